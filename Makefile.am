@@ -1,0 +1,31 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir) $(DEPS_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
+AM_LDFLAGS = -Wl,--as-needed
+LDADD = libobjgrind.a $(DEPS_LIBS) -lm
+
+# Each folder's fragment adds to these.
+bin_PROGRAMS = bin/objgrind
+bin_objgrind_SOURCES =
+noinst_LIBRARIES = libobjgrind.a
+libobjgrind_a_SOURCES =
+unit_sources =
+system_tests =
+dist_doc_DATA = README
+EXTRA_DIST = bootstrap
+CLEANFILES =
+
+include objgrind/base/Makefile.inc
+include objgrind/stream/Makefile.inc
+include objgrind/tool/Makefile.inc
+include objgrind/sim/Makefile.inc
+include objgrind/binary/Makefile.inc
+include objgrind/profile/Makefile.inc
+include objgrind/engine/Makefile.inc
+include callgrind-compat/Makefile.inc
+include analyzers/report/Makefile.inc
+include analyzers/summary/Makefile.inc
+include analyzers/cli/Makefile.inc
+include placement/solver/Makefile.inc
+include tests/Makefile.inc

@@ -1,0 +1,11 @@
+libobjgrind_a_SOURCES += \
+	%D%/arena.c %D%/arena.h \
+	%D%/attributes.h \
+	%D%/error.c %D%/error.h \
+	%D%/index_map.c %D%/index_map.h \
+	%D%/memory.c %D%/memory.h \
+	%D%/output_file.c %D%/output_file.h \
+	%D%/quantity.c %D%/quantity.h \
+	%D%/string_table.c %D%/string_table.h \
+	%D%/vector.h
+unit_sources += tests/unit/base.c

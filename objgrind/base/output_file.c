@@ -1,0 +1,74 @@
+#include "objgrind/base/output_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "objgrind/base/memory.h"
+
+static FILE *create_beside(struct output_file *file)
+{
+    const char *name = basename(file->path);
+    for (unsigned attempt = 0;; attempt++) {
+        AUTO_FREE char *temporary = xformat("%.*s.%.200s.%d-%u.part", (int)(name - file->path),
+                                            file->path, name, getpid(), attempt);
+        FILE *stream = fopen(temporary, "wxe");
+        if (stream)
+            file->temporary = take(temporary);
+        if (stream || errno != EEXIST)
+            return stream;
+    }
+}
+
+struct error *output_file_open(struct output_file *file, const char *path)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    bool in_place = exists && !S_ISREG(status.st_mode);
+    /* Renaming onto a symbolic link would replace the link and not its file. */
+    char *target = exists && !in_place ? realpath(path, NULL) : NULL;
+    *file = (struct output_file){.path = target ? target : xstrdup(path)};
+    if (!exists || access(path, W_OK) == 0)
+        file->stream = in_place ? fopen(path, "we") : create_beside(file);
+    if (!file->stream) {
+        struct error *error = error_errno("cannot write %s", path);
+        output_file_deinit(file);
+        return error;
+    }
+    if (exists && !in_place)
+        fchmod(fileno(file->stream), status.st_mode & ACCESSPERMS);
+    return NULL;
+}
+
+struct error *output_file_close(struct output_file *file)
+{
+    if (!file->stream)
+        return NULL;
+    bool failed = ferror(file->stream);
+    if (fclose(take(file->stream)) != 0 || failed)
+        return error_errno("cannot write %s", file->path);
+    return NULL;
+}
+
+struct error *output_file_commit(struct output_file *file)
+{
+    TRY(output_file_close(file));
+    if (file->temporary && rename(file->temporary, file->path) != 0)
+        return error_errno("cannot write %s", file->path);
+    free(take(file->temporary));
+    return NULL;
+}
+
+void output_file_deinit(struct output_file *file)
+{
+    if (file->stream)
+        fclose(file->stream);
+    if (file->temporary)
+        unlink(file->temporary);
+    free(file->temporary);
+    free(file->path);
+    *file = (struct output_file){0};
+}

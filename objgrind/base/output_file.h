@@ -1,0 +1,23 @@
+/*
+ * A file that appears whole or not at all: it is written beside its destination and renamed.
+ * Devices and pipes, such as /dev/stdout, are written in place.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "objgrind/base/error.h"
+
+struct output_file {
+    FILE *stream;
+    char *path;
+    char *temporary; /* NULL when writing in place */
+};
+
+MUST_CHECK struct error *output_file_open(struct output_file *file, const char *path);
+/* Closes the stream and reports any write that failed. Commit may follow later. */
+MUST_CHECK struct error *output_file_close(struct output_file *file);
+/* Closes the stream if it is open, and gives the file its name. */
+MUST_CHECK struct error *output_file_commit(struct output_file *file);
+/* Discards a file that was not committed. Safe on a zeroed one. */
+void output_file_deinit(struct output_file *file);

@@ -1,0 +1,55 @@
+#include "objgrind/base/string_table.h"
+
+static uint64_t hash_text(const char *text)
+{
+    size_t length = strlen(text);
+    uint64_t hash = length;
+    for (size_t at = 0; at < length; at += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, text + at, min(sizeof(word), length - at));
+        hash = hash_mix(hash, word);
+    }
+    return hash;
+}
+
+/* Strings whose hashes collide take the following keys. */
+static uint32_t search(const struct string_table *table, const char *text, uint64_t *key)
+{
+    for (*key = hash_text(text);; ++*key) {
+        uint32_t index = index_map_get(&table->by_hash, *key);
+        if (index == NO_INDEX || strcmp(table->strings.items[index], text) == 0)
+            return index;
+    }
+}
+
+uint32_t string_table_find(const struct string_table *table, const char *text)
+{
+    uint64_t key;
+    return search(table, text, &key);
+}
+
+uint32_t string_table_add(struct string_table *table, const char *text)
+{
+    uint64_t key;
+    uint32_t index = search(table, text, &key);
+    if (index == NO_INDEX) {
+        index = vector_push(&table->strings, arena_strdup(&table->arena, text));
+        index_map_put(&table->by_hash, key, index);
+    }
+    return index;
+}
+
+const char *string_table_intern(struct string_table *table, const char *text)
+{
+    if (!text)
+        return NULL;
+    uint32_t index = string_table_add(table, text);
+    return table->strings.items[index];
+}
+
+void string_table_deinit(struct string_table *table)
+{
+    vector_free(&table->strings);
+    index_map_deinit(&table->by_hash);
+    arena_deinit(&table->arena);
+}

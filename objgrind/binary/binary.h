@@ -1,0 +1,95 @@
+/*
+ * What an ELF file and its debug information say of its code and data.
+ *
+ * Addresses are those in the file. Strings and results live as long as the binary. Debug
+ * information is read when first needed, a unit at a time. One thread uses a binary at a time.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "objgrind/base/error.h"
+
+struct binary;
+
+/* Reads headers and symbols only. The file stays open, so it may be deleted or replaced. */
+MUST_CHECK struct error *binary_open(const char *path, struct binary **binary);
+void binary_close(struct binary *binary);
+
+/* Hexadecimal, or NULL. */
+const char *binary_build_id(const struct binary *binary);
+bool binary_has_debug_info(struct binary *binary);
+
+/* A PT_LOAD header. */
+struct binary_segment {
+    uint64_t address, memory_bytes;
+    uint64_t file_offset, file_bytes;
+    bool writable, executable;
+};
+
+size_t binary_segments(const struct binary *binary, const struct binary_segment **segments);
+
+/* An allocated section. */
+struct binary_section {
+    const char *name;
+    uint64_t address, bytes;
+};
+
+size_t binary_sections(const struct binary *binary, const struct binary_section **sections);
+
+/* A place in the source. NULL and 0 are unknown. */
+struct binary_position {
+    const char *file; /* With its folder */
+    uint32_t line;
+};
+
+/* Code with one entry, known from a symbol, from unwind tables or as a PLT stub. */
+struct binary_function {
+    uint64_t address, bytes;
+    const char *symbol; /* The alias that a user would know, or NULL */
+    bool is_stub;       /* A PLT entry; `symbol` is what it leads to */
+    bool is_fragment;   /* A .cold part, which is jumped to and not called */
+};
+
+/* The function that covers `address`, or NULL. Quick: it reads no debug information. */
+const struct binary_function *binary_function_at(struct binary *binary, uint64_t address);
+/* Demangled, without clone suffixes or parameters: "Mesh::update", "puts@plt", "0x1a2b0". */
+const char *binary_function_name(struct binary *binary, const struct binary_function *function);
+struct binary_position binary_function_source(struct binary *binary,
+                                              const struct binary_function *function);
+
+/* The line table's answer. */
+struct binary_position binary_line_at(struct binary *binary, uint64_t address);
+
+/* A loop of the source. All its copies within one function give the same pointer. */
+struct binary_loop {
+    const struct binary_loop *parent;
+    const char *owner; /* The function in whose source it stands, which may be inlined */
+    uint64_t address;  /* Of its first header */
+    struct binary_position source;
+};
+
+/* The innermost natural loop around an instruction, or NULL. */
+const struct binary_loop *binary_loop_at(struct binary *binary, uint64_t address);
+
+/* A data symbol with a size. They come sorted and do not overlap. */
+struct binary_symbol {
+    const char *symbol;
+    uint64_t address, bytes; /* A thread-local one's address is its offset in the TLS block */
+};
+
+/* Quick: these read no debug information. */
+size_t binary_data_symbols(struct binary *binary, const struct binary_symbol **symbols);
+size_t binary_tls_symbols(struct binary *binary, const struct binary_symbol **symbols);
+
+/* A variable as the source has it. Only `name` is always known. */
+struct binary_variable {
+    const char *name; /* "u", "grid::stat", "solve::cache" */
+    const char *type; /* "double[512][512]" */
+    struct binary_position source;
+};
+
+struct binary_variable binary_symbol_variable(struct binary *binary,
+                                              const struct binary_symbol *symbol);

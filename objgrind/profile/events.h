@@ -1,0 +1,78 @@
+/* The events that a profile can count. Files name them, so the order here is free to change. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum event {
+    EVENT_IR,
+    EVENT_DR,
+    EVENT_DW,
+    /* For each level: fetch, read and write misses, then the classes of the data misses. */
+    EVENT_I1MR,
+    EVENT_D1MR,
+    EVENT_D1MW,
+    EVENT_D1COLD,
+    EVENT_D1CAP,
+    EVENT_D1CONF,
+    EVENT_D1COH,
+    EVENT_I2MR,
+    EVENT_D2MR,
+    EVENT_D2MW,
+    EVENT_D2COLD,
+    EVENT_D2CAP,
+    EVENT_D2CONF,
+    EVENT_D2COH,
+    EVENT_ILMR,
+    EVENT_DLMR,
+    EVENT_DLMW,
+    EVENT_DLCOLD,
+    EVENT_DLCAP,
+    EVENT_DLCONF,
+    EVENT_DLCOH,
+    EVENT_COUNT,
+};
+
+/* Levels are numbered 0 (L1), 1 (L2) and 2 (the last level). */
+enum {
+    EVENT_LEVELS = 3,
+    EVENTS_PER_LEVEL = EVENT_I2MR - EVENT_I1MR
+};
+
+/* The counterpart at `level` of a first-level event: (EVENT_D1CONF, 2) is EVENT_DLCONF. */
+static inline enum event event_at_level(enum event first_level, unsigned level)
+{
+    return first_level + level * EVENTS_PER_LEVEL;
+}
+
+/* A bit for each event. */
+typedef uint64_t event_set;
+
+static inline bool event_set_has(event_set set, enum event event)
+{
+    return set >> event & 1;
+}
+
+struct costs {
+    uint64_t of[EVENT_COUNT];
+};
+
+static inline void costs_add(struct costs *sum, const struct costs *more)
+{
+    for (unsigned event = 0; event < EVENT_COUNT; event++)
+        sum->of[event] += more->of[event];
+}
+
+/* Read and write misses together. */
+static inline uint64_t costs_data_misses(const struct costs *costs, unsigned level)
+{
+    return costs->of[event_at_level(EVENT_D1MR, level)] +
+           costs->of[event_at_level(EVENT_D1MW, level)];
+}
+
+/* "D1mr". */
+const char *event_name(enum event event);
+/* "L1 data read misses". */
+const char *event_description(enum event event);
+/* EVENT_COUNT if there is none of that name. */
+enum event event_by_name(const char *name);

@@ -1,0 +1,146 @@
+/*
+ * A profile: all that one run measured, with the names needed to read it without the binaries.
+ *
+ * Tables refer to one another by index, with NO_INDEX for none. Strings belong to `strings`;
+ * NULL is unknown. Line 0 is unknown. A zeroed profile is empty.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "objgrind/base/error.h"
+#include "objgrind/base/string_table.h"
+#include "objgrind/profile/events.h"
+
+struct source_position {
+    const char *file; /* With its folder */
+    uint32_t line;
+};
+
+struct profile_cache {
+    const char *name; /* "I1", "D1", "L2" or "LL" */
+    uint64_t bytes;
+    uint32_t ways, line;
+};
+
+struct profile_module {
+    const char *path;
+    const char *build_id; /* Hexadecimal */
+    bool has_debug_info;
+};
+
+struct profile_function {
+    const char *name;   /* Demangled, as the source has it */
+    const char *symbol; /* As the linker has it */
+    uint32_t module;
+    uint64_t address; /* As in the ELF file */
+    uint64_t bytes;
+    struct source_position source;
+};
+
+/* A loop of the source: its unrolled, vectorised and inlined copies are one. */
+struct profile_loop {
+    uint32_t function; /* The function whose code holds it */
+    uint32_t parent;   /* The loop around it, which has a lower index */
+    const char *owner; /* The function in whose source it stands, which may be inlined */
+    uint64_t address;  /* Of its first header, as in the ELF file */
+    struct source_position source;
+};
+
+struct profile_instruction {
+    uint32_t function; /* Never NO_INDEX */
+    uint32_t loop;     /* The innermost */
+    uint64_t address;  /* As in the ELF file */
+    struct source_position source;
+};
+
+enum object_kind {
+    OBJECT_HEAP,
+    OBJECT_STATIC,
+    OBJECT_STACK,
+    OBJECT_TLS,
+    OBJECT_MAPPING,
+    OBJECT_ALLOCATOR,
+    OBJECT_OTHER,
+    OBJECT_KIND_COUNT,
+};
+
+struct profile_object {
+    const char *name; /* Unique in the profile */
+    enum object_kind kind;
+    const char *type;
+    struct source_position site; /* Where it was allocated or declared */
+    const char *function;        /* The function that holds `site` */
+    uint32_t module;             /* A static's */
+    uint64_t address;            /* A static's, as in the ELF file */
+    uint64_t bytes;              /* The most that was alive at once */
+    uint64_t total_bytes;        /* Over all its blocks */
+    uint64_t blocks;
+    /* In instructions since the start: its first block's birth, and its last block's death. */
+    uint64_t born, died;
+};
+
+/*
+ * One return address of an allocation context. An object has one context or more; the frames of
+ * each are adjacent, from the allocator's caller (depth 0) outwards, as far as identifies it.
+ */
+struct profile_allocation_frame {
+    uint32_t object;
+    uint32_t depth;
+    uint32_t module;
+    uint64_t return_address; /* As in the ELF file */
+    const char *function;
+    struct source_position source; /* Of the call */
+};
+
+/* What one instruction cost on one object. With no object, the row has its fetch events. */
+struct profile_cost {
+    uint32_t instruction;
+    uint32_t object;
+    uint32_t counts; /* For profile_add_counts */
+};
+
+/* Calls from one instruction to one function, with all that they cost until they returned. */
+struct profile_call {
+    uint32_t instruction;
+    uint32_t callee;
+    uint64_t calls;
+    uint32_t counts;
+};
+
+struct profile {
+    const char *source; /* "simulation" */
+    const char *model;  /* "host" or "cachegrind" */
+    const char *command, *host, *processor;
+    uint64_t pid;
+    bool complete;    /* False if the program was killed, and its last events are missing */
+    event_set events; /* Those that were measured: any other is unknown, not zero */
+
+    VECTOR(struct profile_cache) caches;
+    VECTOR(struct profile_module) modules;
+    VECTOR(struct profile_function) functions;
+    VECTOR(struct profile_loop) loops;
+    VECTOR(struct profile_instruction) instructions;
+    VECTOR(struct profile_object) objects;
+    VECTOR(struct profile_allocation_frame) allocation_frames;
+    VECTOR(struct profile_cost) costs;
+    VECTOR(struct profile_call) calls;
+
+    struct string_table strings;
+    VECTOR(uint64_t) packed_counts; /* Most rows have one or two events, so zeros are not kept */
+};
+
+void profile_deinit(struct profile *profile);
+
+/* Stores a row's counts, and returns the value for its `counts` member. */
+uint32_t profile_store_counts(struct profile *profile, const struct costs *costs);
+/* Adds a row's counts to `sum`. */
+void profile_add_counts(const struct profile *profile, uint32_t counts, struct costs *sum);
+
+/* "heap". */
+const char *object_kind_name(enum object_kind kind);
+
+/* Fills a zeroed profile, and checks every reference in it. */
+MUST_CHECK struct error *profile_read(struct profile *profile, const char *path);
+/* A failed write is left in the stream's error flag. */
+void profile_write(const struct profile *profile, FILE *stream);

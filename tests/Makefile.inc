@@ -1,0 +1,12 @@
+check_PROGRAMS = tests/unit.tap
+tests_unit_tap_SOURCES = tests/unit/main.c tests/unit/unit.h $(unit_sources)
+tests_unit_tap_LDADD = $(LDADD) $(CHECK_LIBS)
+
+TESTS = tests/unit.tap $(system_tests)
+TEST_EXTENSIONS = .tap .sh
+tap_driver = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+TAP_LOG_DRIVER = $(tap_driver)
+SH_LOG_DRIVER = $(tap_driver)
+SH_LOG_COMPILER = bash
+AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_top_builddir)';
+EXTRA_DIST += $(system_tests) tests/system/lib.sh tests/programs tests/bench

@@ -53,6 +53,18 @@ static inline bool event_set_has(event_set set, enum event event)
     return set >> event & 1;
 }
 
+static inline event_set event_bit(enum event event)
+{
+    return (event_set)1 << event;
+}
+
+/* Declares `event` as each member of the set in turn. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `event` is a declarator */
+#define event_set_for_each(event, set)                                                             \
+    for (event_set rest_ = (set), event; rest_ && (event = __builtin_ctzll(rest_), true);          \
+         rest_ &= rest_ - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 struct costs {
     uint64_t of[EVENT_COUNT];
 };
@@ -76,3 +88,8 @@ const char *event_name(enum event event);
 const char *event_description(enum event event);
 /* EVENT_COUNT if there is none of that name. */
 enum event event_by_name(const char *name);
+/* "L1", "L2" or "LL". */
+const char *level_name(unsigned level);
+/* The events of instruction fetch, which belong to no object. */
+event_set fetch_events(void);
+event_set costs_nonzero(const struct costs *costs);

@@ -3,6 +3,7 @@
  *
  * Tables refer to one another by index, with NO_INDEX for none. Strings belong to `strings`;
  * NULL is unknown. Line 0 is unknown. A zeroed profile is empty.
+ * A table or column that schema.c describes is read, written, merged and freed with no more code.
  */
 #pragma once
 
@@ -108,11 +109,20 @@ struct profile_call {
     uint32_t counts;
 };
 
+/* In a merged profile: how one measure of one object varies over the ranks. */
+struct profile_spread {
+    uint32_t object;
+    const char *measure; /* An event, a level's data misses ("D1m", "D2m", "DLm"), or "bytes" */
+    uint64_t ranks;      /* Those in which it was not zero; the next three cover only these */
+    uint64_t least, total, most;
+};
+
 struct profile {
     const char *source; /* "simulation" */
     const char *model;  /* "host" or "cachegrind" */
     const char *command, *host, *processor;
     uint64_t pid;
+    uint64_t ranks;   /* How many runs were merged into this one; 0 if it is a run's own */
     bool complete;    /* False if the program was killed, and its last events are missing */
     event_set events; /* Those that were measured: any other is unknown, not zero */
 
@@ -125,6 +135,7 @@ struct profile {
     VECTOR(struct profile_allocation_frame) allocation_frames;
     VECTOR(struct profile_cost) costs;
     VECTOR(struct profile_call) calls;
+    VECTOR(struct profile_spread) spreads;
 
     struct string_table strings;
     VECTOR(uint64_t) packed_counts; /* Most rows have one or two events, so zeros are not kept */
@@ -136,6 +147,8 @@ void profile_deinit(struct profile *profile);
 uint32_t profile_store_counts(struct profile *profile, const struct costs *costs);
 /* Adds a row's counts to `sum`. */
 void profile_add_counts(const struct profile *profile, uint32_t counts, struct costs *sum);
+/* Adds `more` to a row's counts, in place where it can, and returns their new value. */
+uint32_t profile_grow_counts(struct profile *profile, uint32_t counts, const struct costs *more);
 
 /* "heap". */
 const char *object_kind_name(enum object_kind kind);

@@ -1,0 +1,75 @@
+#include "objgrind/profile/events.h"
+
+#include <string.h>
+
+_Static_assert(EVENT_COUNT <= 64, "an event_set has a bit for each event");
+
+static const struct {
+    const char *name; /* Letters and digits only, as the callgrind format requires */
+    const char *description;
+} events[EVENT_COUNT] = {
+    [EVENT_IR] = {"Ir", "Instructions"},
+    [EVENT_DR] = {"Dr", "Data reads"},
+    [EVENT_DW] = {"Dw", "Data writes"},
+    [EVENT_I1MR] = {"I1mr", "L1 instruction misses"},
+    [EVENT_D1MR] = {"D1mr", "L1 data read misses"},
+    [EVENT_D1MW] = {"D1mw", "L1 data write misses"},
+    [EVENT_D1COLD] = {"D1cold", "L1 cold misses"},
+    [EVENT_D1CAP] = {"D1cap", "L1 capacity misses"},
+    [EVENT_D1CONF] = {"D1conf", "L1 conflict misses"},
+    [EVENT_D1COH] = {"D1coh", "L1 coherence misses"},
+    [EVENT_I2MR] = {"I2mr", "L2 instruction misses"},
+    [EVENT_D2MR] = {"D2mr", "L2 data read misses"},
+    [EVENT_D2MW] = {"D2mw", "L2 data write misses"},
+    [EVENT_D2COLD] = {"D2cold", "L2 cold misses"},
+    [EVENT_D2CAP] = {"D2cap", "L2 capacity misses"},
+    [EVENT_D2CONF] = {"D2conf", "L2 conflict misses"},
+    [EVENT_D2COH] = {"D2coh", "L2 coherence misses"},
+    [EVENT_ILMR] = {"ILmr", "LL instruction misses"},
+    [EVENT_DLMR] = {"DLmr", "LL data read misses"},
+    [EVENT_DLMW] = {"DLmw", "LL data write misses"},
+    [EVENT_DLCOLD] = {"DLcold", "LL cold misses"},
+    [EVENT_DLCAP] = {"DLcap", "LL capacity misses"},
+    [EVENT_DLCONF] = {"DLconf", "LL conflict misses"},
+    [EVENT_DLCOH] = {"DLcoh", "LL coherence misses"},
+};
+
+const char *event_name(enum event event)
+{
+    return events[event].name;
+}
+
+const char *event_description(enum event event)
+{
+    return events[event].description;
+}
+
+enum event event_by_name(const char *name)
+{
+    enum event event = 0;
+    while (event < EVENT_COUNT && strcmp(events[event].name, name) != 0)
+        event++;
+    return event;
+}
+
+const char *level_name(unsigned level)
+{
+    static const char *const names[EVENT_LEVELS] = {"L1", "L2", "LL"};
+    return names[level];
+}
+
+event_set fetch_events(void)
+{
+    event_set set = event_bit(EVENT_IR);
+    for (unsigned level = 0; level < EVENT_LEVELS; level++)
+        set |= event_bit(event_at_level(EVENT_I1MR, level));
+    return set;
+}
+
+event_set costs_nonzero(const struct costs *costs)
+{
+    event_set set = 0;
+    for (unsigned event = 0; event < EVENT_COUNT; event++)
+        set |= (event_set)(costs->of[event] != 0) << event;
+    return set;
+}

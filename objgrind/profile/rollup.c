@@ -1,0 +1,163 @@
+#include "objgrind/profile/rollup.h"
+
+#include <inttypes.h>
+
+struct costs profile_totals(const struct profile *profile)
+{
+    struct costs totals = {0};
+    vector_for_each (row, &profile->costs)
+        profile_add_counts(profile, row->counts, &totals);
+    return totals;
+}
+
+typedef uint32_t cost_key(const struct profile *profile, const struct profile_cost *row);
+
+static struct costs *sum_by(const struct profile *profile, cost_key *key_of, size_t keys)
+{
+    struct costs *sums = xcalloc(keys + 1, sizeof(*sums));
+    vector_for_each (row, &profile->costs) {
+        size_t key = key_of(profile, row);
+        profile_add_counts(profile, row->counts, &sums[min(key, keys)]);
+    }
+    return sums;
+}
+
+static uint32_t object_key(const struct profile *profile, const struct profile_cost *row)
+{
+    (void)profile;
+    return row->object;
+}
+
+static uint32_t function_key(const struct profile *profile, const struct profile_cost *row)
+{
+    return profile->instructions.items[row->instruction].function;
+}
+
+static uint32_t region_key(const struct profile *profile, const struct profile_cost *row)
+{
+    return profile_region_of(profile, row->instruction);
+}
+
+struct costs *profile_costs_by_object(const struct profile *profile)
+{
+    return sum_by(profile, object_key, profile->objects.count);
+}
+
+struct costs *profile_costs_by_function(const struct profile *profile)
+{
+    return sum_by(profile, function_key, profile->functions.count);
+}
+
+struct costs *profile_costs_by_region(const struct profile *profile)
+{
+    return sum_by(profile, region_key, profile_region_count(profile));
+}
+
+uint32_t region_function(const struct profile *profile, uint32_t region)
+{
+    const struct profile_loop *loop = region_loop(profile, region);
+    return loop ? loop->function : region - profile->loops.count;
+}
+
+void grouping_init(struct grouping *grouping, const uint32_t *group_of, size_t items, size_t groups)
+{
+    uint32_t *starts = grouping->starts = xcalloc(groups + 1, sizeof(*starts));
+    grouping->members = xcalloc(items + 1, sizeof(*grouping->members));
+    for (size_t item = 0; item < items; item++)
+        starts[group_of[item]]++;
+    for (size_t group = 0; group < groups; group++)
+        starts[group + 1] += starts[group];
+    for (size_t item = items; item-- > 0;)
+        grouping->members[--starts[group_of[item]]] = item;
+}
+
+void grouping_deinit(struct grouping *grouping)
+{
+    free(grouping->starts);
+    free(grouping->members);
+}
+
+void region_breakdown_init(struct region_breakdown *breakdown, const struct profile *profile)
+{
+    *breakdown = (struct region_breakdown){
+        .profile = profile,
+        .slot_of_object = xcalloc(profile->objects.count + 1, sizeof(uint32_t)),
+    };
+    AUTO_FREE uint32_t *regions = xcalloc(profile->costs.count + 1, sizeof(*regions));
+    for (size_t row = 0; row < profile->costs.count; row++)
+        regions[row] = region_key(profile, &profile->costs.items[row]);
+    grouping_init(&breakdown->rows, regions, profile->costs.count, profile_region_count(profile));
+}
+
+void region_breakdown_select(struct region_breakdown *breakdown, uint32_t region)
+{
+    const struct grouping *rows = &breakdown->rows;
+    breakdown->objects.count = 0;
+    for (uint32_t at = rows->starts[region]; at < rows->starts[region + 1]; at++) {
+        const struct profile_cost *row = &breakdown->profile->costs.items[rows->members[at]];
+        if (row->object == NO_INDEX)
+            continue;
+        /* Slots are never cleared: one that is stale does not point back at its object. */
+        uint32_t *slot = &breakdown->slot_of_object[row->object];
+        if (*slot >= breakdown->objects.count ||
+            breakdown->objects.items[*slot].object != row->object)
+            *slot = vector_push(&breakdown->objects, (struct object_costs){.object = row->object});
+        profile_add_counts(breakdown->profile, row->counts, &breakdown->objects.items[*slot].costs);
+    }
+}
+
+void region_breakdown_deinit(struct region_breakdown *breakdown)
+{
+    vector_free(&breakdown->objects);
+    grouping_deinit(&breakdown->rows);
+    free(breakdown->slot_of_object);
+}
+
+struct site_text source_site(struct source_position position)
+{
+    struct site_text site = {""};
+    if (position.file)
+        snprintf(site.text, sizeof(site.text), position.line ? "%.255s:%u" : "%.255s",
+                 basename(position.file), position.line);
+    return site;
+}
+
+struct site_text region_site(const struct profile *profile, uint32_t region)
+{
+    const struct profile_loop *loop = region_loop(profile, region);
+    if (!loop)
+        return (struct site_text){"(no loop)"};
+    if (loop->source.file && loop->source.line)
+        return source_site(loop->source);
+    uint32_t module = profile->functions.items[loop->function].module;
+    const char *path = module == NO_INDEX ? NULL : profile->modules.items[module].path;
+    struct site_text site;
+    snprintf(site.text, sizeof(site.text), "%.255s%s0x%" PRIx64, path ? basename(path) : "",
+             path ? "+" : "", loop->address);
+    return site;
+}
+
+const char *region_owner(const struct profile *profile, uint32_t region)
+{
+    const struct profile_loop *loop = region_loop(profile, region);
+    if (loop && loop->owner)
+        return loop->owner;
+    return profile->functions.items[region_function(profile, region)].name ?: "???";
+}
+
+const struct profile_cache *profile_data_cache(const struct profile *profile, unsigned level)
+{
+    vector_for_each (cache, &profile->caches) {
+        if (strcmp(cache->name, level ? level_name(level) : "D1") == 0)
+            return cache;
+    }
+    return NULL;
+}
+
+uint64_t profile_miss_score(const struct profile *profile, const struct costs *costs)
+{
+    uint64_t score = 0;
+    for (unsigned level = 0; level < EVENT_LEVELS; level++)
+        score += profile_miss_weight(profile, level) * costs_data_misses(costs, level);
+    return score;
+}

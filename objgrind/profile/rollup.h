@@ -1,0 +1,97 @@
+/* The sums and names that every analysis takes from a profile. */
+#pragma once
+
+#include "objgrind/profile/profile.h"
+
+struct costs profile_totals(const struct profile *profile);
+
+/* Each returns self costs by index, with one more item for the rows that have none. Free it. */
+struct costs *profile_costs_by_object(const struct profile *profile);
+struct costs *profile_costs_by_function(const struct profile *profile);
+struct costs *profile_costs_by_region(const struct profile *profile);
+
+/*
+ * A region is a loop less its inner loops, or what a function does outside its loops, so that
+ * each instruction is in exactly one. A loop's region has the loop's own index.
+ */
+static inline size_t profile_region_count(const struct profile *profile)
+{
+    return profile->loops.count + profile->functions.count;
+}
+
+static inline uint32_t profile_region_of(const struct profile *profile, uint32_t instruction)
+{
+    const struct profile_instruction *row = &profile->instructions.items[instruction];
+    return row->loop != NO_INDEX ? row->loop : profile->loops.count + row->function;
+}
+
+/* NULL for a region outside loops. */
+static inline const struct profile_loop *region_loop(const struct profile *profile, uint32_t region)
+{
+    return region < profile->loops.count ? &profile->loops.items[region] : NULL;
+}
+
+/* The function whose code holds the region. */
+uint32_t region_function(const struct profile *profile, uint32_t region);
+
+/* Items 0 to n - 1 sorted into groups: group g is members[starts[g]] up to members[starts[g + 1]].
+ */
+struct grouping {
+    uint32_t *starts, *members;
+};
+
+/* Keeps the order within each group. */
+void grouping_init(struct grouping *grouping, const uint32_t *group_of, size_t items,
+                   size_t groups);
+void grouping_deinit(struct grouping *grouping);
+
+struct object_costs {
+    uint32_t object;
+    struct costs costs;
+};
+
+/* Costs by region and object, summed for one region at a time: all the pairs would be too many. */
+struct region_breakdown {
+    const struct profile *profile;
+    VECTOR(struct object_costs) objects; /* Of the selected region; the caller may sort them */
+    struct grouping rows;
+    uint32_t *slot_of_object;
+};
+
+void region_breakdown_init(struct region_breakdown *breakdown, const struct profile *profile);
+/* Fills `objects`. Rows with no object are left out. */
+void region_breakdown_select(struct region_breakdown *breakdown, uint32_t region);
+void region_breakdown_deinit(struct region_breakdown *breakdown);
+
+/* Returned by value, so that `source_site(position).text` can stand in an argument list. */
+struct site_text {
+    char text[288];
+};
+
+/* "adi.c:102", or "" if the file is unknown. */
+struct site_text source_site(struct source_position position);
+/* "adi.c:102"; without debug information "adi+0x11a0"; outside loops "(no loop)". */
+struct site_text region_site(const struct profile *profile, uint32_t region);
+/* The function in whose source the region stands. Never NULL. */
+const char *region_owner(const struct profile *profile, uint32_t region);
+
+/* "D1", "L2" or "LL" for levels 0 to 2. NULL if there is none. */
+const struct profile_cache *profile_data_cache(const struct profile *profile, unsigned level);
+
+static inline bool profile_has_level(const struct profile *profile, unsigned level)
+{
+    return event_set_has(profile->events, event_at_level(EVENT_D1MR, level));
+}
+
+/*
+ * What one miss at `level` adds to the score that ranks objects and loops: roughly the cycles that
+ * the next level takes beyond this one. 0 for a level that the profile lacks.
+ */
+static inline unsigned profile_miss_weight(const struct profile *profile, unsigned level)
+{
+    static const unsigned weights[EVENT_LEVELS] = {10, 30, 200};
+    return profile_has_level(profile, level) ? weights[level] : 0;
+}
+
+/* The weighted sum of data misses over all levels. */
+uint64_t profile_miss_score(const struct profile *profile, const struct costs *costs);

@@ -1,0 +1,199 @@
+/*
+ * To add a column: give the row's struct a member, and list it here. To add a table: give struct
+ * profile a vector, name the table in schema.h, and list its columns here.
+ */
+#include "objgrind/profile/schema.h"
+
+#include <stddef.h>
+
+/* Each list of columns sets ROW to the struct that it describes. */
+#define NAMED(label, member, type_, rule_, ...)                                                    \
+    {                                                                                              \
+        .name = (label), .offset = offsetof(ROW, member), .width = sizeof(((ROW *)0)->member),     \
+        .type = SCHEMA_##type_, .rule = MERGE_##rule_, __VA_ARGS__                                 \
+    }
+#define COLUMN(member, type, rule, ...) NAMED(#member, member, type, rule, __VA_ARGS__)
+#define REFERENCE(member, table, rule, ...)                                                        \
+    COLUMN(member, REFERENCE, rule, .target = TABLE_##table, __VA_ARGS__)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is a designator */
+#define POSITION(member, rule)                                                                     \
+    NAMED("file", member.file, STRING, rule), NAMED("line", member.line, NUMBER, rule)
+#define REQUIRED .required = true
+
+static const char *const object_kinds[OBJECT_KIND_COUNT + 1] = {
+    [OBJECT_HEAP] = "heap",   [OBJECT_STATIC] = "static",   [OBJECT_STACK] = "stack",
+    [OBJECT_TLS] = "tls",     [OBJECT_MAPPING] = "mapping", [OBJECT_ALLOCATOR] = "allocator",
+    [OBJECT_OTHER] = "other",
+};
+
+const char *object_kind_name(enum object_kind kind)
+{
+    return object_kinds[kind];
+}
+
+#define ROW struct profile
+static const struct schema_column run_columns[] = {
+    COLUMN(source, STRING, SAME),     COLUMN(model, STRING, SAME),
+    COLUMN(command, STRING, FIRST),   COLUMN(host, STRING, FIRST),
+    COLUMN(processor, STRING, FIRST), COLUMN(pid, NUMBER, FIRST),
+    COLUMN(ranks, NUMBER, SUM),       COLUMN(complete, FLAG, MIN, REQUIRED),
+};
+#undef ROW
+
+#define ROW struct profile_cache
+static const struct schema_column caches_columns[] = {
+    COLUMN(name, STRING, KEY, REQUIRED),
+    COLUMN(bytes, NUMBER, SAME, REQUIRED),
+    COLUMN(ways, NUMBER, SAME, REQUIRED),
+    COLUMN(line, NUMBER, SAME, REQUIRED),
+};
+#undef ROW
+
+#define ROW struct profile_module
+static const struct schema_column modules_columns[] = {
+    COLUMN(build_id, STRING, KEY),
+    COLUMN(path, STRING, SPARE_KEY),
+    COLUMN(has_debug_info, FLAG, MAX),
+};
+#undef ROW
+
+#define ROW struct profile_function
+static const struct schema_column functions_columns[] = {
+    COLUMN(name, STRING, KEY),     COLUMN(symbol, STRING, FIRST), REFERENCE(module, MODULES, KEY),
+    COLUMN(address, ADDRESS, KEY), COLUMN(bytes, NUMBER, MAX),    POSITION(source, FIRST),
+};
+#undef ROW
+
+#define ROW struct profile_loop
+static const struct schema_column loops_columns[] = {
+    REFERENCE(function, FUNCTIONS, KEY, REQUIRED),
+    REFERENCE(parent, LOOPS, KEY),
+    COLUMN(owner, STRING, KEY),
+    COLUMN(address, ADDRESS, KEY),
+    POSITION(source, KEY),
+};
+#undef ROW
+
+#define ROW struct profile_instruction
+static const struct schema_column instructions_columns[] = {
+    REFERENCE(function, FUNCTIONS, KEY, REQUIRED),
+    REFERENCE(loop, LOOPS, KEY),
+    COLUMN(address, ADDRESS, KEY),
+    POSITION(source, KEY),
+};
+#undef ROW
+
+#define ROW struct profile_object
+static const struct schema_column objects_columns[] = {
+    COLUMN(name, STRING, KEY, REQUIRED), COLUMN(kind, WORD, MIN, REQUIRED, .words = object_kinds),
+    COLUMN(type, STRING, FIRST),         POSITION(site, FIRST),
+    COLUMN(function, STRING, FIRST),     REFERENCE(module, MODULES, FIRST),
+    COLUMN(address, ADDRESS, FIRST),     COLUMN(bytes, NUMBER, SUM),
+    COLUMN(total_bytes, NUMBER, SUM),    COLUMN(blocks, NUMBER, SUM),
+    COLUMN(born, NUMBER, MIN),           COLUMN(died, NUMBER, MAX),
+};
+#undef ROW
+
+#define ROW struct profile_allocation_frame
+static const struct schema_column allocation_frames_columns[] = {
+    REFERENCE(object, OBJECTS, KEY, REQUIRED), COLUMN(depth, NUMBER, POSITION),
+    REFERENCE(module, MODULES, KEY),           COLUMN(return_address, ADDRESS, KEY),
+    COLUMN(function, STRING, FIRST),           POSITION(source, FIRST),
+};
+#undef ROW
+
+#define ROW struct profile_cost
+static const struct schema_column costs_columns[] = {
+    REFERENCE(instruction, INSTRUCTIONS, KEY, REQUIRED),
+    REFERENCE(object, OBJECTS, KEY),
+    COLUMN(counts, COUNTS, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_call
+static const struct schema_column calls_columns[] = {
+    REFERENCE(instruction, INSTRUCTIONS, KEY, REQUIRED),
+    REFERENCE(callee, FUNCTIONS, KEY, REQUIRED),
+    COLUMN(calls, NUMBER, SUM),
+    COLUMN(counts, COUNTS, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_spread
+static const struct schema_column spreads_columns[] = {
+    REFERENCE(object, OBJECTS, KEY, REQUIRED),
+    COLUMN(measure, STRING, KEY, REQUIRED),
+    COLUMN(ranks, NUMBER, SUM),
+    COLUMN(least, NUMBER, MIN),
+    COLUMN(total, NUMBER, SUM),
+    COLUMN(most, NUMBER, MAX),
+};
+#undef ROW
+
+#define TABLE(vector)                                                                              \
+    {                                                                                              \
+        .name = #vector, .columns = vector##_columns,                                              \
+        .column_count = ARRAY_SIZE(vector##_columns),                                              \
+        .vector_offset = offsetof(struct profile, vector),                                         \
+        .row_bytes = sizeof(*((struct profile *)0)->vector.items)                                  \
+    }
+
+const struct schema_table schema_tables[TABLE_COUNT] = {
+    [TABLE_RUN] = {.name = "run", .columns = run_columns, .column_count = ARRAY_SIZE(run_columns)},
+    [TABLE_CACHES] = TABLE(caches),
+    [TABLE_MODULES] = TABLE(modules),
+    [TABLE_FUNCTIONS] = TABLE(functions),
+    [TABLE_LOOPS] = TABLE(loops),
+    [TABLE_INSTRUCTIONS] = TABLE(instructions),
+    [TABLE_OBJECTS] = TABLE(objects),
+    [TABLE_ALLOCATION_FRAMES] = TABLE(allocation_frames),
+    [TABLE_COSTS] = TABLE(costs),
+    [TABLE_CALLS] = TABLE(calls),
+    [TABLE_SPREADS] = TABLE(spreads),
+};
+
+/* A VECTOR of any type. */
+struct __attribute__((may_alias)) any_vector {
+    char *items;
+    size_t count, capacity;
+};
+
+/* NULL for TABLE_RUN. */
+static struct any_vector *vector_of(const struct profile *profile, const struct schema_table *table)
+{
+    return table->row_bytes ? (void *)((const char *)profile + table->vector_offset) : NULL;
+}
+
+size_t schema_row_count(const struct profile *profile, const struct schema_table *table)
+{
+    const struct any_vector *rows = vector_of(profile, table);
+    return rows ? rows->count : 1;
+}
+
+void *schema_row(const struct profile *profile, const struct schema_table *table, size_t index)
+{
+    const struct any_vector *rows = vector_of(profile, table);
+    return rows ? rows->items + index * table->row_bytes : (void *)profile;
+}
+
+void *schema_add_row(struct profile *profile, const struct schema_table *table)
+{
+    struct any_vector *rows = vector_of(profile, table);
+    if (!rows)
+        return profile;
+    if (rows->count == rows->capacity) {
+        rows->capacity = 2 * rows->capacity + 1;
+        rows->items = xreallocarray(rows->items, rows->capacity, table->row_bytes);
+    }
+    void *row = memset(rows->items + rows->count++ * table->row_bytes, 0, table->row_bytes);
+    schema_for_each_column (column, table)
+        schema_set(row, column, schema_unknown(column));
+    return row;
+}
+
+void schema_free_rows(struct profile *profile, const struct schema_table *table)
+{
+    struct any_vector *rows = vector_of(profile, table);
+    if (rows)
+        vector_free(rows);
+}

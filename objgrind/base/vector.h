@@ -55,7 +55,7 @@
 /* Declares `item` as a pointer to each item in turn. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator */
 #define vector_for_each(item, vector)                                                              \
-    for (__typeof__((vector)->items) item = (vector)->items;                                       \
+    for (__typeof__(*(vector)->items) *item = (vector)->items;                                     \
          item && item < (vector)->items + (vector)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -53,6 +53,6 @@ MUST_CHECK struct error *find_newest_profile(char **path);
 /* Reads the one profile that is named, or else the newest. */
 MUST_CHECK struct error *read_profile_operand(const struct arguments *arguments,
                                               struct profile *profile);
-/* To standard output, or to a file that appears whole. Refuses to replace an operand. */
+/* To standard output, or to a file that appears whole. Never replaces an operand or a profile. */
 MUST_CHECK struct error *write_document(const struct arguments *arguments,
                                         const struct document *document);

@@ -1,0 +1,11 @@
+libobjgrind_a_SOURCES += \
+	%D%/cell.c %D%/cell.h \
+	%D%/csv.c \
+	%D%/document.c %D%/document.h \
+	%D%/grid.c \
+	%D%/html.c \
+	%D%/json.c \
+	%D%/printable.c %D%/printable.h \
+	%D%/render.h \
+	%D%/text.c
+bin_objgrind_SOURCES += analyzers/cli/common.c analyzers/cli/common.h analyzers/cli/options.c

@@ -26,6 +26,7 @@ struct cell {
         uint64_t number;
         double real;
         const struct costs *costs;
+        const uint64_t *packed_costs; /* What `costs` becomes inside a document */
         const struct cell *items;
     };
     union {

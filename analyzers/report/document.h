@@ -120,3 +120,5 @@ void table_add_cells(struct table *table, const struct cell *cells, size_t count
 
 /* In the format of `document->view`. A failed write is left in the stream's error flag. */
 MUST_CHECK struct error *document_render(const struct document *document, FILE *stream);
+/* As text, whatever the view. The caller frees it. */
+char *document_to_text(const struct document *document);

@@ -1,5 +1,9 @@
 libobjgrind_a_SOURCES += \
+	%D%/cursor.c %D%/cursor.h \
+	%D%/digits.h \
 	%D%/events.c %D%/events.h \
 	%D%/profile.c %D%/profile.h \
+	%D%/read.c \
 	%D%/rollup.c %D%/rollup.h \
-	%D%/schema.c %D%/schema.h
+	%D%/schema.c %D%/schema.h \
+	%D%/write.c

@@ -73,3 +73,12 @@ event_set costs_nonzero(const struct costs *costs)
         set |= (event_set)(costs->of[event] != 0) << event;
     return set;
 }
+
+unsigned costs_pack(const struct costs *costs, uint64_t *packed)
+{
+    unsigned words = 1;
+    packed[0] = costs_nonzero(costs);
+    event_set_for_each (event, packed[0])
+        packed[words++] = costs->of[event];
+    return words;
+}

@@ -93,3 +93,17 @@ const char *level_name(unsigned level);
 /* The events of instruction fetch, which belong to no object. */
 event_set fetch_events(void);
 event_set costs_nonzero(const struct costs *costs);
+
+/* Packed costs are the set of the events that are not zero, and then the count of each. */
+enum {
+    PACKED_COSTS_MAX_WORDS = 1 + EVENT_COUNT
+};
+
+/* Returns the number of words that it filled. */
+unsigned costs_pack(const struct costs *costs, uint64_t *packed);
+
+static inline void costs_add_packed(struct costs *sum, const uint64_t *packed)
+{
+    event_set_for_each (event, *packed)
+        sum->of[event] += *++packed;
+}

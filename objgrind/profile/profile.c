@@ -1,7 +1,4 @@
-/*
- * Packed counts are an event_set and then the count of each of its members. A row's `counts` is
- * where they start; 0 is kept for a row that has none.
- */
+/* A row's `counts` is where its packed costs start; 0 is kept for a row that has none. */
 #include "objgrind/profile/profile.h"
 
 #include "objgrind/profile/schema.h"
@@ -17,25 +14,19 @@ void profile_deinit(struct profile *profile)
 
 uint32_t profile_store_counts(struct profile *profile, const struct costs *costs)
 {
-    event_set present = costs_nonzero(costs);
-    if (!present)
+    size_t start = max(profile->packed_counts.count, 1);
+    vector_reserve(&profile->packed_counts, start + PACKED_COSTS_MAX_WORDS);
+    unsigned words = costs_pack(costs, &profile->packed_counts.items[start]);
+    if (words == 1)
         return 0;
-    size_t start = max(profile->packed_counts.count, 1), end = start;
-    vector_reserve(&profile->packed_counts, start + 1 + EVENT_COUNT);
-    profile->packed_counts.items[end++] = present;
-    event_set_for_each (event, present)
-        profile->packed_counts.items[end++] = costs->of[event];
-    profile->packed_counts.count = end;
+    profile->packed_counts.count = start + words;
     return start;
 }
 
 void profile_add_counts(const struct profile *profile, uint32_t counts, struct costs *sum)
 {
-    if (!counts)
-        return;
-    const uint64_t *packed = &profile->packed_counts.items[counts];
-    event_set_for_each (event, *packed)
-        sum->of[event] += *++packed;
+    if (counts)
+        costs_add_packed(sum, &profile->packed_counts.items[counts]);
 }
 
 uint32_t profile_grow_counts(struct profile *profile, uint32_t counts, const struct costs *more)

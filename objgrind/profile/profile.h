@@ -155,5 +155,7 @@ const char *object_kind_name(enum object_kind kind);
 
 /* Fills a zeroed profile, and checks every reference in it. */
 MUST_CHECK struct error *profile_read(struct profile *profile, const char *path);
+/* Whether the file starts as a profile that profile_read takes. */
+bool is_profile_file(const char *path);
 /* A failed write is left in the stream's error flag. */
 void profile_write(const struct profile *profile, FILE *stream);

@@ -1,0 +1,72 @@
+/* Where a command's profile comes from, and where its answer goes. */
+#include "analyzers/cli/common.h"
+
+#include <glob.h>
+#include <sys/stat.h>
+
+#include "objgrind/base/output_file.h"
+
+static bool is_later(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec >= b.tv_nsec;
+}
+
+/* Callgrind files and saved reports may have names like a profile's, so the contents decide. */
+struct error *find_newest_profile(char **path)
+{
+    CLEANUP(globfree) glob_t found = {0};
+    glob("objgrind.out*", 0, NULL, &found);
+    const char *newest = NULL;
+    struct timespec newest_time = {0};
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        struct stat status;
+        if (stat(found.gl_pathv[i], &status) == 0 && S_ISREG(status.st_mode) &&
+            is_later(status.st_mtim, newest_time) && is_profile_file(found.gl_pathv[i])) {
+            newest = found.gl_pathv[i];
+            newest_time = status.st_mtim;
+        }
+    }
+    if (!newest)
+        return error_new("this folder has no profile objgrind.out.*; name one, or make one with "
+                         "`objgrind run -- ./app`");
+    *path = xstrdup(newest);
+    return NULL;
+}
+
+struct error *read_profile_operand(const struct arguments *arguments, struct profile *profile)
+{
+    if (arguments->operand_count > 1)
+        return error_new("one profile is needed, and %d are named; `objgrind merge` joins them",
+                         arguments->operand_count);
+    if (arguments->operand_count == 1)
+        return profile_read(profile, arguments->operands[0]);
+    AUTO_FREE char *newest = NULL;
+    TRY(find_newest_profile(&newest));
+    return profile_read(profile, newest);
+}
+
+static struct error *check_output_is_spare(const struct arguments *arguments)
+{
+    struct stat output, input;
+    if (stat(arguments->output, &output) != 0 || !S_ISREG(output.st_mode))
+        return NULL;
+    if (is_profile_file(arguments->output))
+        return error_new("%s is a profile, and -o would replace it", arguments->output);
+    for (int i = 0; i < arguments->operand_count; i++) {
+        if (stat(arguments->operands[i], &input) == 0 && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
+            return error_new("%s is an input, and -o would replace it", arguments->output);
+    }
+    return NULL;
+}
+
+struct error *write_document(const struct arguments *arguments, const struct document *document)
+{
+    if (!arguments->output)
+        return document_render(document, stdout);
+    TRY(check_output_is_spare(arguments));
+    CLEANUP(output_file_deinit) struct output_file file = {0};
+    TRY(output_file_open(&file, arguments->output));
+    TRY(document_render(document, file.stream));
+    return output_file_commit(&file);
+}

@@ -1,0 +1,144 @@
+/* Writes the format of docs/profile-format.md. */
+#include "objgrind/profile/digits.h"
+#include "objgrind/profile/schema.h"
+
+struct writer {
+    const struct profile *profile;
+    FILE *stream;
+    struct string_table strings;    /* Those in use, in the order of the file */
+    struct index_map id_by_address; /* Spares hashing the text for each cell */
+};
+
+static uint32_t string_id(struct writer *writer, uint64_t address)
+{
+    uint32_t id = index_map_get(&writer->id_by_address, address);
+    if (id == NO_INDEX) {
+        id = string_table_add(&writer->strings, (const char *)address);
+        index_map_put(&writer->id_by_address, address, id);
+    }
+    return id;
+}
+
+static void gather_strings(struct writer *writer, const struct schema_table *table)
+{
+    size_t rows = schema_row_count(writer->profile, table);
+    schema_for_each_column (column, table) {
+        for (size_t row = 0; column->type == SCHEMA_STRING && row < rows; row++) {
+            uint64_t address = schema_get(schema_row(writer->profile, table, row), column);
+            if (address)
+                string_id(writer, address);
+        }
+    }
+}
+
+static void write_quoted(FILE *stream, const char *text)
+{
+    putc_unlocked('"', stream);
+    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
+        if (*byte == '"' || *byte == '\\')
+            putc_unlocked('\\', stream);
+        if (*byte < ' ' || *byte == 0x7f)
+            fprintf(stream, "\\x%02x", *byte);
+        else
+            putc_unlocked(*byte, stream);
+    }
+    putc_unlocked('"', stream);
+}
+
+static void write_strings(struct writer *writer)
+{
+    fputs("\n[strings]\tid\ttext\n", writer->stream);
+    for (size_t id = 0; id < writer->strings.strings.count; id++) {
+        put_decimal(writer->stream, id);
+        putc_unlocked('\t', writer->stream);
+        write_quoted(writer->stream, writer->strings.strings.items[id]);
+        putc_unlocked('\n', writer->stream);
+    }
+}
+
+static void write_value(struct writer *writer, const struct schema_column *column, uint64_t value)
+{
+    bool may_be_unknown = column->type == SCHEMA_STRING || column->type == SCHEMA_REFERENCE;
+    if (may_be_unknown && value == schema_unknown(column))
+        putc_unlocked('-', writer->stream);
+    else if (column->type == SCHEMA_ADDRESS)
+        put_address(writer->stream, value);
+    else if (column->type == SCHEMA_WORD)
+        fputs_unlocked(column->words[value], writer->stream);
+    else
+        put_decimal(writer->stream,
+                    column->type == SCHEMA_STRING ? string_id(writer, value) : value);
+}
+
+static void write_cells(struct writer *writer, const struct schema_table *table, const void *row)
+{
+    schema_for_each_column (column, table) {
+        if (column->type == SCHEMA_COUNTS) {
+            struct costs costs = {0};
+            profile_add_counts(writer->profile, schema_get(row, column), &costs);
+            put_costs(writer->stream, &costs, writer->profile->events, '\t');
+            continue;
+        }
+        if (column != table->columns)
+            putc_unlocked('\t', writer->stream);
+        write_value(writer, column, schema_get(row, column));
+    }
+    putc_unlocked('\n', writer->stream);
+}
+
+static void write_header(struct writer *writer, const struct schema_table *table, bool numbered)
+{
+    fprintf(writer->stream, "\n[%s]%s", table->name, numbered ? "\tid" : "");
+    schema_for_each_column (column, table) {
+        if (column->type != SCHEMA_COUNTS) {
+            fprintf(writer->stream, "\t%s", column->name);
+            continue;
+        }
+        event_set_for_each (event, writer->profile->events)
+            fprintf(writer->stream, "\t%s", event_name(event));
+    }
+    putc_unlocked('\n', writer->stream);
+}
+
+static bool is_referred_to(enum schema_table_id id)
+{
+    for (unsigned table = id; table < TABLE_COUNT; table++) {
+        schema_for_each_column (column, &schema_tables[table]) {
+            if (column->type == SCHEMA_REFERENCE && column->target == id)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void write_table(struct writer *writer, enum schema_table_id id)
+{
+    const struct schema_table *table = &schema_tables[id];
+    size_t rows = schema_row_count(writer->profile, table);
+    /* The header of the costs says which events were measured. */
+    if (!rows && id != TABLE_COSTS)
+        return;
+    bool numbered = is_referred_to(id);
+    write_header(writer, table, numbered);
+    for (size_t row = 0; row < rows; row++) {
+        if (numbered) {
+            put_decimal(writer->stream, row);
+            putc_unlocked('\t', writer->stream);
+        }
+        write_cells(writer, table, schema_row(writer->profile, table, row));
+    }
+}
+
+void profile_write(const struct profile *profile, FILE *stream)
+{
+    struct writer writer = {.profile = profile, .stream = stream};
+    for (unsigned table = 0; table < TABLE_COUNT; table++)
+        gather_strings(&writer, &schema_tables[table]);
+    fputs(PROFILE_SIGNATURE PROFILE_VERSION "\n", stream);
+    write_strings(&writer);
+    for (unsigned table = 0; table < TABLE_COUNT; table++)
+        write_table(&writer, table);
+    fputs("\n[end]\n", stream);
+    string_table_deinit(&writer.strings);
+    index_map_deinit(&writer.id_by_address);
+}

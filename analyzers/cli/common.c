@@ -20,8 +20,8 @@ struct error *find_newest_profile(char **path)
     struct timespec newest_time = {0};
     for (size_t i = 0; i < found.gl_pathc; i++) {
         struct stat status;
-        if (stat(found.gl_pathv[i], &status) == 0 && S_ISREG(status.st_mode) &&
-            is_later(status.st_mtim, newest_time) && is_profile_file(found.gl_pathv[i])) {
+        if (stat(found.gl_pathv[i], &status) == 0 && is_later(status.st_mtim, newest_time) &&
+            is_profile_file(found.gl_pathv[i])) {
             newest = found.gl_pathv[i];
             newest_time = status.st_mtim;
         }
@@ -45,13 +45,11 @@ struct error *read_profile_operand(const struct arguments *arguments, struct pro
     return profile_read(profile, newest);
 }
 
-static struct error *check_output_is_spare(const struct arguments *arguments)
+struct error *check_output_is_no_operand(const struct arguments *arguments)
 {
     struct stat output, input;
     if (stat(arguments->output, &output) != 0 || !S_ISREG(output.st_mode))
         return NULL;
-    if (is_profile_file(arguments->output))
-        return error_new("%s is a profile, and -o would replace it", arguments->output);
     for (int i = 0; i < arguments->operand_count; i++) {
         if (stat(arguments->operands[i], &input) == 0 && input.st_dev == output.st_dev &&
             input.st_ino == output.st_ino)
@@ -64,7 +62,9 @@ struct error *write_document(const struct arguments *arguments, const struct doc
 {
     if (!arguments->output)
         return document_render(document, stdout);
-    TRY(check_output_is_spare(arguments));
+    TRY(check_output_is_no_operand(arguments));
+    if (is_profile_file(arguments->output))
+        return error_new("%s is a profile, and -o would replace it", arguments->output);
     CLEANUP(output_file_deinit) struct output_file file = {0};
     TRY(output_file_open(&file, arguments->output));
     TRY(document_render(document, file.stream));

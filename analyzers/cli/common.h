@@ -53,6 +53,8 @@ MUST_CHECK struct error *find_newest_profile(char **path);
 /* Reads the one profile that is named, or else the newest. */
 MUST_CHECK struct error *read_profile_operand(const struct arguments *arguments,
                                               struct profile *profile);
+/* For a command that was given -o. */
+MUST_CHECK struct error *check_output_is_no_operand(const struct arguments *arguments);
 /* To standard output, or to a file that appears whole. Never replaces an operand or a profile. */
 MUST_CHECK struct error *write_document(const struct arguments *arguments,
                                         const struct document *document);

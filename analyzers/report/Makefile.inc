@@ -5,7 +5,6 @@ libobjgrind_a_SOURCES += \
 	%D%/grid.c \
 	%D%/html.c \
 	%D%/json.c \
-	%D%/printable.c %D%/printable.h \
 	%D%/render.h \
 	%D%/text.c
 bin_objgrind_SOURCES += analyzers/cli/common.c analyzers/cli/common.h analyzers/cli/options.c

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
-#include "analyzers/report/printable.h"
 #include "analyzers/report/render.h"
+#include "objgrind/base/printable.h"
 #include "objgrind/base/quantity.h"
 #include "objgrind/profile/digits.h"
 

@@ -4,8 +4,8 @@
  */
 #include <csv.h>
 
-#include "analyzers/report/printable.h"
 #include "analyzers/report/render.h"
+#include "objgrind/base/printable.h"
 #include "objgrind/profile/digits.h"
 
 /* A column of the file: one of a table's, or one event of it. */

@@ -1,5 +1,5 @@
-#include "analyzers/report/printable.h"
 #include "analyzers/report/render.h"
+#include "objgrind/base/printable.h"
 
 /* For one table of a nest, the grid's column for each of its own, or NO_INDEX. */
 struct placement {

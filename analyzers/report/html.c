@@ -1,6 +1,6 @@
 /* One page that needs no other file, and holds no script. */
-#include "analyzers/report/printable.h"
 #include "analyzers/report/render.h"
+#include "objgrind/base/printable.h"
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"

@@ -4,8 +4,8 @@
  */
 #include <jansson.h>
 
-#include "analyzers/report/printable.h"
 #include "analyzers/report/render.h"
+#include "objgrind/base/printable.h"
 #include "objgrind/profile/digits.h"
 
 struct json_writer {

@@ -1,6 +1,6 @@
 /* For a terminal: prose is wrapped, and tables give up the middle of long names, to fit a page. */
-#include "analyzers/report/printable.h"
 #include "analyzers/report/render.h"
+#include "objgrind/base/printable.h"
 
 enum {
     PAGE_WIDTH = 100,

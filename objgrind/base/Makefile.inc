@@ -5,6 +5,7 @@ libobjgrind_a_SOURCES += \
 	%D%/index_map.c %D%/index_map.h \
 	%D%/memory.c %D%/memory.h \
 	%D%/output_file.c %D%/output_file.h \
+	%D%/printable.c %D%/printable.h \
 	%D%/quantity.c %D%/quantity.h \
 	%D%/string_table.c %D%/string_table.h \
 	%D%/vector.h

@@ -2,8 +2,11 @@ libobjgrind_a_SOURCES += \
 	%D%/cursor.c %D%/cursor.h \
 	%D%/digits.h \
 	%D%/events.c %D%/events.h \
+	%D%/merge.c %D%/merge.h \
 	%D%/profile.c %D%/profile.h \
 	%D%/read.c \
 	%D%/rollup.c %D%/rollup.h \
 	%D%/schema.c %D%/schema.h \
+	%D%/spread.c %D%/spread.h \
 	%D%/write.c
+bin_objgrind_SOURCES += analyzers/cli/merge.c

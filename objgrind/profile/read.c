@@ -1,5 +1,6 @@
 /* Reads the format of docs/profile-format.md. */
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "objgrind/profile/cursor.h"
 #include "objgrind/profile/schema.h"
@@ -332,7 +333,8 @@ struct error *profile_read(struct profile *profile, const char *path)
 
 bool is_profile_file(const char *path)
 {
-    FILE *stream = fopen(path, "re");
+    struct stat status; /* A pipe or a terminal would block, or lose what we read */
+    FILE *stream = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
     if (!stream)
         return false;
     struct error *error = read_version(stream, path);

@@ -91,10 +91,9 @@ void region_breakdown_init(struct region_breakdown *breakdown, const struct prof
 
 void region_breakdown_select(struct region_breakdown *breakdown, uint32_t region)
 {
-    const struct grouping *rows = &breakdown->rows;
     breakdown->objects.count = 0;
-    for (uint32_t at = rows->starts[region]; at < rows->starts[region + 1]; at++) {
-        const struct profile_cost *row = &breakdown->profile->costs.items[rows->members[at]];
+    grouping_for_each (member, &breakdown->rows, region) {
+        const struct profile_cost *row = &breakdown->profile->costs.items[*member];
         if (row->object == NO_INDEX)
             continue;
         /* Slots are never cleared: one that is stale does not point back at its object. */
@@ -122,6 +121,16 @@ struct site_text source_site(struct source_position position)
     return site;
 }
 
+struct site_text code_site(const struct profile *profile, uint32_t function, uint64_t address)
+{
+    uint32_t module = profile->functions.items[function].module;
+    const char *path = module == NO_INDEX ? NULL : profile->modules.items[module].path;
+    struct site_text site;
+    snprintf(site.text, sizeof(site.text), "%.255s%s0x%" PRIx64, path ? basename(path) : "",
+             path ? "+" : "", address);
+    return site;
+}
+
 struct site_text region_site(const struct profile *profile, uint32_t region)
 {
     const struct profile_loop *loop = region_loop(profile, region);
@@ -129,12 +138,7 @@ struct site_text region_site(const struct profile *profile, uint32_t region)
         return (struct site_text){"(no loop)"};
     if (loop->source.file && loop->source.line)
         return source_site(loop->source);
-    uint32_t module = profile->functions.items[loop->function].module;
-    const char *path = module == NO_INDEX ? NULL : profile->modules.items[module].path;
-    struct site_text site;
-    snprintf(site.text, sizeof(site.text), "%.255s%s0x%" PRIx64, path ? basename(path) : "",
-             path ? "+" : "", loop->address);
-    return site;
+    return code_site(profile, loop->function, loop->address);
 }
 
 const char *region_owner(const struct profile *profile, uint32_t region)
@@ -145,10 +149,10 @@ const char *region_owner(const struct profile *profile, uint32_t region)
     return profile->functions.items[region_function(profile, region)].name ?: "???";
 }
 
-const struct profile_cache *profile_data_cache(const struct profile *profile, unsigned level)
+const struct profile_cache *profile_cache_named(const struct profile *profile, const char *name)
 {
     vector_for_each (cache, &profile->caches) {
-        if (strcmp(cache->name, level ? level_name(level) : "D1") == 0)
+        if (strcmp(cache->name, name) == 0)
             return cache;
     }
     return NULL;

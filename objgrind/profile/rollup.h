@@ -45,6 +45,13 @@ void grouping_init(struct grouping *grouping, const uint32_t *group_of, size_t i
                    size_t groups);
 void grouping_deinit(struct grouping *grouping);
 
+/* Declares `member` as a pointer to each item of one group in turn. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `member` is a declarator */
+#define grouping_for_each(member, grouping, group)                                                 \
+    for (const uint32_t *member = (grouping)->members + (grouping)->starts[group];                 \
+         member < (grouping)->members + (grouping)->starts[(group) + 1]; member++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 struct object_costs {
     uint32_t object;
     struct costs costs;
@@ -70,13 +77,22 @@ struct site_text {
 
 /* "adi.c:102", or "" if the file is unknown. */
 struct site_text source_site(struct source_position position);
+/* "libc.so.6+0x11a0", for code without debug information. */
+struct site_text code_site(const struct profile *profile, uint32_t function, uint64_t address);
 /* "adi.c:102"; without debug information "adi+0x11a0"; outside loops "(no loop)". */
 struct site_text region_site(const struct profile *profile, uint32_t region);
 /* The function in whose source the region stands. Never NULL. */
 const char *region_owner(const struct profile *profile, uint32_t region);
 
-/* "D1", "L2" or "LL" for levels 0 to 2. NULL if there is none. */
-const struct profile_cache *profile_data_cache(const struct profile *profile, unsigned level);
+/* NULL if there is none. */
+const struct profile_cache *profile_cache_named(const struct profile *profile, const char *name);
+
+/* The cache that holds data at `level`, or NULL. */
+static inline const struct profile_cache *profile_data_cache(const struct profile *profile,
+                                                             unsigned level)
+{
+    return profile_cache_named(profile, level ? level_name(level) : "D1");
+}
 
 static inline bool profile_has_level(const struct profile *profile, unsigned level)
 {

@@ -1,4 +1,4 @@
-#include "analyzers/report/printable.h"
+#include "objgrind/base/printable.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,0 +1,28 @@
+#include "analyzers/summary/report.h"
+#include "analyzers/cli/command.h"
+#include "analyzers/cli/common.h"
+
+static struct error *run_report(int argc, char **argv, int *exit_status)
+{
+    (void)exit_status;
+    struct arguments arguments;
+    TRY(parse_arguments(argc, argv, NULL, &arguments));
+    CLEANUP(profile_deinit) struct profile profile = {0};
+    TRY(read_profile_operand(&arguments, &profile));
+    CLEANUP(document_deinit) struct document document = {.view = arguments.view};
+    summary_report(&profile, &document);
+    return write_document(&arguments, &document);
+}
+
+static const struct command report_command = {
+    .name = "report",
+    .summary = "Which objects miss, in which loops, and why",
+    .help = "usage: objgrind report [OPTIONS] [PROFILE]\n\n"
+            "Which objects miss the cache, in which loops, and why. With no PROFILE it reads the\n"
+            "newest objgrind.out.* in this folder.\n\n" COMMON_OPTIONS_HELP "\n"
+            "  objgrind report --top=30\n"
+            "  objgrind report objgrind.out.1234 -o report.html\n"
+            "  objgrind report --format=csv --table=loops.objects\n",
+    .run = run_report,
+};
+REGISTER_COMMAND(report_command);

@@ -1,0 +1,141 @@
+#include "analyzers/summary/report.h"
+
+#include <inttypes.h>
+
+#include "analyzers/summary/tables.h"
+#include "objgrind/base/quantity.h"
+
+enum {
+    USUAL_OBJECTS = 12,
+    USUAL_LOOPS = 8,
+    LONGEST_COMMAND = 200,
+};
+
+static void add_run(struct document *document, const struct profile *profile)
+{
+    struct arena *arena = &document->arena;
+    const char *command = profile->command ?: "The program";
+    const char *text = arena_format(arena, "%.*s%s", LONGEST_COMMAND, command,
+                                    strlen(command) > LONGEST_COMMAND ? "..." : "");
+    document->title = text;
+    if (profile->ranks > 1)
+        text = arena_format(arena, "%s, summed over %" PRIu64 " ranks", text, profile->ranks);
+    const char *separator = ":";
+    for (unsigned level = 0; level < EVENT_LEVELS; level++) {
+        const struct profile_cache *cache = profile_data_cache(profile, level);
+        if (!cache)
+            continue;
+        text = arena_format(arena, "%s%s %s %s %u-way", text, separator, level_name(level),
+                            format_size(cache->bytes).text, cache->ways);
+        separator = ",";
+    }
+    document_paragraph(document, "%s", text);
+    if (!profile->complete)
+        document_paragraph(document, "This profile is incomplete: the program was killed, and its "
+                                     "last accesses are missing.");
+}
+
+static void add_answer(struct document *document, const struct summary *summary)
+{
+    const struct profile *profile = summary->profile;
+    if (!ranking_count_missing(&summary->objects)) {
+        document_paragraph(document, "No data miss was recorded.");
+        return;
+    }
+    const struct ranked *worst = &summary->objects.items[0];
+    struct miss_cause cause = main_miss_cause(profile, worst->costs);
+    uint32_t region = summary->worst_regions[worst->index];
+    const char *place = region_loop(profile, region)
+                            ? arena_format(&document->arena, "the loop at %s in ",
+                                           region_site(profile, region).text)
+                            : "";
+    document_paragraph(
+        document, "%s has %.0f%% of the miss cost: mostly %s%s%s misses, above all in %s%s.",
+        profile->objects.items[worst->index].name, 100.0 * worst->score / summary->total_score,
+        level_name(cause.level), cause.class ? " " : "", cause.class ?: "", place,
+        region_owner(profile, region));
+}
+
+static void add_remainder(struct document *document, const struct summary *summary,
+                          const ranking *items, size_t listed)
+{
+    size_t missing = ranking_count_missing(items);
+    uint64_t score = 0;
+    for (size_t i = listed; i < missing; i++)
+        score += items->items[i].score;
+    if (score)
+        document_paragraph(document,
+                           "%zu more, with %.1f%% of the miss cost; --top=%zu lists them.",
+                           missing - listed, 100.0 * score / summary->total_score, missing);
+}
+
+static void add_totals(struct document *document, const struct summary *summary)
+{
+    const struct profile *profile = summary->profile;
+    const char *formula = NULL;
+    for (unsigned level = 0; level < EVENT_LEVELS; level++) {
+        if (profile_has_level(profile, level))
+            formula =
+                arena_format(&document->arena, "%s%s%u %s", formula ?: "", formula ? " + " : "",
+                             profile_miss_weight(profile, level), level_name(level));
+    }
+    if (!formula)
+        return;
+    document_heading(document, "Totals");
+    add_levels_table(document, summary);
+    document_paragraph(
+        document, "Columns named for a cache count its data misses. Share is of the miss cost: %s.",
+        formula);
+}
+
+/* The first module that is no shared library. */
+static const struct profile_module *find_program(const struct profile *profile)
+{
+    vector_for_each (module, &profile->modules) {
+        if (module->path && !strstr(basename(module->path), ".so"))
+            return module;
+    }
+    return NULL;
+}
+
+static void add_debug_hint(struct document *document, const struct profile *profile)
+{
+    const struct profile_module *program = find_program(profile);
+    if (program && !program->has_debug_info)
+        document_paragraph(document,
+                           "%s has no debug information. For names, types and lines, add -g to its "
+                           "build (keep -O2), or install its debug package.",
+                           basename(program->path));
+}
+
+static void add_ranks(struct document *document, const struct summary *summary, size_t objects)
+{
+    document_value(document, "ranks", cell_count(summary->profile->ranks));
+    document_heading(document, "Across ranks");
+    add_spread_table(document, summary, objects);
+}
+
+void summary_report(const struct profile *profile, struct document *document)
+{
+    CLEANUP(summary_deinit) struct summary summary;
+    summary_init(&summary, profile);
+    size_t objects = rows_to_list(document, &summary.objects, USUAL_OBJECTS);
+    size_t loops = rows_to_list(document, &summary.regions, USUAL_LOOPS);
+    document_value(document, "source", cell_text(profile->source));
+    document_value(document, "complete", cell_flag(profile->complete));
+    document_value(document, "totals", cell_events(&summary.totals, profile->events));
+
+    add_run(document, profile);
+    add_answer(document, &summary);
+    add_objects_table(document, &summary, objects, false);
+    add_remainder(document, &summary, &summary.objects, objects);
+    if (loops)
+        document_heading(document, "Loops");
+    add_loops_table(document, &summary, loops);
+    add_remainder(document, &summary, &summary.regions, loops);
+    if (profile->ranks)
+        add_ranks(document, &summary, objects);
+    add_caches_table(document, profile);
+    add_totals(document, &summary);
+    add_debug_hint(document, profile);
+}

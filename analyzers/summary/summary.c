@@ -1,0 +1,110 @@
+#include "analyzers/summary/summary.h"
+
+static uint64_t accesses(const struct costs *costs)
+{
+    return costs->of[EVENT_DR] + costs->of[EVENT_DW];
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    const struct ranked *a = left, *b = right;
+    if (a->score != b->score)
+        return compare_values(b->score, a->score);
+    return compare_values(accesses(b->costs), accesses(a->costs))
+               ?: compare_values(a->index, b->index);
+}
+
+static void rank(const struct summary *summary, ranking *items, uint32_t index,
+                 const struct costs *costs)
+{
+    vector_push(items, (struct ranked){index, profile_miss_score(summary->profile, costs), costs});
+}
+
+static void find_worst_regions(struct summary *summary)
+{
+    size_t objects = summary->profile->objects.count;
+    AUTO_FREE uint64_t *worst_scores = xcalloc(objects + 1, sizeof(*worst_scores));
+    summary->worst_regions = xcalloc(objects + 1, sizeof(*summary->worst_regions));
+    memset(summary->worst_regions, 0xff, objects * sizeof(*summary->worst_regions));
+    for (size_t i = 0, missing = ranking_count_missing(&summary->regions); i < missing; i++) {
+        uint32_t region = summary->regions.items[i].index;
+        region_breakdown_select(&summary->breakdown, region);
+        vector_for_each (used, &summary->breakdown.objects) {
+            uint64_t score = profile_miss_score(summary->profile, &used->costs);
+            if (score > worst_scores[used->object]) {
+                worst_scores[used->object] = score;
+                summary->worst_regions[used->object] = region;
+            }
+        }
+    }
+}
+
+void summary_init(struct summary *summary, const struct profile *profile)
+{
+    *summary = (struct summary){
+        .profile = profile,
+        .object_costs = profile_costs_by_object(profile),
+        .region_costs = profile_costs_by_region(profile),
+    };
+    region_breakdown_init(&summary->breakdown, profile);
+    for (uint32_t object = 0; object < profile->objects.count; object++)
+        rank(summary, &summary->objects, object, &summary->object_costs[object]);
+    for (uint32_t region = 0; region < profile_region_count(profile); region++) {
+        costs_add(&summary->totals, &summary->region_costs[region]);
+        if (costs_nonzero(&summary->region_costs[region]))
+            rank(summary, &summary->regions, region, &summary->region_costs[region]);
+    }
+    summary->total_score = profile_miss_score(profile, &summary->totals);
+    vector_sort(&summary->objects, worst_first);
+    vector_sort(&summary->regions, worst_first);
+    find_worst_regions(summary);
+}
+
+void summary_deinit(struct summary *summary)
+{
+    vector_free(&summary->objects);
+    vector_free(&summary->regions);
+    vector_free(&summary->region_objects);
+    free(summary->worst_regions);
+    free(summary->object_costs);
+    free(summary->region_costs);
+    region_breakdown_deinit(&summary->breakdown);
+}
+
+const ranking *summary_objects_of(struct summary *summary, uint32_t region)
+{
+    region_breakdown_select(&summary->breakdown, region);
+    summary->region_objects.count = 0;
+    vector_for_each (used, &summary->breakdown.objects)
+        rank(summary, &summary->region_objects, used->object, &used->costs);
+    vector_sort(&summary->region_objects, worst_first);
+    return &summary->region_objects;
+}
+
+size_t ranking_count_missing(const ranking *items)
+{
+    size_t count = 0;
+    while (count < items->count && items->items[count].score)
+        count++;
+    return count;
+}
+
+struct miss_cause main_miss_cause(const struct profile *profile, const struct costs *costs)
+{
+    static const char *const class_names[CLASS_COUNT] = {"cold", "capacity", "conflict",
+                                                         "coherence"};
+    struct miss_cause cause = {0};
+    uint64_t most = 0;
+    for (unsigned level = 0; level < EVENT_LEVELS; level++) {
+        uint64_t score = profile_miss_weight(profile, level) * costs_data_misses(costs, level);
+        cause.level = score > most ? level : cause.level;
+        most = max(most, score);
+    }
+    most = 0;
+    for (unsigned i = 0; i < CLASS_COUNT; i++) {
+        uint64_t misses = costs->of[event_at_level(FIRST_CLASS + i, cause.level)];
+        cause.class = misses > most ? class_names[i] : cause.class;
+        most = max(most, misses);
+    }
+    return cause;
+}

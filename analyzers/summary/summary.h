@@ -1,0 +1,47 @@
+/* A profile's objects and loops, worst first, with the cause of their misses. */
+#pragma once
+
+#include "objgrind/profile/rollup.h"
+
+/* An object or a region. */
+struct ranked {
+    uint32_t index;
+    uint64_t score; /* From profile_miss_score */
+    const struct costs *costs;
+};
+
+typedef VECTOR(struct ranked) ranking;
+
+struct summary {
+    const struct profile *profile;
+    struct costs totals;
+    uint64_t total_score;
+    ranking objects;         /* All of them */
+    ranking regions;         /* Those that cost anything */
+    uint32_t *worst_regions; /* By object; NO_INDEX for one that never misses */
+
+    struct costs *object_costs, *region_costs;
+    struct region_breakdown breakdown;
+    ranking region_objects;
+};
+
+void summary_init(struct summary *summary, const struct profile *profile);
+void summary_deinit(struct summary *summary);
+
+/* The objects that a region touches. Valid until the next call. */
+const ranking *summary_objects_of(struct summary *summary, uint32_t region);
+/* How many, from the start, miss at all. */
+size_t ranking_count_missing(const ranking *items);
+
+struct miss_cause {
+    unsigned level;    /* The one that adds most to the score */
+    const char *class; /* The commonest there, such as "conflict"; NULL if not measured */
+};
+
+struct miss_cause main_miss_cause(const struct profile *profile, const struct costs *costs);
+
+/* The classes of miss follow this event, at each level. */
+enum {
+    FIRST_CLASS = EVENT_D1COLD,
+    CLASS_COUNT = EVENT_D1COH - EVENT_D1COLD + 1
+};

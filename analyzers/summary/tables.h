@@ -1,0 +1,19 @@
+/* The tables of a report, of which the summary at exit shows some too. */
+#pragma once
+
+#include "analyzers/report/document.h"
+#include "analyzers/summary/summary.h"
+
+/* The first `rows` objects. `is_brief` leaves out what they are, and where they come from. */
+void add_objects_table(struct document *document, const struct summary *summary, size_t rows,
+                       bool is_brief);
+/* The first `rows` regions, each with its objects. */
+void add_loops_table(struct document *document, struct summary *summary, size_t rows);
+/* The misses at each level, and their classes. */
+void add_levels_table(struct document *document, const struct summary *summary);
+void add_caches_table(struct document *document, const struct profile *profile);
+/* For a merged profile: how the first `rows` objects vary over the ranks. */
+void add_spread_table(struct document *document, const struct summary *summary, size_t rows);
+
+/* How many of `items` to list. Text has no room for those that never miss. */
+size_t rows_to_list(const struct document *document, const ranking *items, size_t usual);

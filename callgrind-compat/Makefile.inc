@@ -1,0 +1,5 @@
+libobjgrind_a_SOURCES += \
+	%D%/callgrind.h \
+	%D%/code.c \
+	%D%/data.c \
+	%D%/writer.c %D%/writer.h

@@ -1,16 +1,11 @@
 #include "analyzers/summary/summary.h"
 
-static uint64_t accesses(const struct costs *costs)
-{
-    return costs->of[EVENT_DR] + costs->of[EVENT_DW];
-}
-
 static int worst_first(const void *left, const void *right)
 {
     const struct ranked *a = left, *b = right;
     if (a->score != b->score)
         return compare_values(b->score, a->score);
-    return compare_values(accesses(b->costs), accesses(a->costs))
+    return compare_values(costs_accesses(b->costs), costs_accesses(a->costs))
                ?: compare_values(a->index, b->index);
 }
 

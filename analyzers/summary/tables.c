@@ -144,7 +144,7 @@ void add_levels_table(struct document *document, const struct summary *summary)
         document_table(document, NULL, {"Cache", NULL}, {"Data accesses", NULL}, {"Misses", NULL},
                        {"Rate", NULL}, {"Cold", NULL}, {"Capacity", NULL}, {"Conflict", NULL},
                        {"Coherence", NULL}, {"Instruction misses", NULL});
-    uint64_t accesses = totals->of[EVENT_DR] + totals->of[EVENT_DW];
+    uint64_t accesses = costs_accesses(totals);
     for (unsigned level = 0; level < EVENT_LEVELS; level++) {
         if (!profile_has_level(profile, level))
             continue;
@@ -193,11 +193,9 @@ void add_spread_table(struct document *document, const struct summary *summary, 
                        {"Mean", NULL}, {"Max", NULL}, {"Max/mean", NULL});
     struct table *exact = document_table(document, "spread", {NULL, "object"}, {NULL, "measure"},
                                          {NULL, "min"}, {NULL, "mean"}, {NULL, "max"});
-    AUTO_VECTOR(uint32_t, objects);
-    vector_for_each (spread, &profile->spreads)
-        vector_push(&objects, spread->object);
+
     CLEANUP(grouping_deinit) struct grouping groups;
-    grouping_init(&groups, objects.items, objects.count, profile->objects.count);
+    grouping_by_member(&groups, &profile->spreads, object, profile->objects.count);
     for (size_t row = 0; row < rows; row++) {
         const struct ranked *object = &summary->objects.items[row];
         grouping_for_each (member, &groups, object->index) {

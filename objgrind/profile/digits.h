@@ -30,11 +30,11 @@ static inline void put_address(FILE *stream, uint64_t address)
     put_digits(stream, address, 16);
 }
 
-/* The count of each of `events` after a `separator`, less the zeros at the end. */
+/* The count of each of `events` after a `separator`. Zeros at the end need `is_padded`. */
 static inline void put_costs(FILE *stream, const struct costs *costs, event_set events,
-                             char separator)
+                             char separator, bool is_padded)
 {
-    event_set left = events & costs_nonzero(costs);
+    event_set left = is_padded ? events : events & costs_nonzero(costs);
     event_set_for_each (event, events) {
         if (!left)
             break;

@@ -75,6 +75,11 @@ static inline void costs_add(struct costs *sum, const struct costs *more)
         sum->of[event] += more->of[event];
 }
 
+static inline uint64_t costs_accesses(const struct costs *costs)
+{
+    return costs->of[EVENT_DR] + costs->of[EVENT_DW];
+}
+
 /* Read and write misses together. */
 static inline uint64_t costs_data_misses(const struct costs *costs, unsigned level)
 {

@@ -59,16 +59,18 @@ uint32_t region_function(const struct profile *profile, uint32_t region)
     return loop ? loop->function : region - profile->loops.count;
 }
 
-void grouping_init(struct grouping *grouping, const uint32_t *group_of, size_t items, size_t groups)
+void grouping_init(struct grouping *grouping, const uint32_t *group_of, size_t stride, size_t items,
+                   size_t groups)
 {
+    size_t step = stride / sizeof(*group_of);
     uint32_t *starts = grouping->starts = xcalloc(groups + 1, sizeof(*starts));
     grouping->members = xcalloc(items + 1, sizeof(*grouping->members));
     for (size_t item = 0; item < items; item++)
-        starts[group_of[item]]++;
+        starts[group_of[item * step]]++;
     for (size_t group = 0; group < groups; group++)
         starts[group + 1] += starts[group];
     for (size_t item = items; item-- > 0;)
-        grouping->members[--starts[group_of[item]]] = item;
+        grouping->members[--starts[group_of[item * step]]] = item;
 }
 
 void grouping_deinit(struct grouping *grouping)
@@ -86,7 +88,8 @@ void region_breakdown_init(struct region_breakdown *breakdown, const struct prof
     AUTO_FREE uint32_t *regions = xcalloc(profile->costs.count + 1, sizeof(*regions));
     for (size_t row = 0; row < profile->costs.count; row++)
         regions[row] = region_key(profile, &profile->costs.items[row]);
-    grouping_init(&breakdown->rows, regions, profile->costs.count, profile_region_count(profile));
+    grouping_init(&breakdown->rows, regions, sizeof(*regions), profile->costs.count,
+                  profile_region_count(profile));
 }
 
 void region_breakdown_select(struct region_breakdown *breakdown, uint32_t region)

@@ -40,9 +40,13 @@ struct grouping {
     uint32_t *starts, *members;
 };
 
-/* Keeps the order within each group. */
-void grouping_init(struct grouping *grouping, const uint32_t *group_of, size_t items,
+/* Keeps the order within each group. The items' groups lie `stride` bytes apart. */
+void grouping_init(struct grouping *grouping, const uint32_t *group_of, size_t stride, size_t items,
                    size_t groups);
+/* Groups a vector's rows by a member that is never NO_INDEX. */
+#define grouping_by_member(grouping, vector, member, groups)                                       \
+    grouping_init(grouping, (vector)->count ? &(vector)->items->member : NULL,                     \
+                  sizeof(*(vector)->items), (vector)->count, groups)
 void grouping_deinit(struct grouping *grouping);
 
 /* Declares `member` as a pointer to each item of one group in turn. */

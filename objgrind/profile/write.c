@@ -76,7 +76,7 @@ static void write_cells(struct writer *writer, const struct schema_table *table,
         if (column->type == SCHEMA_COUNTS) {
             struct costs costs = {0};
             profile_add_counts(writer->profile, schema_get(row, column), &costs);
-            put_costs(writer->stream, &costs, writer->profile->events, '\t');
+            put_costs(writer->stream, &costs, writer->profile->events, '\t', false);
             continue;
         }
         if (column != table->columns)

@@ -3,3 +3,4 @@ libobjgrind_a_SOURCES += \
 	%D%/code.c \
 	%D%/data.c \
 	%D%/writer.c %D%/writer.h
+unit_sources += tests/unit/callgrind.c

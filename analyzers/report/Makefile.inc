@@ -8,3 +8,4 @@ libobjgrind_a_SOURCES += \
 	%D%/render.h \
 	%D%/text.c
 bin_objgrind_SOURCES += analyzers/cli/common.c analyzers/cli/common.h analyzers/cli/options.c
+unit_sources += tests/unit/document.c

@@ -4,6 +4,11 @@
 
 #include "analyzers/report/render.h"
 
+/* A browser scrolls, but a million rows would stall it. */
+enum {
+    HTML_PAGES = 20
+};
+
 static void table_deinit(struct table *table)
 {
     for (; table; table = table->nested) {
@@ -80,7 +85,9 @@ size_t document_limit(const struct document *document, size_t count, size_t usua
 {
     if (document->view.top)
         return min(count, document->view.top);
-    return document->view.format == FORMAT_TEXT ? min(count, usual) : count;
+    if (!document_is_for_people(document))
+        return count;
+    return min(count, document->view.format == FORMAT_HTML ? HTML_PAGES * usual : usual);
 }
 
 void table_add_column(struct table *table, const char *heading, const char *key)

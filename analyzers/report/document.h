@@ -93,7 +93,12 @@ void document_code(struct document *document, const char *format, ...) PRINTF_LI
 /* A member of the JSON object. People do not see it. */
 void document_value(struct document *document, const char *key, struct cell value);
 
-/* How many of `count` rows to list: as --top says, or else `usual` as text and all otherwise. */
+static inline bool document_is_for_people(const struct document *document)
+{
+    return document->view.format == FORMAT_TEXT || document->view.format == FORMAT_HTML;
+}
+
+/* How many of `count` rows to list: as --top says; else `usual` as text, more as HTML, or all. */
 size_t document_limit(const struct document *document, size_t count, size_t usual);
 
 /* People see no table that has no rows, and no column whose cells are all empty. */

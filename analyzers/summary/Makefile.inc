@@ -4,3 +4,4 @@ libobjgrind_a_SOURCES += \
 	%D%/summary.c %D%/summary.h \
 	%D%/tables.c %D%/tables.h
 bin_objgrind_SOURCES += analyzers/cli/report.c
+system_tests += tests/system/report.sh

@@ -120,7 +120,8 @@ void summary_report(const struct profile *profile, struct document *document)
     CLEANUP(summary_deinit) struct summary summary;
     summary_init(&summary, profile);
     size_t objects = rows_to_list(document, &summary.objects, USUAL_OBJECTS);
-    size_t loops = rows_to_list(document, &summary.regions, USUAL_LOOPS);
+    bool objects_only = document->view.format == FORMAT_CSV && !document->view.table;
+    size_t loops = objects_only ? 0 : rows_to_list(document, &summary.regions, USUAL_LOOPS);
     document_value(document, "source", cell_text(profile->source));
     document_value(document, "complete", cell_flag(profile->complete));
     document_value(document, "totals", cell_events(&summary.totals, profile->events));

@@ -11,8 +11,8 @@ enum {
 
 size_t rows_to_list(const struct document *document, const ranking *items, size_t usual)
 {
-    bool is_text = document->view.format == FORMAT_TEXT;
-    return document_limit(document, is_text ? ranking_count_missing(items) : items->count, usual);
+    size_t count = document_is_for_people(document) ? ranking_count_missing(items) : items->count;
+    return document_limit(document, count, usual);
 }
 
 static struct cell cell_measured(const struct profile *profile, const struct costs *costs,

@@ -10,3 +10,5 @@ libobjgrind_a_SOURCES += \
 	%D%/spread.c %D%/spread.h \
 	%D%/write.c
 bin_objgrind_SOURCES += analyzers/cli/merge.c
+unit_sources += tests/unit/merge.c tests/unit/profile.c tests/unit/profiles.c tests/unit/profiles.h
+EXTRA_DIST += tests/fixtures/version1.profile

@@ -98,7 +98,7 @@ static void write_costs(struct writer *writer, const struct costs *costs)
 static void write_events(struct writer *writer)
 {
     FILE *stream = writer->stream;
-    fputs("event: " SCORE_NAME " : Miss cost\n", stream);
+    fputs("event: " SCORE_NAME " : Weighted misses\n", stream);
     event_set_for_each (event, writer->profile->events)
         fprintf(stream, "event: %s : %s\n", event_name(event), event_description(event));
     fputs(writer->leads_with_score ? "positions: line\nevents: " SCORE_NAME

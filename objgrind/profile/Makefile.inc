@@ -12,3 +12,4 @@ libobjgrind_a_SOURCES += \
 bin_objgrind_SOURCES += analyzers/cli/merge.c
 unit_sources += tests/unit/merge.c tests/unit/profile.c tests/unit/profiles.c tests/unit/profiles.h
 EXTRA_DIST += tests/fixtures/version1.profile
+dist_doc_DATA += docs/profile-format.md

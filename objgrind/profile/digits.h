@@ -6,16 +6,24 @@
 #include "objgrind/base/attributes.h"
 #include "objgrind/profile/events.h"
 
+enum {
+    MOST_DIGITS = 20
+};
+
+/* Fills a buffer backwards from `end`, and returns the first digit. */
+ALWAYS_INLINE char *prepend_digits(char *end, uint64_t number, unsigned base)
+{
+    do
+        *--end = "0123456789abcdef"[number % base];
+    while (number /= base);
+    return end;
+}
+
 ALWAYS_INLINE void put_digits(FILE *stream, uint64_t number, unsigned base)
 {
-    char digits[20];
-    unsigned count = 0;
-    do {
-        digits[count++] = "0123456789abcdef"[number % base];
-        number /= base;
-    } while (number);
-    while (count)
-        putc_unlocked(digits[--count], stream);
+    char buffer[MOST_DIGITS], *end = buffer + sizeof(buffer);
+    for (const char *digit = prepend_digits(end, number, base); digit < end; digit++)
+        putc_unlocked(*digit, stream);
 }
 
 static inline void put_decimal(FILE *stream, uint64_t number)
@@ -34,12 +42,13 @@ static inline void put_address(FILE *stream, uint64_t address)
 static inline void put_costs(FILE *stream, const struct costs *costs, event_set events,
                              char separator, bool is_padded)
 {
-    event_set left = is_padded ? events : events & costs_nonzero(costs);
-    event_set_for_each (event, events) {
-        if (!left)
-            break;
-        left &= ~event_bit(event);
-        putc_unlocked(separator, stream);
-        put_decimal(stream, costs->of[event]);
+    char buffer[EVENT_COUNT * (1 + MOST_DIGITS)], *end = buffer + sizeof(buffer), *start = end;
+    for (unsigned event = EVENT_COUNT; event-- > 0;) {
+        if (event_set_has(events, event) && (costs->of[event] || start < end || is_padded)) {
+            start = prepend_digits(start, costs->of[event], 10);
+            *--start = separator;
+        }
     }
+    if (start < end)
+        fwrite_unlocked(start, 1, end - start, stream);
 }

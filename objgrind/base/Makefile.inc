@@ -7,6 +7,7 @@ libobjgrind_a_SOURCES += \
 	%D%/output_file.c %D%/output_file.h \
 	%D%/printable.c %D%/printable.h \
 	%D%/quantity.c %D%/quantity.h \
+	%D%/spreadsheet.c %D%/spreadsheet.h %D%/spreadsheet_number.c \
 	%D%/string_table.c %D%/string_table.h \
 	%D%/vector.h
 unit_sources += tests/unit/base.c

@@ -1,0 +1,232 @@
+/* objgrind place: which object goes in which memory. */
+#include <sys/stat.h>
+
+#include "analyzers/cli/command.h"
+#include "analyzers/cli/common.h"
+#include "objgrind/base/output_file.h"
+#include "placement/solver/placement_report.h"
+#include "placement/solver/plan.h"
+
+#define USUAL_SECONDS 10.0
+#define SECONDS_BEFORE_SETTLING 1.0
+
+struct request {
+    struct arguments arguments;
+    const char *memories, *objects, *plan, *flexmalloc, *keep, *sweep, *time_limit;
+    option_values pins;
+    unsigned method;
+    uint64_t shrink, clock_mhz, instructions;
+    bool reuse;
+    double seconds; /* 0 if not given */
+};
+
+static void request_deinit(struct request *request)
+{
+    vector_free(&request->pins);
+}
+
+static bool same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    if (!a || !b)
+        return false;
+    if (stat(a, &first) != 0 || stat(b, &second) != 0)
+        return strcmp(a, b) == 0;
+    return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static struct error *check_outputs(const struct request *request)
+{
+    const char *outputs[] = {request->plan, request->flexmalloc, request->arguments.output};
+    for (size_t i = 0; i < ARRAY_SIZE(outputs); i++) {
+        bool is_input =
+            same_file(outputs[i], request->memories) || same_file(outputs[i], request->objects);
+        for (int operand = 0; operand < request->arguments.operand_count; operand++)
+            is_input |= same_file(outputs[i], request->arguments.operands[operand]);
+        if (is_input)
+            return error_new("%s is an input, and would be replaced", outputs[i]);
+        if (outputs[i] && is_profile_file(outputs[i]))
+            return error_new("%s is a profile, and would be replaced", outputs[i]);
+        if (same_file(outputs[i], outputs[(i + 1) % ARRAY_SIZE(outputs)]))
+            return error_new("%s is named for two outputs", outputs[i]);
+    }
+    return NULL;
+}
+
+static struct error *parse_seconds(const char *text, double *seconds)
+{
+    char *end;
+    *seconds = strtod(text, &end);
+    if (*seconds > 0 && *seconds < 1e6 && (!*end || strcmp(end, "s") == 0))
+        return NULL;
+    return error_new("--time-limit: '%s' is not a number of seconds between 0 and a million", text);
+}
+
+static struct error *parse_request(int argc, char **argv, struct request *request)
+{
+    *request = (struct request){.shrink = 1, .clock_mhz = 2500, .reuse = true};
+    const struct command_option options[] = {
+        {"memories", .text = &request->memories},
+        {"objects", .text = &request->objects},
+        {"method", .choice = &request->method, .choices = method_names},
+        {"plan", .text = &request->plan},
+        {"flexmalloc", .text = &request->flexmalloc},
+        {"sweep", .text = &request->sweep},
+        {"pin", .each = &request->pins},
+        {"keep", .text = &request->keep},
+        {"reuse", .flag = &request->reuse},
+        {"time-limit", .text = &request->time_limit},
+        {"shrink", .count = &request->shrink},
+        {"clock-mhz", .count = &request->clock_mhz},
+        {"instructions", .count = &request->instructions},
+        {0},
+    };
+    TRY(parse_arguments(argc, argv, options, &request->arguments));
+    if (!request->memories)
+        return error_new("--memories is needed: a file, host, or a preset such as hbm-ddr");
+    if (request->objects && request->arguments.operand_count)
+        return error_new("give profiles or --objects, not both");
+    if (!request->shrink || !request->clock_mhz)
+        return error_new("--%s cannot be 0", request->shrink ? "clock-mhz" : "shrink");
+    if (request->time_limit)
+        TRY(parse_seconds(request->time_limit, &request->seconds));
+    return check_outputs(request);
+}
+
+static struct error *add_profile(struct problem *problem, const char *path)
+{
+    CLEANUP(profile_deinit) struct profile profile = {0};
+    TRY(profile_read(&profile, path));
+    return error_wrap(workload_add_profile(&problem->workload, &profile, problem->memories.page),
+                      "%s", path);
+}
+
+static struct error *load_workload(const struct request *request, struct problem *problem)
+{
+    if (request->objects)
+        return workload_read_csv(&problem->workload, request->objects, &problem->memories);
+    if (!request->arguments.operand_count) {
+        AUTO_FREE char *newest = NULL;
+        TRY(find_newest_profile(&newest));
+        return add_profile(problem, newest);
+    }
+    for (int i = 0; i < request->arguments.operand_count; i++)
+        TRY(add_profile(problem, request->arguments.operands[i]));
+    return NULL;
+}
+
+static struct error *load_problem(const struct request *request, struct problem *problem)
+{
+    TRY(memories_load(&problem->memories, request->memories, request->clock_mhz));
+    for (unsigned i = 0; i < problem->memories.count; i++)
+        problem->memories.list[i].bytes /= request->shrink;
+    TRY(load_workload(request, problem));
+    if (request->instructions)
+        problem->workload.instructions = request->instructions;
+    if (!request->reuse)
+        workload_forget_lifetimes(&problem->workload);
+    if (request->keep)
+        TRY(plan_pin_objects(problem, request->keep));
+    vector_for_each (pin, &request->pins)
+        TRY(error_wrap(workload_pin(&problem->workload, &problem->memories, *pin), "--pin"));
+    workload_pin_immovable(&problem->workload, &problem->memories);
+    return problem_check(problem);
+}
+
+/* Whoever names a time limit is willing to wait for it. */
+static struct effort effort_from_now(const struct request *request)
+{
+    double now = seconds_now();
+    return (struct effort){now + (request->seconds ?: USUAL_SECONDS),
+                           now + (request->seconds ?: SECONDS_BEFORE_SETTLING)};
+}
+
+static struct error *write_plans(const struct request *request, const struct problem *problem,
+                                 const uint8_t *memory_of, struct document *document)
+{
+    CLEANUP(output_file_deinit) struct output_file plan = {0};
+    CLEANUP(output_file_deinit) struct output_file locations = {0};
+    if (request->plan) {
+        TRY(output_file_open(&plan, request->plan));
+        plan_write(problem, memory_of, plan.stream);
+    }
+    if (request->flexmalloc) {
+        TRY(output_file_open(&locations, request->flexmalloc));
+        struct left_out left_out = {0};
+        TRY(error_wrap(plan_export_flexmalloc(problem, memory_of, locations.stream, &left_out),
+                       "--flexmalloc"));
+        report_left_out(document, &left_out);
+        TRY(output_file_commit(&locations));
+    }
+    return request->plan ? output_file_commit(&plan) : NULL;
+}
+
+static struct error *add_plan(const struct request *request, const struct problem *problem,
+                              struct document *document)
+{
+    CLEANUP(outcome_deinit) struct outcome outcome = {0};
+    struct effort effort = effort_from_now(request);
+    TRY(place_objects(problem, request->method, &effort, &outcome));
+    report_placement(document, problem, &outcome);
+    return write_plans(request, problem, outcome.by_method[request->method].memory_of, document);
+}
+
+static struct error *add_sweep(const struct request *request, const struct problem *problem,
+                               struct document *document)
+{
+    if (request->plan || request->flexmalloc || request->method != METHOD_EXACT)
+        return error_new("--sweep solves exactly and writes no plan, so it takes no --method, "
+                         "--plan or --flexmalloc");
+    CLEANUP(sweep_deinit) struct sweep sweep = {0};
+    TRY(error_wrap(sweep_parse(&sweep, problem, request->sweep), "--sweep"));
+    struct effort effort = effort_from_now(request);
+    sweep_run(&sweep, problem, &effort);
+    report_sweep(document, problem, &sweep);
+    return NULL;
+}
+
+static struct error *run(int argc, char **argv, int *exit_status)
+{
+    (void)exit_status;
+    CLEANUP(request_deinit) struct request request;
+    TRY(parse_request(argc, argv, &request));
+    CLEANUP(problem_deinit) struct problem problem = {0};
+    TRY(load_problem(&request, &problem));
+    CLEANUP(document_deinit)
+    struct document document = {.view = request.arguments.view, .title = "Placement"};
+    TRY((request.sweep ? add_sweep : add_plan)(&request, &problem, &document));
+    return write_document(&request.arguments, &document);
+}
+
+static const struct command place = {
+    .name = "place",
+    .summary = "Which object goes in which memory",
+    .help =
+        "usage: objgrind place [PROFILE...] --memories=SOURCE [options]\n"
+        "\n"
+        "Places objects so that their last-level misses stall the program least. Several\n"
+        "profiles are ranks that share the memories of one node.\n"
+        "\n"
+        "  --memories=SOURCE a memories file, hwloc XML, host, or a preset: scenario1,\n"
+        "                    scenario2, hbm-ddr, ddr-cxl\n"
+        "  --objects=CSV     in place of profiles: name, bytes, load_misses, and optionally\n"
+        "                    store_misses, born, died, pin\n"
+        "  --method=METHOD   exact (default), greedy or inverted\n"
+        "  --pin=OBJECT=MEMORY\n"
+        "                    keep an object, or all that match a pattern, in one memory\n"
+        "  --keep=PLAN       pin the objects that an earlier plan names\n"
+        "  --reuse=no        give objects their own space even if never alive together\n"
+        "  --time-limit=S    seconds to search (default: 10, or 1 once within 0.1%)\n"
+        "  --sweep=MEMORY[:SIZE,...]\n"
+        "                    show what each size of that memory would gain\n"
+        "  --plan=FILE       write the plan as XML\n"
+        "  --flexmalloc=FILE write it as FlexMalloc's locations\n"
+        "  --shrink=N        divide every memory's size by N, to suit a reduced run\n"
+        "  --clock-mhz=N     for latencies that hwloc has in nanoseconds (default: 2500)\n"
+        "  --instructions=N  the length of the run, which a CSV does not give\n" COMMON_OPTIONS_HELP
+        "\n"
+        "  objgrind place --memories=hbm-ddr --plan=app.plan\n"
+        "  objgrind place rank*.out --memories=node.xml --sweep=HBM\n",
+    .run = run,
+};
+REGISTER_COMMAND(place);

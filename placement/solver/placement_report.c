@@ -1,0 +1,229 @@
+#include "placement/solver/placement_report.h"
+
+#include <inttypes.h>
+
+#include "objgrind/base/quantity.h"
+
+enum {
+    USUAL_OBJECTS = 20
+};
+
+/* The smallest size that gives this much of a sweep's gain is called enough. */
+#define ENOUGH_GAIN 0.9
+
+struct report {
+    struct document *document;
+    const struct problem *problem;
+    uint64_t baseline;
+};
+
+static const char *default_name(const struct report *report)
+{
+    return report->problem->memories.list[report->problem->memories.default_memory].name;
+}
+
+static struct cell cell_change(const struct report *report, int64_t cycles)
+{
+    const char *sign = cycles < 0 ? "-" : cycles ? "+" : "";
+    return cell_text(
+        arena_format(&report->document->arena, "%s%s", sign, format_count(llabs(cycles)).text));
+}
+
+/* A run takes a cycle for each instruction, and its stalls. */
+static double share_of_run(const struct report *report, int64_t cycles)
+{
+    double run = (double)report->baseline + report->problem->workload.instructions;
+    return run ? cycles / run : 0;
+}
+
+static struct cell cell_share_of_run(const struct report *report, int64_t cycles)
+{
+    return cell_text(arena_format(&report->document->arena, cycles ? "%+.1f%%" : "%.1f%%",
+                                  100 * share_of_run(report, cycles)));
+}
+
+static const char *share_heading(const struct report *report)
+{
+    return report->problem->workload.instructions ? "Of the run" : "Of the stalls";
+}
+
+static void add_verdict(const struct report *report, const struct outcome *outcome)
+{
+    uint64_t cycles = outcome->by_method[outcome->method].stall_cycles;
+    const char *quality = "which is proved optimal";
+    if (cycles > outcome->lower_bound)
+        quality =
+            arena_format(&report->document->arena, "and no plan saves more than %.2g%% of them",
+                         100.0 * (cycles - outcome->lower_bound) / cycles);
+    document_paragraph(report->document,
+                       "The %s plan stalls for %s cycles, %s. With everything in %s: %s.",
+                       method_names[outcome->method], format_count(cycles).text, quality,
+                       default_name(report), format_count(report->baseline).text);
+    document_value(report->document, "method", cell_text(method_names[outcome->method]));
+    document_value(report->document, "stall_cycles", cell_count(cycles));
+    document_value(report->document, "lower_bound", cell_count(outcome->lower_bound));
+    document_value(report->document, "optimal", cell_flag(cycles == outcome->lower_bound));
+    document_value(report->document, "default_memory", cell_text(default_name(report)));
+    document_value(report->document, "default_stall_cycles", cell_count(report->baseline));
+}
+
+static int most_misses_first(const void *a, const void *b)
+{
+    const struct workload_object *left = *(void *const *)a, *right = *(void *const *)b;
+    return compare_values(right->load_misses, left->load_misses) ?: compare_values(left, right);
+}
+
+static void add_objects(const struct report *report, const struct placement *placement)
+{
+    const struct workload *workload = &report->problem->workload;
+    AUTO_VECTOR(const struct workload_object *, order);
+    vector_for_each (object, &workload->objects)
+        vector_push(&order, object);
+    vector_sort(&order, most_misses_first);
+    struct table *table = document_table(
+        report->document, "objects", {"Object", "name"}, {"Memory", "memory"}, {"Size", "bytes"},
+        {"Load misses", "load_misses"}, {"Store misses", "store_misses"},
+        {"Stall cycles", "stall_cycles"}, {"Note", NULL});
+    size_t shown = document_limit(report->document, order.count, USUAL_OBJECTS);
+    for (size_t i = 0; i < shown; i++) {
+        const struct workload_object *object = order.items[i];
+        const struct memory *memory =
+            &report->problem->memories.list[placement->memory_of[object - workload->objects.items]];
+        const char *note = object->pin == NO_INDEX ? NULL : "pinned";
+        table_row(table, cell_text(object->name), cell_text(memory->name), cell_size(object->bytes),
+                  cell_count(object->load_misses), cell_count(object->stores),
+                  cell_count(stall_cycles(object, memory)),
+                  cell_text(object_is_movable(object) ? note : "not movable"));
+    }
+    if (shown < order.count)
+        document_paragraph(report->document, "%zu more objects miss less; --top=%zu lists all.",
+                           order.count - shown, order.count);
+}
+
+static void add_memories(const struct report *report, const struct placement *placement)
+{
+    const struct memories *memories = &report->problem->memories;
+    struct table *table = document_table(
+        report->document, "memories", {"Memory", "name"}, {"Size", "bytes"},
+        {"Latency", "load_latency"}, {NULL, "store_latency"}, {NULL, "node"},
+        {"Objects", "objects"}, {"Used", "used_bytes"}, {"Fill", "fill"}, {NULL, "stall_cycles"},
+        {NULL, "change"}, {"Cycles", NULL}, {share_heading(report), NULL});
+    for (unsigned i = 0; i < memories->count; i++) {
+        const struct memory *memory = &memories->list[i];
+        const struct memory_use *use = &placement->uses[i];
+        table_row(table, cell_text(memory->name), cell_size(memory->bytes),
+                  cell_integer(memory->load_latency), cell_integer(memory->store_latency),
+                  cell_text(memory->nodes), cell_integer(use->objects),
+                  cell_size(use->peak_pages * memories->page),
+                  cell_percent(use->peak_pages, memory_pages(memories, i)),
+                  cell_count(use->stall_cycles), cell_integer(use->change),
+                  cell_change(report, use->change), cell_share_of_run(report, use->change));
+    }
+}
+
+static void add_methods(const struct report *report, const struct outcome *outcome)
+{
+    struct table *table =
+        document_table(report->document, "methods", {"Method", "name"},
+                       {"Stall cycles", "stall_cycles"}, {NULL, "change_of_run"}, {"Cycles", NULL},
+                       {share_heading(report), NULL}, {NULL, "finished"}, {"Note", NULL});
+    for (unsigned method = 0; method < METHOD_COUNT; method++) {
+        const struct placement *placement = &outcome->by_method[method];
+        int64_t change = (int64_t)placement->stall_cycles - (int64_t)report->baseline;
+        if (placement->memory_of)
+            table_row(table, cell_text(method_names[method]), cell_count(placement->stall_cycles),
+                      cell_real(share_of_run(report, change), 4), cell_change(report, change),
+                      cell_share_of_run(report, change), cell_flag(placement->settled),
+                      cell_text(placement->settled ? NULL : "stopped early; see --time-limit"));
+        else if (placement->tried)
+            table_row(table, cell_text(method_names[method]), cell_none(), cell_none(), cell_none(),
+                      cell_none(), cell_flag(placement->settled), cell_text("finds no placement"));
+    }
+}
+
+static void add_caveats(const struct report *report)
+{
+    const struct problem *problem = report->problem;
+    document_paragraph(report->document, "Cycles are the change from having everything in %s%s.",
+                       default_name(report),
+                       problem->workload.instructions ? ", at one instruction a cycle" : "");
+    if (problem->workload.ranks > 1)
+        document_paragraph(report->document, "Sizes and misses are the sums of %" PRIu64 " ranks.",
+                           problem->workload.ranks);
+    if (problem->memories.latencies_assumed)
+        document_paragraph(report->document,
+                           "The latencies are assumed. Give measured ones in a memories file.");
+    if (problem->workload.incomplete)
+        document_paragraph(report->document, "A profile is incomplete: its program was killed.");
+    document_value(report->document, "latencies_assumed",
+                   cell_flag(problem->memories.latencies_assumed));
+}
+
+void report_placement(struct document *document, const struct problem *problem,
+                      const struct outcome *outcome)
+{
+    struct report report = {document, problem, problem_baseline(problem)};
+    add_verdict(&report, outcome);
+    add_objects(&report, &outcome->by_method[outcome->method]);
+    add_memories(&report, &outcome->by_method[outcome->method]);
+    add_methods(&report, outcome);
+    add_caveats(&report);
+}
+
+void report_left_out(struct document *document, const struct left_out *left_out)
+{
+    document_value(document, "not_exported", cell_integer(left_out->count));
+    if (left_out->count)
+        document_paragraph(document,
+                           "FlexMalloc cannot single out %zu of the objects that the plan moves, "
+                           "so they stay where they are. Of those, '%s' misses most.",
+                           left_out->count, left_out->worst->name);
+}
+
+static void add_sweep_verdict(const struct report *report, const struct sweep *sweep,
+                              const struct sweep_point *least)
+{
+    const char *name = report->problem->memories.list[sweep->memory].name;
+    const struct sweep_point *most = vector_last(&sweep->points), *enough = least;
+    uint64_t gain = least->stall_cycles - most->stall_cycles;
+    while (least->stall_cycles - enough->stall_cycles < ENOUGH_GAIN * gain)
+        enough++;
+    if (gain)
+        document_paragraph(report->document,
+                           "%s of %s gives %.0f%% of what can be gained between %s and %s.",
+                           format_size(enough->bytes).text, name,
+                           floor(100.0 * (least->stall_cycles - enough->stall_cycles) / gain),
+                           format_size(least->bytes).text, format_size(most->bytes).text);
+    else
+        document_paragraph(report->document, "More than %s of %s gains nothing.",
+                           format_size(least->bytes).text, name);
+    document_value(report->document, "enough_bytes", cell_size(enough->bytes));
+}
+
+void report_sweep(struct document *document, const struct problem *problem,
+                  const struct sweep *sweep)
+{
+    struct report report = {document, problem, problem_baseline(problem)};
+    const struct sweep_point *least = sweep->points.items, *most = vector_last(&sweep->points);
+    while (least < most && !least->fits)
+        least++;
+    if (least->fits)
+        add_sweep_verdict(&report, sweep, least);
+    struct table *table = document_table(
+        document, "sweep", {problem->memories.list[sweep->memory].name, "bytes"},
+        {"Stall cycles", "stall_cycles"}, {"Bound", "lower_bound"}, {"Cycles", NULL},
+        {share_heading(&report), NULL}, {"Of the gain", "share_of_gain"}, {"Note", NULL});
+    vector_for_each (point, &sweep->points) {
+        int64_t change = (int64_t)point->stall_cycles - (int64_t)report.baseline;
+        if (point->fits)
+            table_row(table, cell_size(point->bytes), cell_count(point->stall_cycles),
+                      cell_count(point->lower_bound), cell_change(&report, change),
+                      cell_share_of_run(&report, change),
+                      cell_percent(least->stall_cycles - point->stall_cycles,
+                                   least->stall_cycles - most->stall_cycles),
+                      cell_none());
+        else
+            table_row(table, cell_size(point->bytes), cell_none(), cell_none(), cell_none(),
+                      cell_none(), cell_none(), cell_text("no placement found"));
+    }
+}

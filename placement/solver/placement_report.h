@@ -1,0 +1,12 @@
+/* What `objgrind place` says. */
+#pragma once
+
+#include "analyzers/report/document.h"
+#include "placement/solver/plan.h"
+#include "placement/solver/sweep.h"
+
+void report_placement(struct document *document, const struct problem *problem,
+                      const struct outcome *outcome);
+void report_left_out(struct document *document, const struct left_out *left_out);
+void report_sweep(struct document *document, const struct problem *problem,
+                  const struct sweep *sweep);

@@ -1,0 +1,105 @@
+#include "objgrind/profile/rollup.h"
+#include "placement/solver/workload.h"
+
+/* The lines that an object writes to its memory, taken to be its last-level store misses. */
+static uint64_t stores_to_memory(const struct costs *costs)
+{
+    return costs->of[EVENT_DLMW];
+}
+
+struct import {
+    struct workload *workload;
+    const struct profile *profile;
+    uint32_t *modules; /* The workload's number for each of the profile's */
+};
+
+static struct module_address address_in(const struct import *import, uint32_t module,
+                                        uint64_t address)
+{
+    return (struct module_address){module == NO_INDEX ? NO_INDEX : import->modules[module],
+                                   address};
+}
+
+static void add_object(const struct import *import, const struct profile_object *source,
+                       const struct costs *costs, uint64_t page)
+{
+    struct workload_object *object = workload_object(import->workload, source->name);
+    object->kind = source->kind;
+    workload_object_grow(object, source->bytes, page);
+    object->load_misses += costs->of[EVENT_DLMR];
+    object->stores += stores_to_memory(costs);
+    if (source->kind == OBJECT_STATIC)
+        object->symbol = address_in(import, source->module, source->address);
+    bool is_allocated = source->kind == OBJECT_HEAP || source->kind == OBJECT_MAPPING;
+    if (is_allocated && source->died && source->died >= source->born) {
+        object->born = source->born;
+        object->died = source->died;
+    }
+}
+
+/* Ranks repeat one another's contexts, which `seen` has by hash. */
+static bool is_new_context(struct index_map *seen, const struct workload_object *object,
+                           size_t first, size_t *end)
+{
+    uint64_t hash = (uintptr_t)object->name;
+    *end = first;
+    do {
+        const struct module_address *at = &object->frames.items[(*end)++].at;
+        hash = hash_mix(hash_mix(hash, at->module), at->address);
+    } while (*end < object->frames.count && object->frames.items[*end].depth);
+    size_t known = seen->count;
+    index_map_put(seen, hash, 0);
+    return seen->count > known;
+}
+
+static void drop_repeated_contexts(struct workload *workload)
+{
+    CLEANUP(index_map_deinit) struct index_map seen = {0};
+    vector_for_each (object, &workload->objects) {
+        size_t kept = 0;
+        for (size_t first = 0, end; first < object->frames.count; first = end) {
+            if (!is_new_context(&seen, object, first, &end))
+                continue;
+            while (first < end)
+                object->frames.items[kept++] = object->frames.items[first++];
+        }
+        object->frames.count = kept;
+    }
+}
+
+static void add_frames(const struct import *import)
+{
+    struct workload *workload = import->workload;
+    vector_for_each (frame, &import->profile->allocation_frames) {
+        const char *name = import->profile->objects.items[frame->object].name;
+        struct workload_object *object = workload_object(workload, name);
+        struct source_position source = {
+            string_table_intern(&workload->strings, frame->source.file), frame->source.line};
+        struct module_address at = address_in(import, frame->module, frame->return_address);
+        vector_push(&object->frames, (struct context_frame){frame->depth, at, source});
+    }
+    drop_repeated_contexts(workload);
+}
+
+struct error *workload_add_profile(struct workload *workload, const struct profile *profile,
+                                   uint64_t page)
+{
+    if (!event_set_has(profile->events, EVENT_DLMR))
+        return error_new("the profile has no last-level load misses (DLmr) to place by");
+    AUTO_FREE uint32_t *modules = xcalloc(profile->modules.count + 1, sizeof(*modules));
+    for (size_t i = 0; i < profile->modules.count; i++)
+        modules[i] = workload_module(workload, profile->modules.items[i].path,
+                                     profile->modules.items[i].build_id);
+    struct import import = {workload, profile, modules};
+    AUTO_FREE struct costs *costs = profile_costs_by_object(profile);
+    for (size_t i = 0; i < profile->objects.count; i++)
+        add_object(&import, &profile->objects.items[i], &costs[i], page);
+    add_frames(&import);
+    workload->instructions += profile_totals(profile).of[EVENT_IR];
+    workload->incomplete |= !profile->complete;
+    workload->ranks += max(profile->ranks, 1);
+    /* Each rank has its own clock, so one's early objects may meet another's late ones. */
+    if (workload->ranks > 1)
+        workload_forget_lifetimes(workload);
+    return NULL;
+}

@@ -28,7 +28,7 @@ static struct error *run_merge(int argc, char **argv, int *exit_status)
     CLEANUP(merger_deinit) struct merger merger = {0};
     for (int i = 0; i < arguments.operand_count; i++)
         TRY(add_file(&merger, arguments.operands[i]));
-    profile_write(&merger.merged, file.stream);
+    profile_write(merger_finish(&merger), file.stream);
     return output_file_commit(&file);
 }
 

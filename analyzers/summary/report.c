@@ -38,13 +38,13 @@ static void add_run(struct document *document, const struct profile *profile)
 static void add_answer(struct document *document, const struct summary *summary)
 {
     const struct profile *profile = summary->profile;
-    if (!ranking_count_missing(&summary->objects)) {
+    const struct ranked *worst = summary->objects.items;
+    uint32_t region = summary->objects.count ? summary->worst_regions[worst->index] : NO_INDEX;
+    if (region == NO_INDEX) {
         document_paragraph(document, "No data miss was recorded.");
         return;
     }
-    const struct ranked *worst = &summary->objects.items[0];
     struct miss_cause cause = main_miss_cause(profile, worst->costs);
-    uint32_t region = summary->worst_regions[worst->index];
     const char *place = region_loop(profile, region)
                             ? arena_format(&document->arena, "the loop at %s in ",
                                            region_site(profile, region).text)

@@ -220,6 +220,19 @@ struct error *merger_add(struct merger *merger, struct profile *profile)
     return error;
 }
 
+const struct profile *merger_finish(struct merger *merger)
+{
+    CLEANUP(string_table_deinit) struct string_table names = {0};
+    for (size_t index = 0; index < merger->merged.objects.count; index++) {
+        struct profile_object *object = &merger->merged.objects.items[index];
+        const char *name = object->name;
+        for (unsigned copy = 2; string_table_add(&names, name) != index; copy++)
+            name = arena_format(&names.arena, "%s #%u", object->name, copy);
+        object->name = string_table_intern(&merger->merged.strings, name);
+    }
+    return &merger->merged;
+}
+
 void merger_deinit(struct merger *merger)
 {
     profile_deinit(&merger->merged);

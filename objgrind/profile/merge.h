@@ -14,4 +14,6 @@ struct merger {
 
 /* Gives `profile` the spreads of one rank if it has none. After an error `merged` is of no use. */
 MUST_CHECK struct error *merger_add(struct merger *merger, struct profile *profile);
+/* Tells apart the objects that different ranks named alike, and returns the merged profile. */
+const struct profile *merger_finish(struct merger *merger);
 void merger_deinit(struct merger *merger);

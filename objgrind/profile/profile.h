@@ -79,6 +79,8 @@ struct profile_object {
     uint64_t blocks;
     /* In instructions since the start: its first block's birth, and its last block's death. */
     uint64_t born, died;
+    /* The same in every run, where the name may not be. NULL stands for its kind, site and name. */
+    const char *identity;
 };
 
 /*

@@ -15,9 +15,10 @@
 #define COLUMN(member, type, rule, ...) NAMED(#member, member, type, rule, __VA_ARGS__)
 #define REFERENCE(member, table, rule, ...)                                                        \
     COLUMN(member, REFERENCE, rule, .target = TABLE_##table, __VA_ARGS__)
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is a designator */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `member` is a designator */
 #define POSITION(member, rule)                                                                     \
     NAMED("file", member.file, STRING, rule), NAMED("line", member.line, NUMBER, rule)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define REQUIRED .required = true
 
 static const char *const object_kinds[OBJECT_KIND_COUNT + 1] = {
@@ -85,12 +86,19 @@ static const struct schema_column instructions_columns[] = {
 
 #define ROW struct profile_object
 static const struct schema_column objects_columns[] = {
-    COLUMN(name, STRING, KEY, REQUIRED), COLUMN(kind, WORD, MIN, REQUIRED, .words = object_kinds),
-    COLUMN(type, STRING, FIRST),         POSITION(site, FIRST),
-    COLUMN(function, STRING, FIRST),     REFERENCE(module, MODULES, FIRST),
-    COLUMN(address, ADDRESS, FIRST),     COLUMN(bytes, NUMBER, SUM),
-    COLUMN(total_bytes, NUMBER, SUM),    COLUMN(blocks, NUMBER, SUM),
-    COLUMN(born, NUMBER, MIN),           COLUMN(died, NUMBER, MAX),
+    COLUMN(identity, STRING, KEY),
+    COLUMN(name, STRING, SPARE_KEY, REQUIRED),
+    COLUMN(kind, WORD, MIN, REQUIRED, .words = object_kinds),
+    COLUMN(type, STRING, FIRST),
+    POSITION(site, FIRST),
+    COLUMN(function, STRING, FIRST),
+    REFERENCE(module, MODULES, FIRST),
+    COLUMN(address, ADDRESS, FIRST),
+    COLUMN(bytes, NUMBER, SUM),
+    COLUMN(total_bytes, NUMBER, SUM),
+    COLUMN(blocks, NUMBER, SUM),
+    COLUMN(born, NUMBER, MIN),
+    COLUMN(died, NUMBER, MAX),
 };
 #undef ROW
 

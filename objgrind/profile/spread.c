@@ -16,11 +16,20 @@ static void add_spread(struct profile *profile, uint32_t object, const char *mea
                     (struct profile_spread){object, measure, 1, value, value, value});
 }
 
+static void give_identity(struct profile *profile, struct profile_object *object)
+{
+    if (!object->identity)
+        object->identity =
+            arena_format(&profile->strings.arena, "%s %s %s", object_kind_name(object->kind),
+                         source_site(object->site).text, object->name);
+}
+
 void profile_become_rank(struct profile *profile)
 {
     AUTO_FREE struct costs *costs = profile_costs_by_object(profile);
     profile->ranks = 1;
     for (uint32_t object = 0; object < profile->objects.count; object++) {
+        give_identity(profile, &profile->objects.items[object]);
         add_spread(profile, object, SIZE_MEASURE, profile->objects.items[object].bytes);
         for (unsigned level = 0; level < EVENT_LEVELS; level++)
             add_spread(profile, object, misses_measure(level),

@@ -103,6 +103,21 @@ TEST(a_module_is_its_build_id_or_else_its_path)
     ck_assert_uint_eq(merger.merged.modules.count, 4);
 }
 
+TEST(objects_join_by_identity_and_keep_distinct_names)
+{
+#define OBJECTS START "[objects] identity name kind file line blocks\n"
+    CLEANUP(merger_deinit) struct merger merger = {0};
+    assert_ok(
+        add_text(&merger, OBJECTS "- \"a\" heap \"x.c\" 1 1\n\"k\" \"b\" heap - 0 2\n[end]\n"));
+    assert_ok(
+        add_text(&merger, OBJECTS "- \"a\" heap \"x.c\" 2 4\n\"k\" \"c\" heap - 0 8\n[end]\n"));
+    const struct profile *merged = merger_finish(&merger);
+    ck_assert_uint_eq(merged->objects.count, 3);
+    ck_assert_uint_eq(merged->objects.items[1].blocks, 10);
+    ck_assert_str_eq(merged->objects.items[0].name, "a");
+    ck_assert_str_eq(merged->objects.items[2].name, "a #2");
+}
+
 TEST(allocation_contexts_stay_whole)
 {
 #define FRAMES                                                                                     \

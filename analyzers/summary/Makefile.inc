@@ -5,3 +5,4 @@ libobjgrind_a_SOURCES += \
 	%D%/tables.c %D%/tables.h
 bin_objgrind_SOURCES += analyzers/cli/report.c
 system_tests += tests/system/report.sh
+dist_doc_DATA += docs/report.md

@@ -15,6 +15,7 @@ libobjgrind_a_SOURCES += \
 	%D%/plan.h %D%/plan_read.c %D%/plan_write.c \
 	%D%/problem.c %D%/problem.h \
 	%D%/relaxation.c %D%/relaxation.h \
+	%D%/rounding.c %D%/rounding.h \
 	%D%/shortfall.c %D%/shortfall.h \
 	%D%/sweep.c %D%/sweep.h \
 	%D%/topology.c %D%/topology.h \

@@ -5,9 +5,15 @@
  */
 #include "placement/solver/branch_and_cut.h"
 
+#include "objgrind/base/index_map.h"
+
+#define SECONDS_PER_NEIGHBOURHOOD 0.03
+
 enum {
     FIRST_CORE = 48,
-    MAX_CORE = 20000
+    MAX_CORE = 20000,
+    NEIGHBOURHOOD = 30,
+    MAX_FRUITLESS_ROUNDS = 300,
 };
 
 struct choice {
@@ -241,13 +247,14 @@ static int by_regret(const void *a, const void *b)
 }
 
 static choice_vector list_choices(const struct packing *packing,
-                                  const struct relaxation *relaxation, double cutoff)
+                                  const struct relaxation *relaxation, const uint8_t *current,
+                                  const struct solution *solution)
 {
+    double cutoff = solution_cutoff(solution, solution->cost);
     choice_vector choices = {0};
     for (size_t i = 0; i < packing->costs.count; i++) {
         struct choice choice = {relaxation->regrets[i], i / packing->bins, i % packing->bins};
-        if (choice.bin != relaxation->bin_of[choice.item] &&
-            relaxation->bound + choice.regret < cutoff)
+        if (choice.bin != current[choice.item] && relaxation->bound + choice.regret < cutoff)
             vector_push(&choices, choice);
     }
     vector_sort(&choices, by_regret);
@@ -258,7 +265,7 @@ void branch_and_cut(const struct packing *packing, const struct relaxation *rela
                     const struct effort *effort, struct solution *solution)
 {
     AUTO_FREE choice_vector choices =
-        list_choices(packing, relaxation, solution_cutoff(solution, solution->cost));
+        list_choices(packing, relaxation, relaxation->bin_of, solution);
     AUTO_FREE uint32_t *bins = xcalloc(packing->items.count, sizeof(*bins));
     for (size_t size = FIRST_CORE; size <= MAX_CORE; size *= 3) {
         double cutoff = solution_cutoff(solution, solution->cost) - relaxation->bound;
@@ -271,8 +278,42 @@ void branch_and_cut(const struct packing *packing, const struct relaxation *rela
         double outside = taken < choices.count ? choices.items[taken].regret : INFINITY;
         double inside = solve_core(packing, relaxation, bins, effort, solution);
         solution_raise_bound(solution, min(inside, relaxation->bound + outside));
-        if (solution_proved(solution) || taken < size ||
-            seconds_now() > effort_deadline(effort, solution->cost, solution->bound))
+        if (taken < size || solution_finished(solution, effort))
             return;
+    }
+}
+
+/* Frees a random part of the cheapest choices among the items that are alive at one limit. */
+static void choose_neighbourhood(const struct packing *packing, const struct relaxation *relaxation,
+                                 const struct solution *solution, uint64_t round, uint32_t *bins)
+{
+    AUTO_FREE choice_vector choices = list_choices(packing, relaxation, solution->bin_of, solution);
+    uint64_t dice = hash_mix(0, round);
+    uint32_t moment = relaxation->limits.items[dice % relaxation->limits.count].moment;
+    for (size_t i = 0; i < packing->items.count; i++)
+        bins[i] = 1U << solution->bin_of[i];
+    unsigned taken = 0, one_in = 1 + round % 4;
+    vector_for_each (choice, &choices) {
+        dice = hash_mix(dice, round);
+        if (!item_alive(&packing->items.items[choice->item], moment) || dice % one_in)
+            continue;
+        bins[choice->item] |= 1U << choice->bin;
+        if (++taken == NEIGHBOURHOOD)
+            return;
+    }
+}
+
+void polish(const struct packing *packing, const struct relaxation *relaxation,
+            const struct effort *effort, struct solution *solution)
+{
+    if (!isfinite(solution->cost) || !relaxation->limits.count)
+        return;
+    AUTO_FREE uint32_t *bins = xcalloc(packing->items.count, sizeof(*bins));
+    for (uint64_t round = 0, fruitful = 0;
+         round - fruitful < MAX_FRUITLESS_ROUNDS && !solution_finished(solution, effort); round++) {
+        double before = solution->cost, deadline = seconds_now() + SECONDS_PER_NEIGHBOURHOOD;
+        choose_neighbourhood(packing, relaxation, solution, round, bins);
+        solve_core(packing, relaxation, bins, &(struct effort){deadline, deadline}, solution);
+        fruitful = solution->cost < before ? round : fruitful;
     }
 }

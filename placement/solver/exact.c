@@ -3,89 +3,11 @@
 
 #include "placement/solver/branch_and_cut.h"
 #include "placement/solver/exchange_search.h"
-#include "placement/solver/occupancy.h"
+#include "placement/solver/rounding.h"
 
 enum {
     LUMP_OVER_MEAN = 4
 };
-
-struct ranked_item {
-    double rank;
-    uint32_t item;
-};
-
-static int by_falling_rank(const void *a, const void *b)
-{
-    const struct ranked_item *left = a, *right = b;
-    return compare_values(right->rank, left->rank) ?: compare_values(left->item, right->item);
-}
-
-/* The bin with room that has the least of `values`, `preferred` in a tie, or NO_INDEX. */
-static unsigned best_with_room(const struct occupancy *occupancy, size_t item, const double *values,
-                               unsigned preferred)
-{
-    unsigned best = occupancy_admits(occupancy, item, preferred) ? preferred : NO_INDEX;
-    for (unsigned bin = 0; bin < occupancy->packing->bins; bin++) {
-        if ((best == NO_INDEX || values[bin] < values[best]) &&
-            occupancy_admits(occupancy, item, bin))
-            best = bin;
-    }
-    return best;
-}
-
-/* Seats the items in order where the relaxation wants them, then lets them move to what is left. */
-static void round_in_order(const struct packing *packing, const struct relaxation *relaxation,
-                           struct ranked_item *order, struct solution *solution)
-{
-    size_t items = packing->items.count;
-    qsort(order, items, sizeof(*order), by_falling_rank);
-    AUTO_FREE uint8_t *bin_of = xcalloc(items, 1);
-    CLEANUP(occupancy_deinit) struct occupancy occupancy;
-    occupancy_init(&occupancy, packing);
-    for (size_t position = 0; position < items; position++) {
-        size_t i = order[position].item;
-        unsigned bin = best_with_room(&occupancy, i, &relaxation->regrets[i * packing->bins],
-                                      relaxation->bin_of[i]);
-        if (bin == NO_INDEX)
-            return;
-        occupancy_add(&occupancy, i, bin_of[i] = bin);
-    }
-    for (size_t position = 0; position < items; position++) {
-        size_t i = order[position].item;
-        occupancy_remove(&occupancy, i, bin_of[i]);
-        bin_of[i] = best_with_room(&occupancy, i, packing_costs(packing, i), bin_of[i]);
-        occupancy_add(&occupancy, i, bin_of[i]);
-    }
-    solution_offer(solution, packing, bin_of);
-}
-
-/* What the item would lose, for each page, in its second-best bin. */
-static double urgency(const struct packing *packing, const struct relaxation *relaxation, size_t i)
-{
-    double least = INFINITY;
-    for (unsigned bin = 0; bin < packing->bins; bin++) {
-        if (bin != relaxation->bin_of[i])
-            least = min(least, relaxation->regrets[i * packing->bins + bin]);
-    }
-    return least / packing->items.items[i].pages;
-}
-
-static void round_relaxation(const struct packing *packing, const struct relaxation *relaxation,
-                             struct solution *solution)
-{
-    AUTO_FREE struct ranked_item *order = xcalloc(packing->items.count, sizeof(*order));
-    for (size_t i = 0; i < packing->items.count; i++)
-        order[i] = (struct ranked_item){urgency(packing, relaxation, i), i};
-    round_in_order(packing, relaxation, order, solution);
-    if (solution->cost <= solution->bound * (1 + SETTLING_GAP))
-        return;
-    /* Where space is tight, the large must go first. */
-    for (size_t i = 0; i < packing->items.count; i++) {
-        if (isfinite(order[i].rank))
-            order[i].rank = packing->items.items[order[i].item].pages;
-    }
-    round_in_order(packing, relaxation, order, solution);
-}
 
 /* False if space has a price at more than one moment. */
 static bool find_search_start(const struct relaxation *relaxation, struct search_start *start)
@@ -104,26 +26,21 @@ static bool find_search_start(const struct relaxation *relaxation, struct search
     return true;
 }
 
-static bool finished(const struct effort *effort, const struct solution *solution)
-{
-    return solution_proved(solution) ||
-           seconds_now() > effort_deadline(effort, solution->cost, solution->bound);
-}
-
-/* Prices take at most half the time, and at first only as long as a user who would settle waits. */
+/* Prices take at most 70% of the time, and less if those so far are good enough to settle on. */
 static void price_and_round(const struct packing *packing, const struct effort *effort,
                             struct relaxation *relaxation, struct solution *solution)
 {
-    struct effort half = effort_part(effort, 0.5);
-    double deadlines[] = {fmax(half.settle_after, seconds_now() + 0.2), half.deadline};
-    for (unsigned attempt = 0; attempt < ARRAY_SIZE(deadlines); attempt++) {
-        relaxation_deinit(relaxation);
-        relaxation_solve(relaxation, packing, deadlines[attempt]);
-        bool converged = seconds_now() < deadlines[attempt];
+    struct effort share = effort_part(effort, 0.7);
+    double promising_gap = SETTLING_GAP / 2;
+    for (bool more = true; more;) {
+        more = relaxation_improve(relaxation, share.deadline) && seconds_now() < share.deadline;
         solution_raise_bound(solution, relaxation->bound);
+        double gap = fabs(relaxation->ceiling - relaxation->bound);
+        if (more && (seconds_now() < share.settle_after || gap > promising_gap * relaxation->bound))
+            continue;
         round_relaxation(packing, relaxation, solution);
-        if (converged || seconds_now() > effort_deadline(&half, solution->cost, solution->bound))
-            return;
+        more &= seconds_now() < effort_deadline(&share, solution->cost, solution->bound);
+        promising_gap /= 4;
     }
 }
 
@@ -156,12 +73,23 @@ static void search_one_moment(const struct packing *packing, const struct relaxa
         struct effort turn = brief_turn(effort, 0.05);
         exchange_search(packing, start, &turn, solution);
         turn = brief_turn(effort, 1);
-        if (!finished(effort, solution))
+        if (!solution_finished(solution, effort))
             branch_and_cut(packing, relaxation, &turn, solution);
     }
     struct effort most = effort_part(effort, 0.8);
     if (!solution_proved(solution))
         exchange_search(packing, start, &most, solution);
+}
+
+/* What branching does not prove at once, it seldom improves; so the plan is polished first. */
+static void search_many_moments(const struct packing *packing, const struct relaxation *relaxation,
+                                const struct effort *effort, struct solution *solution)
+{
+    struct effort turn = brief_turn(effort, 0.3);
+    if (!solution_finished(solution, effort))
+        branch_and_cut(packing, relaxation, &turn, solution);
+    turn = effort_part(effort, 0.7);
+    polish(packing, relaxation, &turn, solution);
 }
 
 static bool too_large(const struct packing *packing)
@@ -181,12 +109,15 @@ void solve_exactly(const struct packing *packing, const struct effort *effort,
         solution_raise_bound(solution, INFINITY);
     if (solution_proved(solution))
         return;
-    CLEANUP(relaxation_deinit) struct relaxation relaxation = {0};
+    CLEANUP(relaxation_deinit) struct relaxation relaxation;
+    relaxation_init(&relaxation, packing);
     price_and_round(packing, effort, &relaxation, solution);
     struct search_start start;
     if (packing->bins > 1 && packing->bins <= MAX_SEARCH_BINS &&
         find_search_start(&relaxation, &start))
         search_one_moment(packing, &relaxation, &start, effort, solution);
-    if (!finished(effort, solution))
+    else
+        search_many_moments(packing, &relaxation, effort, solution);
+    if (!solution_finished(solution, effort))
         branch_and_cut(packing, &relaxation, effort, solution);
 }

@@ -9,7 +9,8 @@
 struct limit {
     unsigned bin;
     uint32_t moment;
-    double price; /* Of one page */
+    double price;      /* Of one page */
+    double best_price; /* The one that proved the best bound so far */
 };
 
 /* A row's or column's entries, numbered from 1 as GLPK wants them. A zeroed one is empty. */

@@ -132,3 +132,9 @@ struct effort effort_part(const struct effort *effort, double share)
     return (struct effort){now + share * (effort->deadline - now),
                            now + share * (effort->settle_after - now)};
 }
+
+bool solution_finished(const struct solution *solution, const struct effort *effort)
+{
+    return solution_proved(solution) ||
+           seconds_now() > effort_deadline(effort, solution->cost, solution->bound);
+}

@@ -78,3 +78,5 @@ double seconds_now(void);
 double effort_deadline(const struct effort *effort, double cost, double bound);
 /* The effort with `share` of the time that is left. */
 struct effort effort_part(const struct effort *effort, double share);
+/* Proved, or out of time. */
+bool solution_finished(const struct solution *solution, const struct effort *effort);

@@ -25,8 +25,9 @@ static const char *default_name(const struct report *report)
 static struct cell cell_change(const struct report *report, int64_t cycles)
 {
     const char *sign = cycles < 0 ? "-" : cycles ? "+" : "";
-    return cell_text(
-        arena_format(&report->document->arena, "%s%s", sign, format_count(llabs(cycles)).text));
+    struct arena *arena = &report->document->arena;
+    const char *change = arena_format(arena, "%s%s", sign, format_count(llabs(cycles)).text);
+    return cell_text(arena_format(arena, "%6s", change));
 }
 
 /* A run takes a cycle for each instruction, and its stalls. */
@@ -38,13 +39,12 @@ static double share_of_run(const struct report *report, int64_t cycles)
 
 static struct cell cell_share_of_run(const struct report *report, int64_t cycles)
 {
-    return cell_text(arena_format(&report->document->arena, cycles ? "%+.1f%%" : "%.1f%%",
-                                  100 * share_of_run(report, cycles)));
+    return cell_real(round(1000 * share_of_run(report, cycles)) / 10 + 0.0, 1);
 }
 
 static const char *share_heading(const struct report *report)
 {
-    return report->problem->workload.instructions ? "Of the run" : "Of the stalls";
+    return report->problem->workload.instructions ? "% of run" : "% of stalls";
 }
 
 static void add_verdict(const struct report *report, const struct outcome *outcome)

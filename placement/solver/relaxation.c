@@ -5,16 +5,23 @@
  */
 #include "placement/solver/relaxation.h"
 
+#include <float.h>
+
 #include "objgrind/base/index_map.h"
 
 enum {
     MAX_ROUNDS = 300,
     NEW_LIMITS_PER_BIN = 8, /* In one round, each from its own stretch of the run */
     FEW_GROUPS = 64,
+    FEW_LIMITS = 16,
 };
+
+/* With many limits the prices swing from round to round, so they are drawn to the best so far. */
+#define STEADINESS 0.6
 
 struct group {
     uint32_t allowed; /* A bit for each bin */
+    uint8_t favourite;
     double pages;
     double costs[MAX_BINS], shares[MAX_BINS];
     int columns[MAX_BINS];
@@ -29,6 +36,7 @@ struct refinement {
     double *regrets;
     double overflow_price; /* Keeps the program solvable while its groups are coarse */
     double objective;
+    unsigned rounds;
 };
 
 static void refinement_deinit(struct refinement *state)
@@ -70,7 +78,8 @@ static void regroup(struct refinement *state)
         uint64_t key = key_pair(state->group_of[i], allowed << 8 | state->favourite[i]);
         state->group_of[i] = index_map_intern(&numbers, key, state->groups.count);
         if (state->group_of[i] == state->groups.count)
-            vector_push(&state->groups, (struct group){.allowed = allowed});
+            vector_push(&state->groups,
+                        (struct group){.allowed = allowed, .favourite = state->favourite[i]});
         struct group *group = &state->groups.items[state->group_of[i]];
         group->pages += packing->items.items[i].pages;
         for (unsigned bin = 0; bin < packing->bins; bin++)
@@ -91,15 +100,37 @@ static void coarsen(struct refinement *state)
     }
 }
 
-static void add_limit_row(const struct refinement *state, glp_prob *program,
-                          const struct limit *limit)
+static int by_moment(const void *a, const void *b)
+{
+    const struct limit *left = a, *right = b;
+    return compare_values(left->moment, right->moment) ?: compare_values(left->bin, right->bin);
+}
+
+/* Sorts the limits. Returns, for each limit and then each group, the pages alive at the limit. */
+static int64_t *weigh_groups(struct refinement *state)
 {
     const struct packing *packing = state->packing;
-    AUTO_FREE int64_t *pages = xcalloc(state->groups.count, sizeof(*pages));
+    size_t groups = state->groups.count;
+    vector_sort(&state->limits, by_moment);
+    AUTO_FREE uint32_t *limits_before = xcalloc(packing->moments + 1, sizeof(*limits_before));
+    vector_for_each (limit, &state->limits)
+        limits_before[limit->moment + 1]++;
+    for (uint32_t moment = 0; moment < packing->moments; moment++)
+        limits_before[moment + 1] += limits_before[moment];
+    int64_t *pages = xcalloc((state->limits.count + 1) * groups, sizeof(*pages));
     for (size_t i = 0; i < packing->items.count; i++) {
         const struct item *item = &packing->items.items[i];
-        pages[state->group_of[i]] += item_alive(item, limit->moment) * item->pages;
+        pages[limits_before[item->first] * groups + state->group_of[i]] += item->pages;
+        pages[limits_before[item->last + 1] * groups + state->group_of[i]] -= item->pages;
     }
+    for (size_t i = groups; i < state->limits.count * groups; i++)
+        pages[i] += pages[i - groups];
+    return pages;
+}
+
+static void add_limit_row(const struct refinement *state, glp_prob *program,
+                          const struct limit *limit, const int64_t *pages)
+{
     CLEANUP(terms_deinit) struct terms terms = {0};
     for (size_t group = 0; group < state->groups.count; group++) {
         int column = state->groups.items[group].columns[limit->bin];
@@ -109,7 +140,7 @@ static void add_limit_row(const struct refinement *state, glp_prob *program,
     int overflow = program_add_share(program, state->overflow_price);
     glp_set_col_bnds(program, overflow, GLP_LO, 0, 0);
     terms_add(&terms, overflow, -1);
-    program_add_row(program, &terms, GLP_UP, packing->capacity[limit->bin]);
+    program_add_row(program, &terms, GLP_UP, state->packing->capacity[limit->bin]);
 }
 
 /* Sets the groups' shares and the limits' prices. */
@@ -124,10 +155,13 @@ static bool solve_groups(struct refinement *state, double deadline)
             glp_set_col_bnds(program, group->columns[bin], GLP_LO, 0, 0);
             terms_add(&terms, group->columns[bin], 1);
         }
-        program_add_row(program, &terms, GLP_FX, 1);
+        /* Starting from the favourites saves a pivot for each group. */
+        glp_set_row_stat(program, program_add_row(program, &terms, GLP_FX, 1), GLP_NS);
+        glp_set_col_stat(program, group->columns[group->favourite], GLP_BS);
     }
-    vector_for_each (limit, &state->limits)
-        add_limit_row(state, program, limit);
+    AUTO_FREE int64_t *pages = weigh_groups(state);
+    for (size_t i = 0; i < state->limits.count; i++)
+        add_limit_row(state, program, &state->limits.items[i], pages + i * state->groups.count);
     if (!program_relax(program, deadline))
         return false;
     vector_for_each (group, &state->groups) {
@@ -197,12 +231,12 @@ static void add_broken_limits(struct refinement *state, unsigned bin)
     for (uint32_t first = 0; first < packing->moments; first += stretch) {
         uint32_t moment = load_fullest(&load, first, min(first + stretch, packing->moments));
         if (load_exceeds(&load, moment, packing->capacity[bin]) && !has_limit(state, bin, moment))
-            vector_push(&state->limits, (struct limit){bin, moment, 0});
+            vector_push(&state->limits, (struct limit){.bin = bin, .moment = moment});
     }
 }
 
-/* Deals each group's items to its bins, in proportion to the shares. */
-static void deal_items(const struct refinement *state, uint8_t *bin_of)
+/* Deals each group's items to its bins in proportion to the shares, up to a regret. */
+static void deal_items(const struct refinement *state, double regret, uint8_t *bin_of)
 {
     const struct packing *packing = state->packing;
     AUTO_FREE double(*dealt)[MAX_BINS] = xcalloc(state->groups.count, sizeof(*dealt));
@@ -211,7 +245,7 @@ static void deal_items(const struct refinement *state, uint8_t *bin_of)
         double *pages = dealt[state->group_of[i]], most_owed = -INFINITY;
         for (unsigned bin = 0; bin < packing->bins; bin++) {
             double owed = group->shares[bin] * group->pages - pages[bin];
-            if (state->regrets[i * packing->bins + bin] == 0 && owed > most_owed) {
+            if (state->regrets[i * packing->bins + bin] <= regret && owed > most_owed) {
                 most_owed = owed;
                 bin_of[i] = bin;
             }
@@ -224,18 +258,25 @@ static void keep(struct relaxation *relaxation, const struct refinement *state, 
 {
     relaxation->bound = bound;
     relaxation->limits.count = 0;
-    vector_for_each (limit, &state->limits)
+    vector_for_each (limit, &state->limits) {
+        limit->best_price = limit->price;
         vector_push(&relaxation->limits, *limit);
+    }
     memcpy(relaxation->regrets, state->regrets, state->packing->costs.count * sizeof(double));
-    deal_items(state, relaxation->bin_of);
+    deal_items(state, 0, relaxation->bin_of);
 }
 
 /* False when there is nothing left to refine. */
 static bool refine(struct refinement *state, struct relaxation *relaxation, bool progressed)
 {
+    bool steadied = progressed && state->limits.count > FEW_LIMITS &&
+                    state->objective > relaxation->bound * (1 + 1e-5);
+    vector_for_each (limit, &state->limits)
+        limit->price += steadied * STEADINESS * (limit->best_price - limit->price);
     double bound = price_items(state);
     if (bound >= relaxation->bound * (1 - 1e-13))
         keep(relaxation, state, bound);
+    deal_items(state, DBL_MAX, relaxation->latest);
     size_t limits = state->limits.count, groups = state->groups.count;
     for (unsigned bin = 0; bin < state->packing->bins; bin++)
         add_broken_limits(state, bin);
@@ -246,36 +287,46 @@ static bool refine(struct refinement *state, struct relaxation *relaxation, bool
     if (crowded)
         coarsen(state);
     regroup(state);
-    return !fits || crowded || state->groups.count > groups;
+    return !fits || crowded || steadied || state->groups.count > groups;
 }
 
-void relaxation_solve(struct relaxation *relaxation, const struct packing *packing, double deadline)
+void relaxation_init(struct relaxation *relaxation, const struct packing *packing)
 {
     size_t items = packing->items.count;
-    *relaxation = (struct relaxation){.regrets = xcalloc(packing->costs.count, sizeof(double)),
-                                      .bin_of = xcalloc(items, 1)};
-    CLEANUP(refinement_deinit)
-    struct refinement state = {
+    struct refinement *state = xcalloc(1, sizeof(*state));
+    *state = (struct refinement){
         .packing = packing,
         .group_of = xcalloc(items, sizeof(uint32_t)),
         .favourite = xcalloc(items, 1),
         .regrets = xcalloc(packing->costs.count, sizeof(double)),
         .overflow_price = price_of_overflow(packing),
     };
-    double free_of_rent = price_items(&state);
-    regroup(&state);
-    keep(relaxation, &state, free_of_rent);
-    for (unsigned round = 0; round < MAX_ROUNDS && seconds_now() < deadline; round++) {
-        double before = state.objective;
-        if (!solve_groups(&state, deadline) ||
-            !refine(&state, relaxation, fabs(state.objective - before) > 1e-10 * before))
-            break;
-    }
+    *relaxation = (struct relaxation){.regrets = xcalloc(packing->costs.count, sizeof(double)),
+                                      .bin_of = xcalloc(items, 1),
+                                      .latest = xcalloc(items, 1),
+                                      .refinement = state};
+    double free_of_rent = price_items(state);
+    regroup(state);
+    keep(relaxation, state, free_of_rent);
+    memcpy(relaxation->latest, relaxation->bin_of, items);
+}
+
+bool relaxation_improve(struct relaxation *relaxation, double deadline)
+{
+    struct refinement *state = relaxation->refinement;
+    double before = state->objective;
+    if (++state->rounds > MAX_ROUNDS || !solve_groups(state, deadline))
+        return false;
+    relaxation->ceiling = state->objective;
+    return refine(state, relaxation, fabs(state->objective - before) > 1e-10 * before);
 }
 
 void relaxation_deinit(struct relaxation *relaxation)
 {
+    refinement_deinit(relaxation->refinement);
+    free(relaxation->refinement);
     vector_free(&relaxation->limits);
-    free(take(relaxation->regrets));
-    free(take(relaxation->bin_of));
+    free(relaxation->regrets);
+    free(relaxation->bin_of);
+    free(relaxation->latest);
 }

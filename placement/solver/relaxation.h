@@ -12,10 +12,15 @@ struct relaxation {
     VECTOR(struct limit) limits;
     /* For each item and bin: how much more than `bound` an assignment costs if it chooses so. */
     double *regrets;
-    uint8_t *bin_of; /* A bin of no regret for each item. Together they nearly fit */
+    uint8_t *bin_of; /* A bin of no regret for each item. In the end they nearly fit */
+    /* The latest round's divided assignment: its cost, and its rounding, which nearly fits. */
+    double ceiling;
+    uint8_t *latest;
+    struct refinement *refinement;
 };
 
-/* Every item must be allowed in some bin. Stops with weaker prices at the deadline. */
-void relaxation_solve(struct relaxation *relaxation, const struct packing *packing,
-                      double deadline);
+/* Every item must be allowed in some bin. */
+void relaxation_init(struct relaxation *relaxation, const struct packing *packing);
+/* One round. False when the prices are final or the time is up. */
+bool relaxation_improve(struct relaxation *relaxation, double deadline);
 void relaxation_deinit(struct relaxation *relaxation);

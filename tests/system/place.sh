@@ -72,7 +72,7 @@ test_the_talks_example() {
     assert_json plan.json '.memories[0] | .objects == 2 and .fill == 0.7 and .change == -99000'
     assert_json plan.json '.methods[0].change_of_run == -0.495'
     place --instructions=40000 >text
-    grep -Eq '^fast .* 70% +-99.0K +-49.5%' text || fail "$(cat text)"
+    grep -Eq '^fast .* 70% +-99.0K +-49.5$' text || fail "$(cat text)"
 }
 
 test_greedy_loses_or_fails() {

@@ -93,26 +93,16 @@ static struct error *parse_request(int argc, char **argv, struct request *reques
     return check_outputs(request);
 }
 
-static struct error *add_profile(struct problem *problem, const char *path)
-{
-    CLEANUP(profile_deinit) struct profile profile = {0};
-    TRY(profile_read(&profile, path));
-    return error_wrap(workload_add_profile(&problem->workload, &profile, problem->memories.page),
-                      "%s", path);
-}
-
 static struct error *load_workload(const struct request *request, struct problem *problem)
 {
     if (request->objects)
         return workload_read_csv(&problem->workload, request->objects, &problem->memories);
-    if (!request->arguments.operand_count) {
-        AUTO_FREE char *newest = NULL;
+    const struct arguments *arguments = &request->arguments;
+    AUTO_FREE char *newest = NULL;
+    if (!arguments->operand_count)
         TRY(find_newest_profile(&newest));
-        return add_profile(problem, newest);
-    }
-    for (int i = 0; i < request->arguments.operand_count; i++)
-        TRY(add_profile(problem, request->arguments.operands[i]));
-    return NULL;
+    return workload_read_profiles(&problem->workload, newest ? &newest : arguments->operands,
+                                  max(arguments->operand_count, 1), problem->memories.page);
 }
 
 static struct error *load_problem(const struct request *request, struct problem *problem)

@@ -17,7 +17,7 @@ struct workload_object *workload_object(struct workload *workload, const char *n
 void workload_object_grow(struct workload_object *object, uint64_t bytes, uint64_t page)
 {
     object->bytes += bytes;
-    object->pages += bytes / page + (bytes % page != 0);
+    object->pages += pages_for(bytes, page);
 }
 
 uint32_t workload_module(struct workload *workload, const char *path, const char *build_id)

@@ -46,14 +46,19 @@ struct workload {
     struct string_table names, strings;
 };
 
+static inline uint64_t pages_for(uint64_t bytes, uint64_t page)
+{
+    return bytes / page + (bytes % page != 0);
+}
+
 /* The object of that name. A new one is empty, unpinned and alive throughout. */
 struct workload_object *workload_object(struct workload *workload, const char *name);
 void workload_object_grow(struct workload_object *object, uint64_t bytes, uint64_t page);
 uint32_t workload_module(struct workload *workload, const char *path, const char *build_id);
 
-/* Adds one rank or more. Objects of one name become one, since one plan serves every rank. */
-MUST_CHECK struct error *workload_add_profile(struct workload *workload,
-                                              const struct profile *profile, uint64_t page);
+/* The profiles are ranks. Their objects are merged, since one plan serves every rank. */
+MUST_CHECK struct error *workload_read_profiles(struct workload *workload, char *const *paths,
+                                                size_t count, uint64_t page);
 MUST_CHECK struct error *workload_read_csv(struct workload *workload, const char *path,
                                            const struct memories *memories);
 

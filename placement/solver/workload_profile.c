@@ -1,3 +1,4 @@
+#include "objgrind/profile/merge.h"
 #include "objgrind/profile/rollup.h"
 #include "placement/solver/workload.h"
 
@@ -21,11 +22,12 @@ static struct module_address address_in(const struct import *import, uint32_t mo
 }
 
 static void add_object(const struct import *import, const struct profile_object *source,
-                       const struct costs *costs, uint64_t page)
+                       const struct costs *costs)
 {
     struct workload_object *object = workload_object(import->workload, source->name);
     object->kind = source->kind;
-    workload_object_grow(object, source->bytes, page);
+    object->bytes = source->bytes;
+    object->pages = source->total_bytes;
     object->load_misses += costs->of[EVENT_DLMR];
     object->stores += stores_to_memory(costs);
     if (source->kind == OBJECT_STATIC)
@@ -34,36 +36,6 @@ static void add_object(const struct import *import, const struct profile_object 
     if (is_allocated && source->died && source->died >= source->born) {
         object->born = source->born;
         object->died = source->died;
-    }
-}
-
-/* Ranks repeat one another's contexts, which `seen` has by hash. */
-static bool is_new_context(struct index_map *seen, const struct workload_object *object,
-                           size_t first, size_t *end)
-{
-    uint64_t hash = (uintptr_t)object->name;
-    *end = first;
-    do {
-        const struct module_address *at = &object->frames.items[(*end)++].at;
-        hash = hash_mix(hash_mix(hash, at->module), at->address);
-    } while (*end < object->frames.count && object->frames.items[*end].depth);
-    size_t known = seen->count;
-    index_map_put(seen, hash, 0);
-    return seen->count > known;
-}
-
-static void drop_repeated_contexts(struct workload *workload)
-{
-    CLEANUP(index_map_deinit) struct index_map seen = {0};
-    vector_for_each (object, &workload->objects) {
-        size_t kept = 0;
-        for (size_t first = 0, end; first < object->frames.count; first = end) {
-            if (!is_new_context(&seen, object, first, &end))
-                continue;
-            while (first < end)
-                object->frames.items[kept++] = object->frames.items[first++];
-        }
-        object->frames.count = kept;
     }
 }
 
@@ -78,14 +50,10 @@ static void add_frames(const struct import *import)
         struct module_address at = address_in(import, frame->module, frame->return_address);
         vector_push(&object->frames, (struct context_frame){frame->depth, at, source});
     }
-    drop_repeated_contexts(workload);
 }
 
-struct error *workload_add_profile(struct workload *workload, const struct profile *profile,
-                                   uint64_t page)
+static void import_profile(struct workload *workload, const struct profile *profile)
 {
-    if (!event_set_has(profile->events, EVENT_DLMR))
-        return error_new("the profile has no last-level load misses (DLmr) to place by");
     AUTO_FREE uint32_t *modules = xcalloc(profile->modules.count + 1, sizeof(*modules));
     for (size_t i = 0; i < profile->modules.count; i++)
         modules[i] = workload_module(workload, profile->modules.items[i].path,
@@ -93,13 +61,40 @@ struct error *workload_add_profile(struct workload *workload, const struct profi
     struct import import = {workload, profile, modules};
     AUTO_FREE struct costs *costs = profile_costs_by_object(profile);
     for (size_t i = 0; i < profile->objects.count; i++)
-        add_object(&import, &profile->objects.items[i], &costs[i], page);
+        add_object(&import, &profile->objects.items[i], &costs[i]);
     add_frames(&import);
-    workload->instructions += profile_totals(profile).of[EVENT_IR];
-    workload->incomplete |= !profile->complete;
-    workload->ranks += max(profile->ranks, 1);
+    workload->instructions = profile_totals(profile).of[EVENT_IR];
+    workload->incomplete = !profile->complete;
+    workload->ranks = max(profile->ranks, 1);
     /* Each rank has its own clock, so one's early objects may meet another's late ones. */
     if (workload->ranks > 1)
         workload_forget_lifetimes(workload);
+}
+
+/* Ranks share no page, so each rounds by itself. `total_bytes`, which merging sums, gets pages. */
+static struct error *read_rank(struct profile *profile, const char *path, uint64_t page)
+{
+    TRY(profile_read(profile, path));
+    if (!event_set_has(profile->events, EVENT_DLMR))
+        return error_new("%s has no last-level load misses (DLmr) to place by", path);
+    vector_for_each (object, &profile->objects)
+        object->total_bytes = pages_for(object->bytes, page);
+    return NULL;
+}
+
+struct error *workload_read_profiles(struct workload *workload, char *const *paths, size_t count,
+                                     uint64_t page)
+{
+    CLEANUP(merger_deinit) struct merger merger = {0};
+    for (size_t i = 0; i < count; i++) {
+        CLEANUP(profile_deinit) struct profile profile = {0};
+        TRY(read_rank(&profile, paths[i], page));
+        if (count == 1) {
+            import_profile(workload, &profile);
+            return NULL;
+        }
+        TRY(error_wrap(merger_add(&merger, &profile), "%s", paths[i]));
+    }
+    import_profile(workload, merger_finish(&merger));
     return NULL;
 }

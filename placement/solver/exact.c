@@ -3,6 +3,7 @@
 
 #include "placement/solver/branch_and_cut.h"
 #include "placement/solver/exchange_search.h"
+#include "placement/solver/nested_bound.h"
 #include "placement/solver/rounding.h"
 
 enum {
@@ -61,23 +62,22 @@ static struct effort brief_turn(const struct effort *effort, double seconds)
     return turn;
 }
 
-/*
- * Exchanges are quick among items of like size, and branching where a few large ones decide.
- * Measured on 1,000 items, each proves in 0.4 s what the other does not in 5.
- */
+/* Exchanges are quick among items of like size, and branching where a few large ones decide. */
 static void search_one_moment(const struct packing *packing, const struct relaxation *relaxation,
                               const struct search_start *start, const struct effort *effort,
                               struct solution *solution)
 {
-    if (!solution_proved(solution) && is_lumpy(packing)) {
-        struct effort turn = brief_turn(effort, 0.05);
-        exchange_search(packing, start, &turn, solution);
-        turn = brief_turn(effort, 1);
-        if (!solution_finished(solution, effort))
-            branch_and_cut(packing, relaxation, &turn, solution);
-    }
+    if (solution_proved(solution))
+        return;
+    struct effort turn = brief_turn(effort, 0.05);
+    exchange_search(packing, start, &turn, solution);
+    turn = brief_turn(effort, 1);
+    if (packing->bins > 2 && !solution_finished(solution, effort))
+        raise_nested_bound(packing, start, &turn, solution);
+    if (is_lumpy(packing) && !solution_finished(solution, effort))
+        branch_and_cut(packing, relaxation, &turn, solution);
     struct effort most = effort_part(effort, 0.8);
-    if (!solution_proved(solution))
+    if (!solution_finished(solution, effort))
         exchange_search(packing, start, &most, solution);
 }
 

@@ -84,7 +84,7 @@ static int by_falling_key(const void *a, const void *b, void *keys)
     return compare_values(key[*(const uint8_t *)b], key[*(const uint8_t *)a]);
 }
 
-static void order_by_falling(uint8_t *order, unsigned count, const double *keys)
+void order_by_falling(uint8_t *order, unsigned count, const double *keys)
 {
     for (unsigned i = 0; i < count; i++)
         order[i] = i;

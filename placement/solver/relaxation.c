@@ -59,10 +59,11 @@ static uint32_t allowed_bins(const struct packing *packing, size_t item)
 static double price_of_overflow(const struct packing *packing)
 {
     double highest = 1;
-    for (size_t i = 0; i < packing->costs.count; i++) {
-        double per_page = packing->costs.items[i] / packing->items.items[i / packing->bins].pages;
-        if (isfinite(per_page))
-            highest = max(highest, per_page);
+    for (size_t i = 0; i < packing->items.count; i++) {
+        for (unsigned bin = 0; bin < packing->bins; bin++) {
+            double per_page = packing_costs(packing, i)[bin] / packing->items.items[i].pages;
+            highest = isfinite(per_page) ? max(highest, per_page) : highest;
+        }
     }
     return highest * packing->bins;
 }

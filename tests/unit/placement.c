@@ -1,5 +1,6 @@
 #include "placement/solver/exact.h"
 #include "placement/solver/knapsack.h"
+#include "placement/solver/nested_bound.h"
 #include "placement/solver/place.h"
 #include "tests/unit/unit.h"
 
@@ -86,6 +87,19 @@ static void assert_valid(const struct problem *problem, const struct placement *
     ck_assert_uint_eq(placement->stall_cycles, cost);
 }
 
+/* The command needs it only for problems too large for brute force. Any order of bins is valid. */
+static void assert_nested_bound_holds(const struct problem *problem, uint64_t optimum)
+{
+    CLEANUP(model_deinit) struct model model;
+    model_init(&model, problem);
+    CLEANUP(solution_deinit) struct solution solution;
+    solution_init(&solution, &model.packing);
+    struct search_start start = {.prices = {5, 4, optimum % 7, 2, 1}};
+    struct effort effort = ample();
+    raise_nested_bound(&model.packing, &start, &effort, &solution);
+    ck_assert_double_le(solution.bound, optimum * (1 + 1e-11));
+}
+
 static void check_against_brute_force(uint64_t number)
 {
     CLEANUP(problem_deinit) struct problem problem = {0};
@@ -102,6 +116,7 @@ static void check_against_brute_force(uint64_t number)
     }
     const struct placement *exact = &outcome.by_method[METHOD_EXACT];
     assert_valid(&problem, exact);
+    assert_nested_bound_holds(&problem, optimum);
     ck_assert_msg(exact->stall_cycles - optimum <= optimum * 1e-11 &&
                       outcome.lower_bound == exact->stall_cycles,
                   "case %lu: %lu with bound %lu, but the optimum is %lu", number,

@@ -1,0 +1,21 @@
+libobjgrind_a_SOURCES += \
+	%D%/binary.c %D%/binary.h \
+	%D%/debug_info.h \
+	%D%/decode.c \
+	%D%/dwarf_image.c %D%/dwarf_image.h \
+	%D%/entries.c \
+	%D%/flow.c %D%/flow.h \
+	%D%/internal.h \
+	%D%/lines.c \
+	%D%/loops.c \
+	%D%/names.c \
+	%D%/nesting.c \
+	%D%/scopes.c \
+	%D%/source.c %D%/source.h \
+	%D%/stubs.c \
+	%D%/symbols.c \
+	%D%/type.c %D%/type.h \
+	%D%/type_entries.h \
+	%D%/units.c \
+	%D%/unwind.c \
+	%D%/variables.c

@@ -89,6 +89,7 @@ struct binary_variable {
     const char *name; /* "u", "grid::stat", "solve::cache" */
     const char *type; /* "double[512][512]" */
     struct binary_position source;
+    const struct binary_type *layout; /* See type.h */
 };
 
 struct binary_variable binary_symbol_variable(struct binary *binary,

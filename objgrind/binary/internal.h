@@ -1,0 +1,91 @@
+/* The state of an open binary, and what the files of this folder share of its ELF side. */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+
+#include "objgrind/base/string_table.h"
+#include "objgrind/binary/binary.h"
+
+struct elf_file {
+    int descriptor;
+    Elf *elf; /* NULL if there is no such file */
+};
+
+struct function {
+    struct binary_function public;
+    const char *name; /* These three are found when first needed */
+    struct loop_map *loops;
+    enum {
+        RETURN_UNKNOWN,
+        RETURNS,
+        NEVER_RETURNS
+    } ending;
+    enum {
+        FROM_STUB = -1,
+        FROM_SYMBOL,
+        FROM_UNWIND_TABLE
+    } rank; /* The lowest wins an address */
+};
+
+typedef VECTOR(struct binary_symbol) symbol_vector;
+
+/* A slot of the global offset table, and the function whose address the loader puts there. */
+struct import {
+    uint64_t slot;
+    const char *symbol;
+};
+
+struct binary {
+    struct elf_file file, debug_file;
+    const uint8_t *image;
+    size_t image_bytes;
+    const char *build_id;
+    VECTOR(struct binary_segment) segments;
+    VECTOR(struct binary_section) sections;
+    VECTOR(struct function) functions; /* Sorted, not overlapping */
+    VECTOR(struct import) imports;     /* Sorted */
+    symbol_vector data_symbols, tls_symbols;
+    struct debug_info *debug_info;
+    struct source_files *source_files;
+    struct string_table strings;
+    struct arena arena;
+};
+
+static inline struct function *function_state(const struct binary_function *function)
+{
+    return (struct function *)function;
+}
+
+static inline bool function_covers(const struct binary_function *function, uint64_t address)
+{
+    return address - function->address < function->bytes;
+}
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* For sorted arrays whose items begin with their address: the last at or below `address`. */
+const void *last_at_or_below(const void *items, size_t count, size_t item_bytes, uint64_t address);
+int compare_leading_address(const void *left, const void *right);
+#define vector_floor(vector, address)                                                              \
+    ((__typeof__((vector)->items))last_at_or_below((vector)->items, (vector)->count,               \
+                                                   sizeof(*(vector)->items), address))
+
+/* The named section, if it has contents. */
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
+/* The file's contents for `bytes` at `address`, or NULL. */
+const uint8_t *binary_bytes_at(const struct binary *binary, uint64_t address, uint64_t bytes);
+
+/* symbols.c */
+void read_symbols(struct binary *binary);
+/* stubs.c */
+void read_imports(struct binary *binary);
+void add_stubs(struct binary *binary);
+const char *import_at(const struct binary *binary, uint64_t slot);
+/* unwind.c */
+void add_unwound_functions(struct binary *binary);
+/* names.c: a symbol as the source has it. */
+const char *source_name(struct binary *binary, const char *symbol);

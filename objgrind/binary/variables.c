@@ -1,0 +1,123 @@
+/*
+ * Static variables as the source has them.
+ *
+ * DWARF has no index of data. But a variable's address stands in its unit's bytes, or in its part
+ * of .debug_addr, so one quick pass over those yields hints of which units are worth reading.
+ */
+#include "objgrind/binary/type_entries.h"
+
+static Elf_Data *debug_section(struct debug_info *info, const char *name)
+{
+    GElf_Shdr header;
+    return elf_getdata(elf_section_named(dwarf_getelf(info->dwarf), name, &header), NULL);
+}
+
+/* Finds the expressions that have this length and begin with this operation on eight bytes. */
+static void hint_expressions(struct debug_info *info, uint8_t length, uint8_t operation,
+                             uint64_t flag)
+{
+    Elf_Data *data = debug_section(info, ".debug_info");
+    if (!data || data->d_size <= length)
+        return;
+    const uint8_t *start = data->d_buf, *end = start + data->d_size - length;
+    for (const uint8_t *at = start; (at = memchr(at, length, end - at)); at++) {
+        uint64_t address;
+        memcpy(&address, at + 2, sizeof(address));
+        if (at[1] == operation && address >> 40 == 0)
+            vector_push(&info->static_hints,
+                        {address | flag, 0, unit_index_at_offset(info, at - start)});
+    }
+}
+
+static bool is_data_address(const struct binary *binary, uint64_t address)
+{
+    size_t first = 0;
+    const struct binary_symbol *symbols = binary->data_symbols.items;
+    for (size_t count = binary->data_symbols.count, half; (half = count / 2) > 0; count -= half)
+        first += symbols[first + half].address <= address ? half : 0;
+    return symbols && symbols[first].address == address;
+}
+
+static void hint_address_tables(struct binary *binary, struct debug_info *info)
+{
+    Elf_Data *data = debug_section(info, ".debug_addr");
+    if (!data)
+        return;
+    AUTO_FREE range_vector tables = {0};
+    vector_for_each (unit, &info->units) {
+        uint64_t base = entry_number(&unit->top, DW_AT_addr_base,
+                                     entry_number(&unit->top, DW_AT_GNU_addr_base, UINT64_MAX));
+        vector_push(&tables, {base, UINT64_MAX, unit - info->units.items});
+    }
+    vector_sort(&tables, compare_leading_address);
+    const struct binary_symbol *last_tls =
+        binary->tls_symbols.count ? vector_last(&binary->tls_symbols) : NULL;
+    for (uint64_t offset = 0, address; offset + sizeof(address) <= data->d_size;
+         offset += sizeof(address)) {
+        memcpy(&address, (const char *)data->d_buf + offset, sizeof(address));
+        const struct address_range *table = range_at(&tables, offset);
+        if (table && is_data_address(binary, address))
+            vector_push(&info->static_hints, {address, 0, table->index});
+        if (table && last_tls && address <= last_tls->address)
+            vector_push(&info->static_hints, {address | THREAD_LOCAL_KEY, 0, table->index});
+    }
+}
+
+static const struct static_entry *find_static(struct binary *binary, uint64_t key)
+{
+    struct debug_info *info = debug_info_of(binary);
+    if (info->units.count && !info->has_static_hints) {
+        hint_expressions(info, 9, DW_OP_addr, 0);
+        if (binary->tls_symbols.count)
+            hint_expressions(info, 10, DW_OP_const8u, THREAD_LOCAL_KEY);
+        hint_address_tables(binary, info);
+        vector_sort(&info->static_hints, compare_leading_address);
+        info->has_static_hints = true;
+    }
+    const struct address_range *hints = info->static_hints.items,
+                               *last = vector_floor(&info->static_hints, key);
+    for (size_t i = last ? last - hints + 1 : 0; i-- > 0 && hints[i].low == key;) {
+        const struct static_entry *found = unit_static(&info->units.items[hints[i].index], key);
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+static uint64_t symbol_key(const struct binary *binary, const struct binary_symbol *symbol)
+{
+    bool is_thread_local = (uintptr_t)symbol - (uintptr_t)binary->tls_symbols.items <
+                           binary->tls_symbols.count * sizeof(*symbol);
+    return symbol->address | (is_thread_local ? THREAD_LOCAL_KEY : 0);
+}
+
+static const char *static_name(struct binary *binary, const struct binary_symbol *symbol,
+                               struct static_entry *found)
+{
+    const char *name = entry_string(&found->entry, DW_AT_name),
+               *demangled = source_name(binary, symbol->symbol);
+    if (!name)
+        return demangled;
+    if (dwarf_tag(&found->entry) == DW_TAG_common_block)
+        return arena_format(&binary->arena, "/%s/", strcmp(name, "__BLNK__") == 0 ? "" : name);
+    const char *function =
+        found->function.addr ? entry_function_name(binary, &found->function) : NULL;
+    return function ? arena_format(&binary->arena, "%s::%s", function, name) : demangled;
+}
+
+struct binary_variable binary_symbol_variable(struct binary *binary,
+                                              const struct binary_symbol *symbol)
+{
+    const struct static_entry *indexed = find_static(binary, symbol_key(binary, symbol));
+    if (!indexed)
+        return (struct binary_variable){.name = source_name(binary, symbol->symbol)};
+    struct static_entry found = *indexed;
+    struct binary_variable variable = {.name = static_name(binary, symbol, &found),
+                                       .source = entry_position(binary, &found.entry)};
+    Dwarf_Die type;
+    if (entry_type(&found.entry, &type)) {
+        variable.layout = type_of(binary, &type);
+        variable.type = variable.layout->name;
+    }
+    return variable;
+}

@@ -1,6 +1,7 @@
 libobjgrind_a_SOURCES += \
 	%D%/arena.c %D%/arena.h \
 	%D%/attributes.h \
+	%D%/cpu.h \
 	%D%/error.c %D%/error.h \
 	%D%/index_map.c %D%/index_map.h \
 	%D%/memory.c %D%/memory.h \
@@ -8,6 +9,7 @@ libobjgrind_a_SOURCES += \
 	%D%/printable.c %D%/printable.h \
 	%D%/quantity.c %D%/quantity.h \
 	%D%/spreadsheet.c %D%/spreadsheet.h %D%/spreadsheet_number.c \
+	%D%/range_set.c %D%/range_set.h \
 	%D%/string_table.c %D%/string_table.h \
 	%D%/vector.h
 unit_sources += tests/unit/base.c

@@ -1,0 +1,57 @@
+#include "objgrind/sim/geometry.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "objgrind/base/memory.h"
+#include "objgrind/base/quantity.h"
+
+const char *cache_name_text(enum cache_name name)
+{
+    static const char *const names[] = {"I1", "D1", "L2", "LL"};
+    return names[name];
+}
+
+struct error *cache_geometry_check(const struct cache_geometry *geometry)
+{
+    uint32_t line = geometry->line, ways = geometry->ways;
+    if (line < CACHE_MIN_LINE || line > CACHE_MAX_LINE || (line & (line - 1)))
+        return error_new("the line size must be a power of two from %d to %d", CACHE_MIN_LINE,
+                         CACHE_MAX_LINE);
+    if (ways < 1 || ways > CACHE_MAX_WAYS)
+        return error_new("the number of ways must be from 1 to %d", CACHE_MAX_WAYS);
+    if (!geometry->bytes || geometry->bytes % (ways * line))
+        return error_new("%" PRIu64 " bytes is not a whole number of sets of %u ways of %u bytes",
+                         geometry->bytes, ways, line);
+    /* A way's number and its time of last use share 32 bits. */
+    uint64_t most_lines = min(CACHE_MAX_LINES, (1U << 27) / ways * 2);
+    if (geometry->bytes / line > most_lines)
+        return error_new("a cache of %u ways can have %" PRIu64 " lines at most", ways, most_lines);
+    return NULL;
+}
+
+struct error *cache_geometry_parse(const char *text, struct cache_geometry *geometry)
+{
+    AUTO_FREE char *copy = xstrdup(text);
+    char *rest = copy;
+    const char *size = strsep(&rest, ","), *ways_text = strsep(&rest, ",");
+    if (!rest || strchr(rest, ','))
+        return error_new("a cache is given as bytes,ways,line, such as 48K,12,64");
+    uint64_t ways, line;
+    TRY(parse_size(size, &geometry->bytes));
+    TRY(parse_count(ways_text + strspn(ways_text, " "), &ways));
+    TRY(parse_size(rest, &line));
+    geometry->ways = min(ways, UINT32_MAX);
+    geometry->line = min(line, UINT32_MAX);
+    return cache_geometry_check(geometry);
+}
+
+uint32_t machine_shortest_line(const struct machine *machine)
+{
+    uint32_t shortest = CACHE_MAX_LINE;
+    for (unsigned name = 0; name < CACHE_NAME_COUNT; name++) {
+        if (machine->caches[name].bytes)
+            shortest = min(shortest, machine->caches[name].line);
+    }
+    return shortest;
+}

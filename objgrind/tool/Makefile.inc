@@ -1,0 +1,62 @@
+# Valgrind finds a tool in one folder, beside the core's own files. That folder is
+# libexec/objgrind, both here and when installed, and `objgrind run` points Valgrind at it.
+pkglibexec_PROGRAMS = libexec/objgrind/objgrind-amd64-linux
+include_HEADERS = objgrind/include/objgrind.h
+
+libexec_objgrind_objgrind_amd64_linux_SHORTNAME = tool
+libexec_objgrind_objgrind_amd64_linux_SOURCES = \
+	%D%/allocator_symbols.c %D%/allocator_symbols.h \
+	%D%/allocators.c %D%/allocators.h \
+	%D%/dead_puts.c %D%/dead_puts.h \
+	%D%/instrument.c %D%/instrument.h \
+	%D%/ir.h \
+	%D%/launch.c %D%/launch.h \
+	%D%/main.c \
+	%D%/mappings.c %D%/mappings.h \
+	%D%/requests.c %D%/requests.h \
+	%D%/sender.c %D%/sender.h \
+	%D%/syscalls.c %D%/syscalls.h \
+	%D%/threads.c %D%/threads.h \
+	%D%/valgrind.h
+libexec_objgrind_objgrind_amd64_linux_CPPFLAGS = -include config.h -I$(top_srcdir) \
+	-isystem $(VALGRIND_INCLUDEDIR) -isystem $(VALGRIND_INCLUDEDIR)/.. \
+	-DVGA_amd64=1 -DVGO_linux=1 -DVGP_amd64_linux=1 -DVGPV_amd64_linux_vanilla=1
+# Callbacks have the parameters that Valgrind gives them.
+libexec_objgrind_objgrind_amd64_linux_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) -Wno-unused-parameter
+libexec_objgrind_objgrind_amd64_linux_LDADD = $(VALGRIND_LIBS)
+libexec_objgrind_objgrind_amd64_linux_LINK = $(CC) -o $@ \
+	-static -no-pie -nodefaultlibs -nostartfiles -u _start -Wl,--build-id=none \
+	-Wl,-Ttext-segment=$(VALGRIND_LOAD_ADDRESS) -Wl,--wrap=vgModuleLocal_read_debuginfo_dwarf3
+# The tool has no libc, so the user's flags for hardening and sanitizers must not reach it.
+%D%/tool-%.o: override CPPFLAGS =
+%D%/tool-%.o: override CFLAGS = -O2 -gdwarf-4 -fno-strict-aliasing -fno-builtin \
+	-fno-stack-protector -fno-pie -U_FORTIFY_SOURCE
+
+# $(call link_core_files,FOLDER): all but Valgrind's other tools and their preloads.
+link_core_files = for file in '$(VALGRIND_TOOL_DIR)'/vgpreload_core-amd64-linux.so \
+	'$(VALGRIND_TOOL_DIR)'/getoff-amd64-linux '$(VALGRIND_TOOL_DIR)'/default.supp \
+	'$(VALGRIND_TOOL_DIR)'/64bit-*.xml '$(VALGRIND_TOOL_DIR)'/amd64-*.xml; do \
+	ln -sf "$$file" $(1); done
+
+all-local: libexec/objgrind/objgrind-engine
+libexec/objgrind/objgrind-engine: | bin/objgrind libexec/objgrind/objgrind-amd64-linux
+	$(AM_V_GEN)$(call link_core_files,$(@D)) && ln -sf ../../bin/objgrind $@
+
+clean-local:
+	rm -rf libexec
+
+# With --enable-register, the default for the default prefix, plain `valgrind` finds the tool.
+registered = '$(DESTDIR)$(VALGRIND_TOOL_DIR)'
+install-exec-hook:
+	$(call link_core_files,'$(DESTDIR)$(pkglibexecdir)')
+	ln -sfr '$(DESTDIR)$(bindir)/objgrind' '$(DESTDIR)$(pkglibexecdir)/objgrind-engine'
+if REGISTER_TOOL
+	$(MKDIR_P) $(registered)
+	ln -sf '$(pkglibexecdir)/objgrind-amd64-linux' '$(pkglibexecdir)/objgrind-engine' $(registered)
+endif
+
+uninstall-hook:
+	rm -rf '$(DESTDIR)$(pkglibexecdir)'
+if REGISTER_TOOL
+	rm -f $(registered)/objgrind-amd64-linux $(registered)/objgrind-engine
+endif

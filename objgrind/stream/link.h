@@ -1,0 +1,43 @@
+/*
+ * How the recorder and the engine talk: a ring of chunks in a shared file, and messages on a
+ * SOCK_SEQPACKET socket, whose end of file tells each that the other has gone. Needs no libc.
+ */
+#pragma once
+
+#include "objgrind/stream/records.h"
+
+enum {
+    RING_CHUNKS = 16,
+    RING_CHUNK_WORDS = 32 * 1024,
+    RING_BYTES = (RING_CHUNKS * RING_CHUNK_WORDS + 512) * sizeof(uint64_t),
+    LINK_MAX_TEXT = 8192,
+    /* Where the engine's process finds its ends. */
+    LINK_SOCKET_FD = 3,
+    LINK_RING_FD = 4,
+};
+
+enum message_kind {
+    /* To the engine. It answers each but FORK, in order. */
+    MESSAGE_HELLO, /* value: STREAM_VERSION; pid. Answered by DONE or FAILED */
+    MESSAGE_CHUNK, /* value: the words in the next chunk. Answered by CHUNK_FREE */
+    MESSAGE_FORK,  /* Carries the child's socket and ring. The child then says HELLO there */
+    MESSAGE_DUMP,  /* Write the files so far, under a numbered name. Answered by DONE or FAILED */
+    MESSAGE_EXEC,  /* Write the files, as the program may end now. Answered likewise */
+    MESSAGE_EXIT,  /* Write the files, answer likewise, and end */
+
+    /* To the recorder. DONE and FAILED are followed by text for the log. */
+    MESSAGE_CHUNK_FREE,
+    MESSAGE_DONE,
+    MESSAGE_FAILED,
+};
+
+struct message {
+    uint32_t kind;
+    uint32_t pid;
+    uint64_t value;
+};
+
+struct message_with_text {
+    struct message message;
+    char text[LINK_MAX_TEXT];
+};

@@ -1,0 +1,25 @@
+/* The engine's end of the link to the recorder. */
+#pragma once
+
+#include <stddef.h>
+
+#include "objgrind/base/error.h"
+#include "objgrind/stream/link.h"
+
+struct receiver {
+    int socket;
+    const uint64_t *ring;
+    unsigned next_chunk;
+    int child_socket, child_ring; /* From the last MESSAGE_FORK */
+};
+
+/* Takes both descriptors. */
+MUST_CHECK struct error *receiver_init(struct receiver *receiver, int socket, int ring);
+void receiver_deinit(struct receiver *receiver);
+
+/* False once the recorder has gone. */
+bool receiver_next(struct receiver *receiver, struct message *message);
+/* The words of the chunk just announced. They last until MESSAGE_CHUNK_FREE is sent. */
+const uint64_t *receiver_take_chunk(struct receiver *receiver);
+/* `text` may be NULL. A recorder that has gone is noticed by receiver_next. */
+void receiver_reply(struct receiver *receiver, enum message_kind kind, const char *text);

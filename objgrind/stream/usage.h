@@ -1,0 +1,21 @@
+/* The options of a recording, as both `valgrind --help` and `objgrind run --help` list them. */
+#pragma once
+
+/* clang-format off */
+#define CACHE_USAGE \
+"    --I1=BYTES,WAYS,LINE        the L1 instruction cache, such as 32K,8,64 [this host's]\n" \
+"    --D1=BYTES,WAYS,LINE        the L1 data cache [this host's]\n" \
+"    --L2=BYTES,WAYS,LINE|none   the second level [this host's]\n" \
+"    --LL=BYTES,WAYS,LINE        the last level [this host's]\n" \
+"    --machine=FILE              take the caches from hwloc XML (lstopo FILE.xml)\n" \
+"    --model=host|cachegrind     cachegrind: no L2, and one set of caches [host]\n"
+
+#define RECORDING_USAGE CACHE_USAGE \
+"    --objgrind-out-file=FILE    the profile; %p is the pid, %q{VAR} a variable\n" \
+"                                [objgrind.out.%p]\n" \
+"    --collect-atstart=yes|no    count events from the start [yes]\n" \
+"    --toggle-collect=FUNCTION   switch counting while FUNCTION runs; * and ? match.\n" \
+"                                Implies --collect-atstart=no\n" \
+"    --instr-atstart=yes|no      simulate the caches from the start [yes]\n" \
+"    --alloc-fn=FUNCTION         FUNCTION only wraps an allocator; * and ? match\n"
+/* clang-format on */

@@ -1,0 +1,79 @@
+#include "objgrind/tool/dead_puts.h"
+
+#include <stdint.h>
+
+/* A bit for each byte of guest state that is written again before it is read. */
+struct overwritten {
+    uint64_t bytes[sizeof(VexGuestAMD64State) / 64 + 2];
+};
+
+static unsigned __int128 mask_of(Int offset, Int size)
+{
+    return (((unsigned __int128)1 << size) - 1) << (offset % 64);
+}
+
+/* Marks or unmarks a register, and says whether all of it was marked before. */
+static Bool mark(struct overwritten *set, Int offset, Int size, Bool marked)
+{
+    uint64_t *words = &set->bytes[offset / 64];
+    unsigned __int128 mask = mask_of(offset, size);
+    unsigned __int128 before = words[0] | (unsigned __int128)words[1] << 64;
+    unsigned __int128 after = marked ? before | mask : before & ~mask;
+    words[0] = after;
+    words[1] = after >> 64;
+    return (before & mask) == mask;
+}
+
+static Bool may_fault(const IRExpr *value)
+{
+    if (value->tag != Iex_Binop)
+        return value->tag == Iex_Load;
+    IROp op = value->Iex.Binop.op;
+    return op == Iop_DivModU64to32 || op == Iop_DivModS64to32 || op == Iop_DivModU128to64 ||
+           op == Iop_DivModS128to64;
+}
+
+void remove_dead_puts(IRSB *block, Bool precise_faults)
+{
+    struct overwritten set = {0};
+    mark(&set, block->offsIP, sizeof(Addr), True);
+    for (Int i = block->stmts_used - 1; i >= 0; i--) {
+        IRStmt *statement = block->stmts[i];
+        Bool faults = False, sees_all = False;
+        switch (statement->tag) {
+        case Ist_Put:
+            if (mark(&set, statement->Ist.Put.offset,
+                     sizeofIRType(typeOfIRExpr(block->tyenv, statement->Ist.Put.data)), True))
+                block->stmts[i] = IRStmt_NoOp();
+            break;
+        case Ist_WrTmp: {
+            const IRExpr *value = statement->Ist.WrTmp.data;
+            if (value->tag == Iex_Get)
+                mark(&set, value->Iex.Get.offset, sizeofIRType(value->Iex.Get.ty), False);
+            sees_all = value->tag == Iex_GetI;
+            faults = may_fault(value);
+            break;
+        }
+        case Ist_Store:
+        case Ist_StoreG:
+        case Ist_LoadG:
+            faults = True;
+            break;
+        case Ist_Exit:
+            set = (struct overwritten){0};
+            mark(&set, block->offsIP, sizeof(Addr), True);
+            break;
+        case Ist_IMark:
+        case Ist_NoOp:
+        case Ist_AbiHint:
+        case Ist_PutI:
+            break;
+        default:
+            sees_all = True;
+        }
+        if (sees_all || (faults && precise_faults))
+            set = (struct overwritten){0};
+        else if (faults) /* Valgrind grows the stack only for faults near the stack pointer. */
+            mark(&set, GUEST_OFFSET(RSP), sizeof(Addr), False);
+    }
+}

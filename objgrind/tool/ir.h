@@ -1,0 +1,41 @@
+/* Short ways to append flat IR to a block. */
+#pragma once
+
+#include "objgrind/tool/valgrind.h"
+
+static inline IRExpr *ir_word(ULong value)
+{
+    return IRExpr_Const(IRConst_U64(value));
+}
+
+/* Assigns `value` to a new temporary, and gives that. */
+static inline IRExpr *ir_assign(IRSB *block, IRExpr *value)
+{
+    IRTemp temporary = newIRTemp(block->tyenv, typeOfIRExpr(block->tyenv, value));
+    addStmtToIRSB(block, IRStmt_WrTmp(temporary, value));
+    return IRExpr_RdTmp(temporary);
+}
+
+static inline IRExpr *ir_binop(IRSB *block, IROp op, IRExpr *left, IRExpr *right)
+{
+    return ir_assign(block, IRExpr_Binop(op, left, right));
+}
+
+static inline IRExpr *ir_register(IRSB *block, Int offset)
+{
+    return ir_assign(block, IRExpr_Get(offset, Ity_I64));
+}
+
+static inline IRExpr *ir_load(IRSB *block, const void *variable)
+{
+    return ir_assign(block, IRExpr_Load(Iend_LE, Ity_I64, ir_word((Addr)variable)));
+}
+
+/* `guard` may be NULL. */
+static inline void ir_call(IRSB *block, IRExpr *guard, void *function, IRExpr **arguments)
+{
+    IRDirty *call = unsafeIRDirty_0_N(0, "objgrind", function, arguments);
+    if (guard)
+        call->guard = guard;
+    addStmtToIRSB(block, IRStmt_Dirty(call));
+}

@@ -1,0 +1,92 @@
+/* The recorder: a Valgrind tool that streams what the program does to the engine. */
+#include "objgrind/stream/usage.h"
+#include "objgrind/tool/allocators.h"
+#include "objgrind/tool/dead_puts.h"
+#include "objgrind/tool/instrument.h"
+#include "objgrind/tool/mappings.h"
+#include "objgrind/tool/requests.h"
+#include "objgrind/tool/sender.h"
+#include "objgrind/tool/syscalls.h"
+#include "objgrind/tool/threads.h"
+
+/* The engine understands and checks them all. */
+static XArray *options;
+
+/*
+ * The linker puts this in place of Valgrind's DWARF reader, which is slow, and which in 3.19 gives
+ * up on clang's output and on split DWARF. The engine reads DWARF itself.
+ */
+void __wrap_vgModuleLocal_read_debuginfo_dwarf3(void);
+void __wrap_vgModuleLocal_read_debuginfo_dwarf3(void)
+{
+}
+
+static Bool take_option(const HChar *option)
+{
+    if (VG_(Clo_Mode)() != cloP)
+        return False;
+    VG_(set_Clo_Recognised)();
+    VG_(addToXA)(options, &option);
+    return True;
+}
+
+static void print_usage(void)
+{
+    VG_(printf)("%s", RECORDING_USAGE);
+}
+
+static void print_debug_usage(void)
+{
+    VG_(printf)("    (none)\n");
+}
+
+static void start(void)
+{
+    const HChar *end = NULL;
+    VG_(addToXA)(options, &end);
+    sender_start(VG_(indexXA)(options, 0));
+
+    /* Chasing hides calls, and counts instructions that were not run. */
+    VG_(clo_vex_control).guest_chase = False;
+    /* Keeps every load, and lets a block be cut short: see remove_dead_puts. */
+    VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdAllregsAtEachInsn;
+    VG_(clo_px_file_backed) = VexRegUpdAllregsAtEachInsn;
+
+    mappings_widen_break();
+    allocators_init();
+    threads_init();
+}
+
+static IRSB *translate(VgCallbackClosure *closure, IRSB *block, const VexGuestLayout *layout,
+                       const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
+                       IRType host_word)
+{
+    block = instrument_block(block);
+    remove_dead_puts(block, syscalls_handles_faults());
+    return block;
+}
+
+static void finish(Int exit_status)
+{
+    sender_request(MESSAGE_EXIT);
+}
+
+static void describe_tool(void)
+{
+    VG_(details_name)("objgrind");
+    VG_(details_version)(PACKAGE_VERSION);
+    VG_(details_description)("a data-centric cache profiler");
+    VG_(details_copyright_author)("Copyright (C) the objgrind developers, and GNU GPL'd.");
+    VG_(details_bug_reports_to)("the objgrind developers");
+    VG_(details_avg_translation_sizeB)(300);
+
+    options = VG_(newXA)(VG_(malloc), "objgrind.options", VG_(free), sizeof(const HChar *));
+    VG_(basic_tool_funcs)(start, translate, finish);
+    VG_(needs_command_line_options)(take_option, print_usage, print_debug_usage);
+    VG_(needs_client_requests)(requests_handle);
+    mappings_track();
+    threads_track();
+    syscalls_track();
+}
+
+VG_DETERMINE_INTERFACE_VERSION(describe_tool)

@@ -1,0 +1,203 @@
+#include "objgrind/tool/sender.h"
+
+#include "objgrind/tool/launch.h"
+
+enum {
+    SOCK_SEQPACKET = 5,
+    SOCK_CLOEXEC = 02000000,
+    MFD_CLOEXEC = 1
+};
+
+struct link {
+    Int socket; /* Negative once the engine has gone */
+    uint64_t *ring;
+    unsigned sent, freed; /* Chunks */
+};
+
+struct sender_window sender_window;
+static struct link link, child_link;
+
+static void begin_chunk(void)
+{
+    sender_window.cursor = link.ring + (SizeT)(link.sent % RING_CHUNKS) * RING_CHUNK_WORDS;
+    sender_window.limit = sender_window.cursor + RING_CHUNK_WORDS - SENDER_SLACK_WORDS;
+}
+
+static Word must(Word result, const HChar *what)
+{
+    if (result < 0) {
+        VG_(fmsg)("objgrind: cannot create %s (error %ld)\n", what, -result);
+        VG_(exit)(2);
+    }
+    return result;
+}
+
+/* Makes our end of a new link, and gives the engine's socket and ring descriptors. */
+static struct link open_link(Int engine_ends[2])
+{
+    Int sockets[2] = {-1, -1};
+    must(
+        raw_syscall(__NR_socketpair, VKI_AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, (UWord)sockets),
+        "a socket");
+    Int file =
+        must(raw_syscall(__NR_memfd_create, (UWord) "objgrind", MFD_CLOEXEC, 0, 0), "a ring");
+    must(raw_syscall(__NR_ftruncate, file, RING_BYTES, 0, 0), "a ring");
+    SysRes ring = VG_(am_shared_mmap_file_float_valgrind)(RING_BYTES,
+                                                          VKI_PROT_READ | VKI_PROT_WRITE, file, 0);
+    must(sr_isError(ring) ? -(Word)sr_Err(ring) : 0, "a ring");
+    engine_ends[0] = sockets[1];
+    engine_ends[1] = file;
+    return (struct link){.socket = VG_(safe_fd)(sockets[0]), .ring = (uint64_t *)sr_Res(ring)};
+}
+
+static void close_link(const struct link *closing)
+{
+    if (closing->socket >= 0)
+        VG_(close)(closing->socket);
+    VG_(am_munmap_valgrind)((Addr)closing->ring, RING_BYTES);
+}
+
+/* The program runs on to its end, as its own output may matter more than its profile. */
+static void lose_engine(void)
+{
+    VG_(fmsg)("objgrind: the engine has died, so no profile will be written\n");
+    VG_(close)(link.socket);
+    link.socket = -1;
+}
+
+static void send_message(enum message_kind kind, uint64_t value, const Int *descriptors)
+{
+    if (link.socket < 0)
+        return;
+    struct message message = {.kind = kind, .value = value};
+    if (kind == MESSAGE_HELLO)
+        message.pid = VG_(getpid)();
+    struct vki_iovec data = {&message, sizeof(message)};
+    struct vki_msghdr header = {.msg_iov = &data, .msg_iovlen = 1};
+    struct {
+        struct vki_cmsghdr header;
+        Int descriptors[2];
+    } control = {{sizeof(control), VKI_SOL_SOCKET, VKI_SCM_RIGHTS}, {0}};
+    if (descriptors) {
+        VG_(memcpy)(control.descriptors, descriptors, sizeof(control.descriptors));
+        header.msg_control = &control;
+        header.msg_controllen = sizeof(control);
+    }
+    Word result;
+    do
+        result = raw_syscall(__NR_sendmsg, link.socket, (UWord)&header, VKI_MSG_NOSIGNAL, 0);
+    while (result == -VKI_EINTR);
+    if (result < 0)
+        lose_engine();
+}
+
+/* The next reply, or NULL if there will be none. */
+static struct message_with_text *receive(void)
+{
+    static struct message_with_text reply;
+    if (link.socket < 0)
+        return NULL;
+    Word length;
+    do
+        length = raw_syscall(__NR_read, link.socket, (UWord)&reply, sizeof(reply) - 1, 0);
+    while (length == -VKI_EINTR);
+    if (length < (Word)sizeof(reply.message)) {
+        lose_engine();
+        return NULL;
+    }
+    reply.text[length - sizeof(reply.message)] = '\0';
+    link.freed += reply.message.kind == MESSAGE_CHUNK_FREE;
+    return &reply;
+}
+
+/* Logs the answer to the request just sent, and says whether it is DONE. */
+static Bool await_answer(void)
+{
+    struct message_with_text *reply;
+    do
+        reply = receive();
+    while (reply && reply->message.kind == MESSAGE_CHUNK_FREE);
+    if (!reply)
+        return False;
+    if (reply->message.kind == MESSAGE_FAILED) {
+        VG_(fmsg)("objgrind: %s\n", reply->text);
+        return False;
+    }
+    if (VG_(clo_verbosity) > 0 && reply->text[0])
+        VG_(umsg)("%s", reply->text);
+    return True;
+}
+
+void sender_flush(void)
+{
+    uint64_t *start = sender_window.limit + SENDER_SLACK_WORDS - RING_CHUNK_WORDS;
+    send_message(MESSAGE_CHUNK, sender_window.cursor - start, NULL);
+    link.sent++;
+    while (link.sent - link.freed >= RING_CHUNKS && receive()) {
+    }
+    begin_chunk();
+}
+
+void sender_record(enum record_kind kind, const void *fixed, SizeT bytes, const HChar *text)
+{
+    if (sender_window.cursor >= sender_window.limit)
+        sender_flush();
+    SizeT length = text ? min(VG_(strlen)(text), STREAM_MAX_TEXT - 1) : 0;
+    SizeT words = bytes / sizeof(uint64_t) + (text ? length / sizeof(uint64_t) + 1 : 0);
+    uint64_t *payload = sender_window.cursor + 1;
+    payload[-1] = record_header(kind, words);
+    for (SizeT i = 0; i < bytes / sizeof(uint64_t); i++)
+        payload[i] = ((const uint64_t *)fixed)[i];
+    if (text) {
+        payload[words - 1] = 0;
+        VG_(memcpy)((HChar *)payload + bytes, text, length);
+    }
+    sender_window.cursor = payload + words;
+}
+
+Bool sender_request(enum message_kind kind)
+{
+    sender_flush();
+    send_message(kind, 0, NULL);
+    return await_answer();
+}
+
+static Bool greet(void)
+{
+    begin_chunk();
+    send_message(MESSAGE_HELLO, STREAM_VERSION, NULL);
+    return await_answer();
+}
+
+/* The engine forks too, since the child needs all that has been described so far. */
+static void before_fork(ThreadId tid)
+{
+    Int engine_ends[2];
+    sender_flush();
+    child_link = open_link(engine_ends);
+    send_message(MESSAGE_FORK, 0, engine_ends);
+    VG_(close)(engine_ends[0]);
+    VG_(close)(engine_ends[1]);
+}
+
+static void in_parent(ThreadId tid)
+{
+    close_link(&child_link);
+}
+
+static void in_child(ThreadId tid)
+{
+    close_link(&link);
+    link = child_link;
+    greet();
+}
+
+void sender_start(const HChar *const *options)
+{
+    Int engine_ends[2];
+    link = open_link(engine_ends);
+    launch_engine(engine_ends[0], engine_ends[1], options);
+    if (!greet())
+        VG_(exit)(2);
+    VG_(atfork)(before_fork, in_parent, in_child);
+}

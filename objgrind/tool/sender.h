@@ -1,0 +1,31 @@
+/* The recorder's end of the link: starts the engine, fills the ring, and waits for replies. */
+#pragma once
+
+#include "objgrind/stream/link.h"
+#include "objgrind/tool/valgrind.h"
+
+/* What may be written past `limit` before the next check. */
+enum {
+    SENDER_SLACK_WORDS = 2048
+};
+
+/* Generated code reads and advances this directly. */
+extern struct sender_window {
+    uint64_t *cursor, *limit;
+} sender_window;
+
+/* `options` ends with NULL. Exits if the engine refuses them. */
+void sender_start(const HChar *const *options);
+
+/* Hands over the chunk so far, and begins the next. */
+void sender_flush(void);
+
+/* Appends a record, with `text` after its fixed part unless that is NULL. */
+void sender_record(enum record_kind kind, const void *fixed, SizeT bytes, const HChar *text);
+
+#define SEND_TEXT(kind, type, text, ...)                                                           \
+    sender_record(kind, &(struct type){__VA_ARGS__}, sizeof(struct type), text)
+#define SEND(kind, type, ...) SEND_TEXT(kind, type, NULL, __VA_ARGS__)
+
+/* Has the files written, waits for that, and logs the engine's text. False if it failed. */
+Bool sender_request(enum message_kind kind);

@@ -1,6 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir) $(DEPS_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir) $(DEPS_CFLAGS) \
+	-DTOOL_FOLDER='"$(pkglibexecdir)"'
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed
 LDADD = libobjgrind.a $(DEPS_LIBS) -lm

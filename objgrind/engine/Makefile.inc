@@ -1,0 +1,33 @@
+libobjgrind_a_SOURCES += \
+	%D%/address_space.c %D%/address_space.h \
+	%D%/allocation_sites.c %D%/allocation_sites.h \
+	%D%/batch.h \
+	%D%/calls.c %D%/calls.h \
+	%D%/catalogue.h \
+	%D%/catalogue_code.c \
+	%D%/catalogue_objects.c \
+	%D%/charge.c \
+	%D%/code.c %D%/code.h \
+	%D%/decoder.c %D%/decoder.h \
+	%D%/engine.c %D%/engine.h \
+	%D%/export.c %D%/export.h \
+	%D%/ledger.c %D%/ledger.h \
+	%D%/ledger_steps.h \
+	%D%/modules.c %D%/modules.h \
+	%D%/notes.c \
+	%D%/object_cache.c %D%/object_cache.h \
+	%D%/object_map.c %D%/object_map.h \
+	%D%/objects.c %D%/objects.h \
+	%D%/options.c %D%/options.h \
+	%D%/outcome_costs.h \
+	%D%/pipeline.c %D%/pipeline.h \
+	%D%/segment_store.h \
+	%D%/statics.c %D%/statics.h \
+	%D%/tally.c %D%/tally.h \
+	%D%/topology.c %D%/topology.h \
+	%D%/unique_names.c %D%/unique_names.h
+bin_objgrind_SOURCES += \
+	analyzers/cli/engine.c \
+	analyzers/cli/result_files.c analyzers/cli/result_files.h \
+	analyzers/cli/run.c \
+	analyzers/cli/valgrind.c analyzers/cli/valgrind.h

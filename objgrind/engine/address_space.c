@@ -1,0 +1,163 @@
+#include "objgrind/engine/address_space.h"
+
+void address_space_init(struct address_space *space, const pattern_list *wrapper_functions)
+{
+    *space = (struct address_space){0};
+    objects_init(&space->objects);
+    modules_init(&space->modules);
+    object_map_init(&space->map, &space->objects, &space->modules);
+    space->sites = (struct allocation_sites){.modules = &space->modules,
+                                             .objects = &space->objects,
+                                             .wrapper_functions = wrapper_functions};
+}
+
+void address_space_deinit(struct address_space *space)
+{
+    allocation_sites_deinit(&space->sites);
+    object_map_deinit(&space->map);
+    modules_deinit(&space->modules);
+    objects_deinit(&space->objects);
+    index_map_deinit(&space->pool_numbers);
+    vector_free(&space->pool_objects);
+}
+
+static void add(struct address_space *space, enum layer layer, uint64_t start, uint64_t bytes,
+                uint32_t object, uint32_t tag)
+{
+    object_map_add(&space->map, layer, (struct range){start, start + bytes, object, tag});
+}
+
+static uint32_t mapping_object(struct address_space *space, const struct map_record *record,
+                               struct call_chain *chain)
+{
+    if (record->flags & MAP_IS_ALLOCATORS)
+        return ALLOCATOR_OBJECT;
+    if (record->flags & MAP_IS_BREAK)
+        return objects_named(&space->objects, OBJECT_MAPPING, "(brk heap)");
+    if (record->path[0])
+        return objects_named(&space->objects, OBJECT_MAPPING, basename(record->path));
+    (void)chain;
+    return objects_named(&space->objects, OBJECT_MAPPING, "(anonymous)");
+}
+
+void address_space_map(struct address_space *space, const struct map_record *record,
+                       struct call_chain *chain)
+{
+    add(space, LAYER_MAPPING, record->address, record->bytes, mapping_object(space, record, chain),
+        0);
+    struct range image;
+    if (record->path[0] && record->flags & MAP_IS_EXECUTABLE &&
+        modules_load(&space->modules, record->path, record->address, record->file_offset,
+                     space->objects.clock, &image))
+        object_map_forget(&space->map, image.start, image.end);
+}
+
+void address_space_unmap(struct address_space *space, uint64_t start, uint64_t bytes)
+{
+    modules_unload(&space->modules, start, start + bytes, space->objects.clock);
+    for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
+        object_map_erase(&space->map, layer, start, start + bytes);
+    object_map_forget(&space->map, start, start + bytes);
+}
+
+void address_space_allocate(struct address_space *space, const struct allocate_record *record,
+                            struct call_chain *chain)
+{
+    /* An array that grows stays one object. */
+    struct range old;
+    uint32_t object =
+        record->replaces && object_map_take(&space->map, LAYER_HEAP, record->replaces, &old)
+            ? old.value
+            : allocation_sites_object(&space->sites, chain, record->bytes, record->by_argument);
+    uint64_t padded = round_up(max(record->bytes, 1), 8);
+    add(space, LAYER_HEAP, record->address, padded, object, padded - record->bytes);
+
+    uint64_t held = space->objects.all.items[ALLOCATOR_OBJECT].live_bytes;
+    if (held > space->map.heap_bytes)
+        space->allocator_overhead = max(space->allocator_overhead, held - space->map.heap_bytes);
+}
+
+void address_space_free(struct address_space *space, uint64_t address)
+{
+    struct range block;
+    object_map_take(&space->map, LAYER_HEAP, address, &block);
+}
+
+static uint32_t pool_number(struct address_space *space, uint64_t pool)
+{
+    uint32_t number = index_map_intern(&space->pool_numbers, pool, space->pool_objects.count);
+    vector_resize(&space->pool_objects, max(space->pool_objects.count, number + 1));
+    return number;
+}
+
+static void trim_pool(struct address_space *space, uint32_t pool, uint64_t start, uint64_t end)
+{
+    struct range_set *blocks = &space->map.layers[LAYER_POOL];
+    for (const struct range *next = range_set_next(blocks, 0); next;) {
+        struct range block = *next, taken;
+        if (block.tag == pool && (block.start < start || block.end > end)) {
+            object_map_take(&space->map, LAYER_POOL, block.start, &taken);
+            uint64_t kept_start = max(block.start, start), kept_end = min(block.end, end);
+            object_map_add(&space->map, LAYER_POOL,
+                           (struct range){kept_start, kept_end, block.value, pool});
+        }
+        next = range_set_next(blocks, block.end);
+    }
+}
+
+void address_space_pool(struct address_space *space, const struct pool_record *record,
+                        struct call_chain *chain)
+{
+    uint32_t pool =
+        pool_number(space, record->action == POOL_MOVE ? record->replaces : record->pool);
+    uint32_t object = space->pool_objects.items[pool];
+    struct range old;
+    switch (record->action) {
+    case POOL_ALLOCATE:
+        if (!object)
+            object = allocation_sites_object(&space->sites, chain, record->bytes, false);
+        add(space, LAYER_POOL, record->address, record->bytes, object, pool);
+        break;
+    case POOL_FREE:
+        object_map_take(&space->map, LAYER_POOL, record->address, &old);
+        break;
+    case POOL_RESIZE:
+        if (object_map_take(&space->map, LAYER_POOL, record->replaces, &old))
+            add(space, LAYER_POOL, record->address, record->bytes, old.value, pool);
+        break;
+    case POOL_TRIM:
+        trim_pool(space, pool, record->address, record->address + record->bytes);
+        break;
+    case POOL_MOVE:
+        index_map_remove(&space->pool_numbers, record->replaces);
+        index_map_put(&space->pool_numbers, record->pool, pool);
+        break;
+    case POOL_NAME:
+        space->pool_objects.items[pool] =
+            record->name[0] ? objects_named(&space->objects, OBJECT_HEAP, record->name) : 0;
+        break;
+    default:
+        break;
+    }
+}
+
+void address_space_name(struct address_space *space, const struct name_record *record)
+{
+    object_map_erase(&space->map, LAYER_NAMED, record->address, record->address + record->bytes);
+    if (!record->name[0])
+        return;
+    uint32_t beneath = object_map_find(&space->map, record->address).object;
+    enum object_kind kind = space->objects.all.items[beneath].kind;
+    add(space, LAYER_NAMED, record->address, record->bytes,
+        objects_named(&space->objects, kind, record->name), 0);
+}
+
+void address_space_stack(struct address_space *space, uint32_t thread, uint64_t start,
+                         uint64_t bytes)
+{
+    AUTO_FREE char *name =
+        thread ? xformat("(stack of thread %u)", thread + 1) : xstrdup("(stack)");
+    uint32_t object = objects_named(&space->objects, OBJECT_STACK, name);
+    objects_grow(&space->objects, object, 0);
+    add(space, LAYER_STACK, start, bytes, object, 0);
+}

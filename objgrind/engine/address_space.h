@@ -1,0 +1,33 @@
+/* The program's memory: follows its mappings, blocks, pools and stacks, and keeps the objects. */
+#pragma once
+
+#include "objgrind/engine/allocation_sites.h"
+#include "objgrind/engine/object_map.h"
+#include "objgrind/stream/records.h"
+
+/* It must not move once it is initialised. */
+struct address_space {
+    struct objects objects;
+    struct modules modules;
+    struct object_map map;
+    struct allocation_sites sites;
+    uint64_t allocator_overhead;   /* The most that it has held beyond the live blocks */
+    struct index_map pool_numbers; /* By the pool's address */
+    VECTOR(uint32_t) pool_objects; /* 0 for a pool without a name */
+};
+
+void address_space_init(struct address_space *space, const pattern_list *wrapper_functions);
+void address_space_deinit(struct address_space *space);
+
+/* Each `chain` holds the calls that led to the event. */
+void address_space_map(struct address_space *space, const struct map_record *record,
+                       struct call_chain *chain);
+void address_space_unmap(struct address_space *space, uint64_t start, uint64_t bytes);
+void address_space_allocate(struct address_space *space, const struct allocate_record *record,
+                            struct call_chain *chain);
+void address_space_free(struct address_space *space, uint64_t address);
+void address_space_pool(struct address_space *space, const struct pool_record *record,
+                        struct call_chain *chain);
+void address_space_name(struct address_space *space, const struct name_record *record);
+void address_space_stack(struct address_space *space, uint32_t thread, uint64_t start,
+                         uint64_t bytes);

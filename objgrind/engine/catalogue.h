@@ -1,0 +1,26 @@
+/* Enters code and objects in a profile, under their names, as they are first asked for. */
+#pragma once
+
+#include "objgrind/engine/address_space.h"
+
+/* Zero all but the first two. */
+struct catalogue {
+    struct address_space *space;
+    struct profile *profile;
+    struct index_map modules, functions, loops, instructions, objects, files;
+    VECTOR(uint32_t) engine_objects; /* By the profile's index */
+};
+
+void catalogue_deinit(struct catalogue *catalogue);
+
+/* Each takes the engine's number, and gives the index in the profile. */
+uint32_t catalogue_module(struct catalogue *catalogue, uint32_t module);
+uint32_t catalogue_function(struct catalogue *catalogue, uint32_t function);
+uint32_t catalogue_instruction(struct catalogue *catalogue, uint32_t function, uint64_t address);
+uint32_t catalogue_object(struct catalogue *catalogue, uint32_t object);
+
+/* Adds the heap objects that nothing touched, which still take room, and makes names unique. */
+void catalogue_finish(struct catalogue *catalogue);
+
+struct source_position catalogue_position(struct catalogue *catalogue,
+                                          struct binary_position position);

@@ -1,0 +1,84 @@
+#include "objgrind/engine/catalogue.h"
+#include "objgrind/engine/unique_names.h"
+
+static void describe_symbol(struct catalogue *catalogue, const struct object *object,
+                            struct profile_object *entry)
+{
+    struct string_table *strings = &catalogue->profile->strings;
+    struct binary_variable variable = binary_symbol_variable(
+        modules_binary(&catalogue->space->modules, object->module), object->symbol);
+    entry->name = string_table_intern(strings, variable.name);
+    entry->type = string_table_intern(strings, variable.type);
+    entry->site = catalogue_position(catalogue, variable.source);
+    entry->address = object->symbol->address;
+}
+
+/* A static lives from its module's first loading to its last unloading. */
+static void set_module_lifetime(const struct address_space *space, uint32_t module,
+                                struct profile_object *entry)
+{
+    entry->born = space->objects.clock;
+    entry->died = 0;
+    vector_for_each (image, &space->modules.images) {
+        if (image->module != module)
+            continue;
+        entry->born = min(entry->born, image->born);
+        entry->died = max(entry->died, min(image->died, space->objects.clock));
+    }
+}
+
+static void describe_heap(struct catalogue *catalogue, const struct object *object,
+                          struct profile_object *entry)
+{
+    struct modules *modules = &catalogue->space->modules;
+    struct code_place place =
+        catalogue->space->sites.contexts.items[object->context].return_address;
+    place.address--;
+    struct string_table *strings = &catalogue->profile->strings;
+    entry->function = string_table_intern(
+        strings, modules_function_name(modules, modules_function_at(modules, place)));
+    if (place.module)
+        entry->site = catalogue_position(
+            catalogue, binary_line_at(modules_binary(modules, place.module), place.address));
+    entry->name = entry->function;
+}
+
+uint32_t catalogue_object(struct catalogue *catalogue, uint32_t number)
+{
+    struct profile *profile = catalogue->profile;
+    uint32_t index = index_map_intern(&catalogue->objects, number, profile->objects.count);
+    if (index < profile->objects.count)
+        return index;
+    const struct address_space *space = catalogue->space;
+    const struct object *object = &space->objects.all.items[number];
+    bool alive = object->live_bytes || !object->died;
+    struct profile_object entry = {.name = string_table_intern(&profile->strings, object->name),
+                                   .kind = object->kind,
+                                   .module = NO_INDEX,
+                                   .bytes = object->peak_bytes,
+                                   .total_bytes = max(object->total_bytes, object->peak_bytes),
+                                   .blocks = object->blocks,
+                                   .born = object->born,
+                                   .died = alive ? space->objects.clock : object->died};
+    if (number == ALLOCATOR_OBJECT)
+        entry.bytes = entry.total_bytes = space->allocator_overhead;
+    if (object->module != NO_INDEX) {
+        entry.module = catalogue_module(catalogue, object->module);
+        set_module_lifetime(space, object->module, &entry);
+    }
+    if (object->symbol)
+        describe_symbol(catalogue, object, &entry);
+    if (object->context != NO_INDEX)
+        describe_heap(catalogue, object, &entry);
+    vector_push(&catalogue->engine_objects, number);
+    return vector_push(&profile->objects, entry);
+}
+
+void catalogue_finish(struct catalogue *catalogue)
+{
+    vector_for_each (object, &catalogue->space->objects.all) {
+        if (object->kind == OBJECT_HEAP && object->blocks)
+            catalogue_object(catalogue, object - catalogue->space->objects.all.items);
+    }
+    profile_make_names_unique(catalogue->profile);
+}

@@ -1,0 +1,165 @@
+#include "objgrind/engine/export.h"
+
+#include "objgrind/engine/catalogue.h"
+#include "objgrind/engine/outcome_costs.h"
+
+/* Part of a row of costs: one instruction may stand in many segments. */
+struct piece {
+    uint32_t object; /* NO_INDEX for fetches */
+    uint32_t next;   /* Of the same instruction, or NO_INDEX */
+    uint64_t count : 52, outcome : 10, role : 2;
+};
+
+struct instruction_pieces {
+    uint64_t executions;
+    uint32_t first;
+};
+
+struct export
+{
+    struct ledger *ledger;
+    struct catalogue catalogue;
+    VECTOR(struct instruction_pieces) instructions;
+    VECTOR(struct piece) pieces;
+};
+
+static uint32_t instruction_at(struct export *export, uint32_t segment, unsigned instruction)
+{
+    const struct code *code = &export->ledger->code;
+    uint32_t index = catalogue_instruction(&export->catalogue, code->states.items[segment].function,
+                                           code_place_of(code, segment, instruction).address);
+    if (index == export->instructions.count)
+        vector_push(&export->instructions, {0, NO_INDEX});
+    return index;
+}
+
+struct ordered_segment {
+    struct code_place place;
+    uint32_t segment;
+};
+
+static int by_place(const void *left, const void *right)
+{
+    const struct code_place *a = left, *b = right;
+    return compare_values(a->module, b->module) ?: compare_values(a->address, b->address);
+}
+
+/* In order of address, which keeps the debug information's look-ups local. */
+static void add_executions(struct export *export)
+{
+    const struct code *code = &export->ledger->code;
+    AUTO_VECTOR(struct ordered_segment, order);
+    for (uint32_t segment = 0; segment < code->states.count; segment++) {
+        if (code->states.items[segment].runs)
+            vector_push(&order, {code_place_of(code, segment, 0), segment});
+    }
+    vector_sort(&order, by_place);
+    vector_for_each (next, &order) {
+        const struct segment *segment = segment_at(code->segments, next->segment);
+        for (unsigned i = segment->continued; i < segment->instruction_count; i++) {
+            uint32_t index = instruction_at(export, next->segment, i);
+            export->instructions.items[index].executions += code->states.items[next->segment].runs;
+        }
+    }
+}
+
+static void add_piece(struct export *export, uint32_t instruction, struct piece piece)
+{
+    piece.next = export->instructions.items[instruction].first;
+    export->instructions.items[instruction].first = vector_push(&export->pieces, piece);
+}
+
+static void add_tallies(struct export *export)
+{
+    struct ledger *ledger = export->ledger;
+    tally_flush(&ledger->accesses);
+    vector_for_each (row, &ledger->accesses.rows) {
+        uint32_t site = row->key % (1U << SITE_BITS), segment = site / SEGMENT_MAX_ACCESSES;
+        struct segment_access access =
+            segment_at(ledger->code.segments, segment)->accesses[site % SEGMENT_MAX_ACCESSES];
+        add_piece(
+            export, instruction_at(export, segment, access.instruction),
+            (struct piece){.object = catalogue_object(&export->catalogue, row->key >> TAG_BITS),
+                           .count = row->count,
+                           .outcome = (row->key >> SITE_BITS) % OUTCOME_COUNT,
+                           .role = access.flags & ACCESS_READS ? AS_READ : AS_WRITE});
+    }
+    tally_flush(&ledger->fetch_misses);
+    vector_for_each (row, &ledger->fetch_misses.rows)
+        add_piece(export, instruction_at(export, row->key >> 16, (uint16_t)row->key >> 9),
+                  (struct piece){.object = NO_INDEX,
+                                 .count = row->count,
+                                 .outcome = row->key % OUTCOME_COUNT,
+                                 .role = AS_FETCH});
+}
+
+static int by_object(const void *left, const void *right)
+{
+    return compare_values(((const struct piece *)left)->object,
+                          ((const struct piece *)right)->object);
+}
+
+static void write_costs(struct export *export)
+{
+    struct profile *profile = export->catalogue.profile;
+    AUTO_VECTOR(struct piece, own);
+    for (uint32_t instruction = 0; instruction < export->instructions.count; instruction++) {
+        const struct instruction_pieces *entry = &export->instructions.items[instruction];
+        own.count = 0;
+        for (uint32_t next = entry->first; next != NO_INDEX; next = vector_last(&own)->next)
+            vector_push(&own, export->pieces.items[next]);
+        vector_sort(&own, by_object);
+        if (entry->executions)
+            vector_push(&own, {.object = NO_INDEX});
+        struct costs costs = {0};
+        vector_for_each (piece, &own) {
+            costs_add_outcome(&costs, piece->outcome, piece->role, piece->count);
+            costs.of[EVENT_IR + piece->role] += piece->count;
+            if (piece < vector_last(&own) && piece[1].object == piece->object)
+                continue;
+            costs.of[EVENT_IR] = piece->object == NO_INDEX ? entry->executions : 0;
+            vector_push(&profile->costs,
+                        {instruction, piece->object, profile_store_counts(profile, &costs)});
+            costs = (struct costs){0};
+        }
+    }
+}
+
+static void write_calls(struct export *export)
+{
+    struct profile *profile = export->catalogue.profile;
+    AUTO_FREE call_edges edges = calls_snapshot(&export->ledger->calls);
+    CLEANUP(index_map_deinit) struct index_map rows = {0};
+    const struct costs nothing = {0};
+    for (struct call_edge *edge = edges.items + 1; edge < edges.items + edges.count; edge++) {
+        if (!edge->calls && !edge->costs.of[EVENT_IR])
+            continue;
+        edge->costs.of[EVENT_DR] -= edge->costs.of[EVENT_DW];
+        const struct segment *segment = segment_at(export->ledger->code.segments, edge->segment);
+        uint32_t instruction =
+            instruction_at(export, edge->segment, segment->instruction_count - 1);
+        uint32_t callee = catalogue_function(&export->catalogue, edge->callee);
+        uint32_t row = index_map_intern(&rows, key_pair(instruction, callee), profile->calls.count);
+        if (row == profile->calls.count)
+            vector_push(&profile->calls,
+                        {instruction, callee, 0, profile_store_counts(profile, &nothing)});
+        struct profile_call *call = &profile->calls.items[row];
+        /* A call that was under way when counting began counts once. */
+        call->calls += max(edge->calls, 1);
+        call->counts = profile_grow_counts(profile, call->counts, &edge->costs);
+    }
+}
+
+void export_ledger(struct ledger *ledger, struct profile *profile)
+{
+    struct export export = {.ledger = ledger,
+                            .catalogue = {.space = &ledger->space, .profile = profile}};
+    add_executions(&export);
+    add_tallies(&export);
+    write_costs(&export);
+    write_calls(&export);
+    catalogue_finish(&export.catalogue);
+    catalogue_deinit(&export.catalogue);
+    vector_free(&export.instructions);
+    vector_free(&export.pieces);
+}

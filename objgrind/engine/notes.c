@@ -1,0 +1,149 @@
+/* Applies the records that are not runs: memory that comes and goes, threads, signals, requests. */
+#include "objgrind/engine/ledger_steps.h"
+
+/* Reads the shadow stack from the innermost frame outwards, after one address given directly. */
+struct shadow_chain {
+    struct call_chain chain;
+    struct ledger *ledger;
+    uint64_t innermost; /* 0 if there is none, or once it has been given */
+    size_t unread_frames;
+};
+
+static bool next_return_address(struct call_chain *base, struct code_place *place)
+{
+    struct shadow_chain *chain = (struct shadow_chain *)base;
+    struct ledger *ledger = chain->ledger;
+    if (chain->innermost) {
+        *place = modules_place(&ledger->space.modules, chain->innermost);
+        chain->innermost = 0;
+        return true;
+    }
+    while (chain->unread_frames > 1) {
+        const struct frame *frame = &ledger->calls.stack->frames.items[--chain->unread_frames];
+        if (!frame->is_jump) {
+            *place = code_end_of(&ledger->code, frame->segment);
+            return true;
+        }
+    }
+    return false;
+}
+
+static struct shadow_chain chain_from(struct ledger *ledger, uint64_t innermost)
+{
+    return (struct shadow_chain){
+        {next_return_address}, ledger, innermost, ledger->calls.stack->frames.count};
+}
+
+#define CHAIN_FROM(ledger, innermost)                                                              \
+    (&(struct shadow_chain[]) { chain_from(ledger, innermost) } -> chain)
+
+static struct thread *thread_numbered(struct ledger *ledger, uint64_t number)
+{
+    while (ledger->threads.count <= number)
+        vector_push(&ledger->threads,
+                    {.stack = calls_new_stack(&ledger->calls), .last.segment = NO_INDEX});
+    return &ledger->threads.items[number];
+}
+
+static void switch_thread(struct ledger *ledger, uint64_t number)
+{
+    thread_numbered(ledger, ledger->thread)->stack = ledger->calls.stack;
+    ledger->calls.stack = thread_numbered(ledger, number)->stack;
+    ledger->thread = number;
+}
+
+/* Its open calls end here, since the next thread may well be given the same stack. */
+static void end_thread(struct ledger *ledger, uint64_t number, uint32_t position)
+{
+    uint32_t running = ledger->thread;
+    switch_thread(ledger, number);
+    while (ledger->calls.stack->frames.count > 1)
+        ledger->toggling_frames -= calls_pop(&ledger->calls)->toggles;
+    switch_thread(ledger, running);
+    ledger_update_collecting(ledger, position);
+}
+
+static void enter_signal(struct ledger *ledger)
+{
+    struct thread *thread = thread_numbered(ledger, ledger->thread);
+    /* A handler that leaves by siglongjmp never returns, and its entry would stay for ever. */
+    enum {
+        MAX_NESTING = 64
+    };
+    if (thread->interrupted.count == MAX_NESTING)
+        thread->interrupted.count = 0;
+    vector_push(&thread->interrupted, {thread->last, ledger->calls.stack});
+    thread->last.segment = NO_INDEX;
+}
+
+static void leave_signal(struct ledger *ledger)
+{
+    struct thread *thread = thread_numbered(ledger, ledger->thread);
+    if (!thread->interrupted.count)
+        return;
+    thread->last = vector_last(&thread->interrupted)->last;
+    ledger->calls.stack = vector_last(&thread->interrupted)->stack;
+    thread->interrupted.count--;
+}
+
+static void apply_control(struct ledger *ledger, enum control_action action, uint32_t position)
+{
+    if (action == CONTROL_ZERO_COUNTS)
+        ledger_zero(ledger);
+    /* Inside a toggling function the switch is inverted. */
+    bool inverted = ledger->toggling_frames > 0;
+    if (action == CONTROL_START_COLLECTING || action == CONTROL_STOP_COLLECTING)
+        ledger->switched_on = (action == CONTROL_START_COLLECTING) != inverted;
+    if (action == CONTROL_TOGGLE_COLLECTING)
+        ledger->switched_on = !ledger->switched_on;
+    ledger_update_collecting(ledger, position);
+}
+
+void ledger_apply_note(struct ledger *ledger, uint32_t position, const uint64_t *record)
+{
+    struct address_space *space = &ledger->space;
+    const void *payload = record + 1;
+    const struct range_record *range = payload;
+    const struct allocate_record *allocation = payload;
+    const struct pool_record *pool = payload;
+    switch (header_kind(*record)) {
+    case RECORD_MAP:
+        address_space_map(space, payload, CHAIN_FROM(ledger, 0));
+        break;
+    case RECORD_UNMAP:
+        address_space_unmap(space, range->address, range->bytes);
+        break;
+    case RECORD_ALLOCATE:
+        address_space_allocate(space, allocation, CHAIN_FROM(ledger, allocation->return_address));
+        break;
+    case RECORD_FREE:
+        address_space_free(space, record[1]);
+        break;
+    case RECORD_POOL:
+        address_space_pool(space, pool, CHAIN_FROM(ledger, pool->code_address));
+        break;
+    case RECORD_NAME:
+        address_space_name(space, payload);
+        break;
+    case RECORD_THREAD_STACK:
+        address_space_stack(space, ledger->thread, range->address, range->bytes);
+        break;
+    case RECORD_THREAD_SWITCH:
+        switch_thread(ledger, record[1]);
+        break;
+    case RECORD_THREAD_EXIT:
+        end_thread(ledger, record[1], position);
+        break;
+    case RECORD_SIGNAL_ENTER:
+        enter_signal(ledger);
+        break;
+    case RECORD_SIGNAL_RETURN:
+        leave_signal(ledger);
+        break;
+    case RECORD_CONTROL:
+        apply_control(ledger, record[1], position);
+        break;
+    default:
+        break;
+    }
+}

@@ -1,0 +1,124 @@
+#include "objgrind/engine/options.h"
+
+#include <fnmatch.h>
+
+#include "objgrind/engine/topology.h"
+
+const char *model_name(enum model model)
+{
+    return model == MODEL_CACHEGRIND ? "cachegrind" : "host";
+}
+
+static struct error *parse_no(const char *value, bool *is_no)
+{
+    *is_no = strcmp(value, "no") == 0;
+    return *is_no || strcmp(value, "yes") == 0 ? NULL : error_new("the value must be yes or no");
+}
+
+static struct error *parse_cache(struct engine_options *options, enum cache_name name,
+                                 const char *value)
+{
+    options->cache_given[name] = true;
+    options->machine.caches[name] = (struct cache_geometry){0};
+    if (name == CACHE_L2 && strcmp(value, "none") == 0)
+        return NULL;
+    return cache_geometry_parse(value, &options->machine.caches[name]);
+}
+
+static struct error *parse_model(struct engine_options *options, const char *value)
+{
+    for (options->model = 0; options->model <= MODEL_CACHEGRIND; options->model++) {
+        if (strcmp(value, model_name(options->model)) == 0)
+            return NULL;
+    }
+    return error_new("the model must be host or cachegrind");
+}
+
+static struct error *parse_value(struct engine_options *options, const char *name,
+                                 const char *value)
+{
+    for (unsigned cache = 0; cache < CACHE_NAME_COUNT; cache++) {
+        if (strcmp(name, cache_name_text(cache)) == 0)
+            return parse_cache(options, cache, value);
+    }
+    if (strcmp(name, "model") == 0)
+        return parse_model(options, value);
+    if (strcmp(name, "instr-atstart") == 0)
+        return parse_no(value, &options->skip_simulating_at_start);
+    if (strcmp(name, "collect-atstart") == 0) {
+        options->collect_at_start_given = true;
+        return parse_no(value, &options->skip_collecting_at_start);
+    }
+    if (strcmp(name, "machine") == 0)
+        options->machine_file = value;
+    else if (strcmp(name, "objgrind-out-file") == 0)
+        options->out_file = value;
+    else if (strcmp(name, "toggle-collect") == 0)
+        vector_push(&options->toggle_functions, value);
+    else if (strcmp(name, "alloc-fn") == 0)
+        vector_push(&options->wrapper_functions, value);
+    else
+        return error_new("unknown option; `objgrind run --help` lists them");
+    return value[0] ? NULL : error_new("the value is missing");
+}
+
+struct error *engine_options_parse(struct engine_options *options, const char *argument)
+{
+    const char *start = argument + (strncmp(argument, "--", 2) == 0 ? 2 : 0);
+    const char *end = strchrnul(start, '=');
+    AUTO_FREE char *name = xformat("%.*s", (int)(end - start), start);
+    return error_wrap(parse_value(options, name, *end ? end + 1 : ""), "%s", argument);
+}
+
+struct error *engine_options_finish(struct engine_options *options)
+{
+    if (options->toggle_functions.count && !options->collect_at_start_given)
+        options->skip_collecting_at_start = true;
+    if (options->model == MODEL_CACHEGRIND) {
+        if (options->machine.caches[CACHE_L2].bytes)
+            return error_new("--model=cachegrind has no L2, so --L2 cannot go with it");
+        options->cache_given[CACHE_L2] = true;
+    }
+    if (!options->machine_file && !memchr(options->cache_given, false, CACHE_NAME_COUNT))
+        return NULL;
+    struct topology topology;
+    TRY(topology_read(options->machine_file, &topology));
+    strcpy(options->processor, topology.processor);
+    for (unsigned name = 0; name < CACHE_NAME_COUNT; name++) {
+        const struct cache_geometry *found = &topology.machine.caches[name];
+        if (options->cache_given[name] || (name == CACHE_L2 && !found->bytes))
+            continue;
+        const char *source = options->machine_file ? options->machine_file : "this host";
+        const char *cache = cache_name_text(name);
+        if (!found->bytes || !found->ways || !found->line)
+            return error_new("%s does not describe its %s cache in full; give --%s=bytes,ways,line",
+                             source, cache, cache);
+        TRY(error_wrap(cache_geometry_check(found), "give --%s, as that of %s is impossible", cache,
+                       source));
+        options->machine.caches[name] = *found;
+    }
+    return NULL;
+}
+
+void engine_options_deinit(struct engine_options *options)
+{
+    vector_free(&options->toggle_functions);
+    vector_free(&options->wrapper_functions);
+}
+
+static bool pattern_matches(const char *pattern, const char *text)
+{
+    return text && (strcmp(pattern, text) == 0 || fnmatch(pattern, text, FNM_NOESCAPE) == 0);
+}
+
+bool patterns_match(const pattern_list *patterns, const char *name, const char *symbol)
+{
+    /* Callgrind's names have parameters, so its users write "solve(*)". */
+    AUTO_FREE char *with_parameters = name && patterns->count ? xformat("%s()", name) : NULL;
+    vector_for_each (pattern, patterns) {
+        if (pattern_matches(*pattern, name) || pattern_matches(*pattern, symbol) ||
+            pattern_matches(*pattern, with_parameters))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,36 @@
+/* What to simulate and what to count, from the options of a recording or a replay. */
+#pragma once
+
+#include "objgrind/base/vector.h"
+#include "objgrind/sim/geometry.h"
+
+enum model {
+    MODEL_HOST,
+    MODEL_CACHEGRIND
+};
+
+typedef VECTOR(const char *) pattern_list;
+
+/* Start from a zeroed one. Strings point into the arguments. */
+struct engine_options {
+    struct machine machine;
+    bool cache_given[CACHE_NAME_COUNT];
+    const char *machine_file;
+    char processor[128]; /* Empty if every cache was given */
+    enum model model;
+
+    const char *out_file;
+    bool collect_at_start_given, skip_collecting_at_start, skip_simulating_at_start;
+    pattern_list toggle_functions, wrapper_functions;
+};
+
+/* Takes one "--name=value". */
+MUST_CHECK struct error *engine_options_parse(struct engine_options *options, const char *argument);
+/* Call after the last: fills in the caches that were not given. */
+MUST_CHECK struct error *engine_options_finish(struct engine_options *options);
+void engine_options_deinit(struct engine_options *options);
+
+const char *model_name(enum model model);
+
+/* Whether a pattern matches a function's name or symbol. Either may be NULL. */
+bool patterns_match(const pattern_list *patterns, const char *name, const char *symbol);

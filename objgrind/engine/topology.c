@@ -1,0 +1,78 @@
+#include "objgrind/engine/topology.h"
+
+#include <hwloc.h>
+#include <sched.h>
+#include <unistd.h>
+
+static void destroy_topology(hwloc_topology_t *topology)
+{
+    hwloc_topology_destroy(*topology);
+}
+
+static struct cache_geometry geometry_of(const struct hwloc_cache_attr_s *cache)
+{
+    struct cache_geometry geometry = {cache->size, cache->associativity, cache->linesize};
+    if (!geometry.line)
+        return geometry;
+    if (cache->associativity < 0)
+        geometry.ways = geometry.bytes / geometry.line;
+    /* Virtual machines report their share of a cache, which may not be whole sets. */
+    if (geometry.ways)
+        geometry.bytes -= geometry.bytes % ((uint64_t)geometry.ways * geometry.line);
+    return geometry;
+}
+
+/* Cores differ on a hybrid processor, so the one that we are bound to matters. */
+static hwloc_obj_t first_usable_processor(hwloc_topology_t topology)
+{
+    cpu_set_t allowed;
+    bool bound = hwloc_topology_is_thissystem(topology) &&
+                 sched_getaffinity(0, sizeof(allowed), &allowed) == 0;
+    for (hwloc_obj_t unit = NULL;
+         bound && (unit = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, unit));) {
+        if (CPU_ISSET(unit->os_index, &allowed))
+            return unit;
+    }
+    return hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, 0);
+}
+
+static void describe(hwloc_obj_t unit, struct topology *result)
+{
+    struct cache_geometry *caches = result->machine.caches;
+    for (hwloc_obj_t above = unit; above; above = above->parent) {
+        const char *model = hwloc_obj_get_info_by_name(above, "CPUModel");
+        if (model)
+            snprintf(result->processor, sizeof(result->processor), "%s", model);
+        if (!hwloc_obj_type_is_cache(above->type))
+            continue;
+        struct cache_geometry geometry = geometry_of(&above->attr->cache);
+        if (above->type == HWLOC_OBJ_L1ICACHE) {
+            caches[CACHE_I1] = geometry;
+        } else if (above->type == HWLOC_OBJ_L1CACHE) {
+            caches[CACHE_D1] = geometry;
+        } else if (hwloc_obj_type_is_dcache(above->type)) {
+            if (!caches[CACHE_L2].bytes)
+                caches[CACHE_L2] = caches[CACHE_LL];
+            caches[CACHE_LL] = geometry;
+        }
+    }
+}
+
+struct error *topology_read(const char *xml_path, struct topology *result)
+{
+    *result = (struct topology){0};
+    if (xml_path && access(xml_path, R_OK) != 0)
+        return error_errno("cannot read %s", xml_path);
+    CLEANUP(destroy_topology) hwloc_topology_t topology;
+    hwloc_topology_init(&topology);
+    hwloc_topology_set_icache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_ALL);
+    if (xml_path && (hwloc_topology_set_xml(topology, xml_path) || hwloc_topology_load(topology)))
+        return error_new("%s is not hwloc XML; `lstopo FILE.xml` writes that", xml_path);
+    /* The kernel knows all that we need, and the CPUID backend would visit every core. */
+    if (!xml_path &&
+        (hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86") ||
+         hwloc_topology_load(topology)))
+        return error_errno("cannot read this host's caches");
+    describe(first_usable_processor(topology), result);
+    return NULL;
+}

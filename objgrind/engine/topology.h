@@ -1,0 +1,12 @@
+/* A machine's caches, from hwloc. */
+#pragma once
+
+#include "objgrind/sim/geometry.h"
+
+struct topology {
+    struct machine machine; /* Unchecked: what hwloc does not know is 0 */
+    char processor[128];
+};
+
+/* Reads hwloc XML, or this host if `xml_path` is NULL: the first core that we may run on. */
+MUST_CHECK struct error *topology_read(const char *xml_path, struct topology *topology);

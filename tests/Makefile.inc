@@ -10,3 +10,7 @@ SH_LOG_DRIVER = $(tap_driver)
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_top_builddir)';
 EXTRA_DIST += $(system_tests) tests/system/lib.sh tests/programs tests/bench
+
+.PHONY: bench
+bench: all
+	BUILD_DIR='$(abs_top_builddir)' VALGRIND='$(VALGRIND)' $(top_srcdir)/tests/bench/speed.sh

@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# The programs of the speed benchmark. prepare_workloads builds them in the current folder;
+# `workload NAME LAUNCHER...` runs one.
+
+BENCH_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+KERNELS=(dense stencil sparse chase calls)
+# shellcheck disable=SC2034 # for the scripts that source this
+WORKLOADS=(sqlite3 bzip2 python3 blas "${KERNELS[@]}")
+
+prepare_workloads() {
+    local kernel reference=/usr/lib/x86_64-linux-gnu/blas
+    for kernel in "${KERNELS[@]}"; do
+        gcc -g -O2 "$BENCH_DIR/$kernel.c" -o "$kernel"
+    done
+    gcc -g -O2 "$BENCH_DIR/blas.c" -o blas "$reference/libblas.so.3" -Wl,-rpath,"$reference"
+    awk 'BEGIN {
+        for (i = 0; i < 500000; i++) {
+            x = (x * 1103 + 12345) % 1000003
+            printf "w%d%s", x % (1 + x % 3000), i % 12 ? " " : "\n"
+        }
+    }' >text
+}
+
+workload() {
+    local name=$1
+    shift
+    case $name in
+    sqlite3) "$@" /usr/bin/sqlite3 -batch :memory: <"$BENCH_DIR/orders.sql" ;;
+    bzip2) "$@" /usr/bin/bzip2 -c text ;;
+    python3) PYTHONHASHSEED=0 "$@" /usr/bin/python3 "$BENCH_DIR/words.py" ;;
+    *) "$@" "./$name" ;;
+    esac
+}

@@ -28,3 +28,4 @@ unit_sources += tests/unit/placement.c tests/unit/plan.c
 system_tests += tests/system/place.sh
 EXTRA_DIST += tests/fixtures/two-tiers.hwloc.xml tests/fixtures/version1.plan
 tests/unit/plan.o: CPPFLAGS += -DSOURCE_DIR='"$(abs_top_srcdir)"'
+dist_doc_DATA += docs/placement.md

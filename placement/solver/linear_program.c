@@ -87,7 +87,7 @@ bool program_relax(glp_prob *program, double deadline)
 {
     glp_smcp options;
     glp_init_smcp(&options);
-    options.meth = GLP_DUALP;
+    options.meth = GLP_PRIMAL;
     options.tol_dj = 1e-10;
     options.tm_lim = milliseconds_until(deadline);
     glp_scale_prob(program, GLP_SF_GM | GLP_SF_EQ | GLP_SF_2N);

@@ -11,13 +11,13 @@
 
 enum {
     MAX_ROUNDS = 300,
-    NEW_LIMITS_PER_BIN = 8, /* In one round, each from its own stretch of the run */
+    NEW_LIMITS_PER_BIN = 4, /* In one round, each from its own stretch of the run */
     FEW_GROUPS = 64,
     FEW_LIMITS = 16,
 };
 
 /* With many limits the prices swing from round to round, so they are drawn to the best so far. */
-#define STEADINESS 0.6
+#define STEADINESS 0.85
 
 struct group {
     uint32_t allowed; /* A bit for each bin */
@@ -284,7 +284,7 @@ static bool refine(struct refinement *state, struct relaxation *relaxation, bool
     bool fits = limits == state->limits.count;
     if (fits && state->objective <= bound * (1 + 1e-13))
         return false;
-    bool crowded = progressed && groups > FEW_GROUPS + 2 * limits;
+    bool crowded = progressed && groups > FEW_GROUPS + limits;
     if (crowded)
         coarsen(state);
     regroup(state);

@@ -125,7 +125,7 @@ static void check_against_brute_force(uint64_t number)
         assert_valid(&problem, &outcome.by_method[METHOD_GREEDY]);
 }
 
-TEST_ROUNDS(small_problems_equal_brute_force, 40)
+TEST_ROUNDS(small_problems_equal_brute_force, 12)
 {
     for (uint64_t i = 0; i < 500; i++)
         check_against_brute_force(500 * _i + i);

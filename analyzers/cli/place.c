@@ -139,13 +139,15 @@ static struct error *write_plans(const struct request *request, const struct pro
     if (request->plan) {
         TRY(output_file_open(&plan, request->plan));
         plan_write(problem, memory_of, plan.stream);
+        report_left_out(document, "not_identified", request->plan,
+                        plan_unnamed(problem, memory_of));
     }
     if (request->flexmalloc) {
         TRY(output_file_open(&locations, request->flexmalloc));
         struct left_out left_out = {0};
         TRY(error_wrap(plan_export_flexmalloc(problem, memory_of, locations.stream, &left_out),
                        "--flexmalloc"));
-        report_left_out(document, &left_out);
+        report_left_out(document, "not_exported", request->flexmalloc, left_out);
         TRY(output_file_commit(&locations));
     }
     return request->plan ? output_file_commit(&plan) : NULL;

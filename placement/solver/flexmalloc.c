@@ -200,8 +200,8 @@ struct error *plan_export_flexmalloc(const struct problem *problem, const uint8_
         if (can_be_named(&exporter, object)) {
             TRY(write_object(&exporter, object, stream));
             written++;
-        } else if (!left_out->count++ || object->load_misses > left_out->worst->load_misses) {
-            left_out->worst = object;
+        } else {
+            leave_out(left_out, object);
         }
     }
     return written ? NULL : error_new("the plan moves no heap object whose call stack is known");

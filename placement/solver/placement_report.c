@@ -170,14 +170,16 @@ void report_placement(struct document *document, const struct problem *problem,
     add_caveats(&report);
 }
 
-void report_left_out(struct document *document, const struct left_out *left_out)
+void report_left_out(struct document *document, const char *key, const char *path,
+                     struct left_out left_out)
 {
-    document_value(document, "not_exported", cell_integer(left_out->count));
-    if (left_out->count)
-        document_paragraph(document,
-                           "FlexMalloc cannot single out %zu of the objects that the plan moves, "
-                           "so they stay where they are. Of those, '%s' misses most.",
-                           left_out->count, left_out->worst->name);
+    document_value(document, key, cell_integer(left_out.count));
+    if (left_out.count)
+        document_paragraph(
+            document,
+            "%s cannot identify %zu of the objects to be moved in a running program. "
+            "Of those, '%s' misses most.",
+            path, left_out.count, left_out.worst->name);
 }
 
 static void add_sweep_verdict(const struct report *report, const struct sweep *sweep,

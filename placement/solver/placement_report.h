@@ -7,6 +7,7 @@
 
 void report_placement(struct document *document, const struct problem *problem,
                       const struct outcome *outcome);
-void report_left_out(struct document *document, const struct left_out *left_out);
+void report_left_out(struct document *document, const char *key, const char *path,
+                     struct left_out left_out);
 void report_sweep(struct document *document, const struct problem *problem,
                   const struct sweep *sweep);

@@ -7,18 +7,26 @@ enum {
     PLAN_VERSION = 1
 };
 
-/* A failed write is left in the stream's error flag. */
-void plan_write(const struct problem *problem, const uint8_t *memory_of, FILE *stream);
-/* Fills a zeroed problem, in which each object is pinned to its memory. */
-MUST_CHECK struct error *plan_read(struct problem *plan, const char *path);
-/* Pins each of the problem's objects that the plan names, to the memory of the same name. */
-MUST_CHECK struct error *plan_pin_objects(struct problem *problem, const char *path);
-
-/* The objects that a plan moves but an export cannot name. */
+/* The objects that a plan moves, but that a file cannot name to a running program. */
 struct left_out {
     size_t count;
     const struct workload_object *worst;
 };
+
+static inline void leave_out(struct left_out *left_out, const struct workload_object *object)
+{
+    if (!left_out->count++ || object->load_misses > left_out->worst->load_misses)
+        left_out->worst = object;
+}
+
+/* A failed write is left in the stream's error flag. */
+void plan_write(const struct problem *problem, const uint8_t *memory_of, FILE *stream);
+/* Those that have neither a context nor an address. */
+struct left_out plan_unnamed(const struct problem *problem, const uint8_t *memory_of);
+/* Fills a zeroed problem, in which each object is pinned to its memory. */
+MUST_CHECK struct error *plan_read(struct problem *plan, const char *path);
+/* Pins each of the problem's objects that the plan names, to the memory of the same name. */
+MUST_CHECK struct error *plan_pin_objects(struct problem *problem, const char *path);
 
 /* Lists the heap objects that leave the default memory. Reads the modules' ELF files. */
 MUST_CHECK struct error *plan_export_flexmalloc(const struct problem *problem,

@@ -117,3 +117,14 @@ void plan_write(const struct problem *problem, const uint8_t *memory_of, FILE *s
     xmlTextWriterEndDocument(writer);
     xmlFreeTextWriter(writer);
 }
+
+struct left_out plan_unnamed(const struct problem *problem, const uint8_t *memory_of)
+{
+    struct left_out left_out = {0};
+    vector_for_each (object, &problem->workload.objects) {
+        bool moved = *memory_of++ != problem->memories.default_memory;
+        if (moved && !object->frames.count && object->symbol.module == NO_INDEX)
+            leave_out(&left_out, object);
+    }
+    return left_out;
+}

@@ -30,7 +30,7 @@ static void add_object(const struct import *import, const struct profile_object 
     object->pages = source->total_bytes;
     object->load_misses += costs->of[EVENT_DLMR];
     object->stores += stores_to_memory(costs);
-    if (source->kind == OBJECT_STATIC)
+    if (source->kind == OBJECT_STATIC && source->address)
         object->symbol = address_in(import, source->module, source->address);
     bool is_allocated = source->kind == OBJECT_HEAP || source->kind == OBJECT_MAPPING;
     if (is_allocated && source->died && source->died >= source->born) {
@@ -78,7 +78,7 @@ static struct error *read_rank(struct profile *profile, const char *path, uint64
     if (!event_set_has(profile->events, EVENT_DLMR))
         return error_new("%s has no last-level load misses (DLmr) to place by", path);
     vector_for_each (object, &profile->objects)
-        object->total_bytes = pages_for(object->bytes, page);
+        object->total_bytes = pages_for(max(object->bytes, 1), page);
     return NULL;
 }
 

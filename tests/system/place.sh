@@ -114,7 +114,8 @@ test_what_does_not_fit_is_named() {
 
 test_an_earlier_plan_is_kept() {
     the_talks_example
-    place --method=inverted --plan=inverted.plan
+    place --method=inverted --plan=inverted.plan >text
+    assert_contains text 'inverted.plan cannot identify 2 of the objects'
     objects a,24K,1 b,20K,10000 c,8K,1 d,8K,100
     assert_plan '100102 a=fast b=slow c=fast d=fast' place --keep=inverted.plan
 }
@@ -232,6 +233,34 @@ test_flexmalloc_gets_file_offsets_of_one_depth() {
     gcc app.c -o app
     assert_fails 2 'not the build that was profiled' \
         objgrind place profile --memories=memories.xml --flexmalloc=locations
+}
+
+# assert_planned MARK MEMORY: of the array that stages.c allocates there, in ./app.plan.
+assert_planned() {
+    local name
+    name=$(jq -r --arg site "stages.c:$(line_of stages.c "$1")" \
+        '.objects[] | select(.site == $site) | .name' report.json)
+    assert_equal "$(xmllint --xpath "string(//object[@name = '$name']/@memory)" app.plan)" "$2" "$1"
+}
+
+test_a_real_profile() {
+    need xmllint
+    compile stages.c
+    profile -- ./stages
+    memories fast:1024:100 slow:100000:200
+    objgrind place profile --memories=memories.xml --plan=app.plan --format=json >plan.json
+    assert_planned EARLY fast
+    assert_planned LATE fast
+    assert_planned LASTING slow
+    assert_near "$(jq '.default_stall_cycles - .stall_cycles' plan.json)" $((7 * 65536 * 100)) 1
+    local table='//object[@name = "table"]'
+    assert_equal "$(xmllint --xpath "string($table/@address)" app.plan)" \
+        "$(nm stages | sed -n 's/^0*\(.*\) b table$/0x\1/p')"
+    assert_equal "$(xmllint --xpath "string(//module[@id = $table/@module]/@build-id)" app.plan)" \
+        "$(readelf -n stages | sed -n 's/.*Build ID: //p')"
+    objgrind place profile --memories=memories.xml --plan=app.plan --method=greedy >text
+    assert_planned EARLY slow
+    assert_planned LASTING fast
 }
 
 run_tests "$@"

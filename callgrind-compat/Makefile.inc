@@ -4,3 +4,5 @@ libobjgrind_a_SOURCES += \
 	%D%/data.c \
 	%D%/writer.c %D%/writer.h
 unit_sources += tests/unit/callgrind.c
+system_tests += tests/system/callgrind.sh
+dist_doc_DATA += docs/kcachegrind.md docs/kcachegrind.png

@@ -97,6 +97,13 @@ void table_add_column(struct table *table, const char *heading, const char *key)
                                                  copy_text(table->document, key)});
 }
 
+void table_add_spare_column(struct table *table, const char *heading)
+{
+    assert(table->columns.count < 64);
+    table->spare_columns |= 1ULL << table->columns.count;
+    table_add_column(table, heading, NULL);
+}
+
 static struct table *new_table(struct document *document, const char *key,
                                const struct column *columns, size_t count)
 {

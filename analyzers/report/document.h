@@ -47,6 +47,7 @@ struct table {
     struct document *document;
     const char *key; /* NULL hides it from programs */
     VECTOR(struct column) columns;
+    uint64_t spare_columns;    /* A bit for each */
     VECTOR(struct cell) cells; /* Row after row */
     size_t row_count;
     struct table *nested;
@@ -112,6 +113,8 @@ struct table *table_add_nested(struct table *parent, const char *key, const stru
                                size_t count);
 /* For columns that are known only at run time. They come before any row. */
 void table_add_column(struct table *table, const char *heading, const char *key);
+/* One that text leaves out, rather than cut names to make room for it. */
+void table_add_spare_column(struct table *table, const char *heading);
 /* Cells fill the table row after row. */
 void table_add_cells(struct table *table, const struct cell *cells, size_t count);
 

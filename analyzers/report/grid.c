@@ -50,6 +50,8 @@ static void add_row(struct grid *grid, const struct placement *placement, size_t
         cells[column] = cell_for_people(&grid->arena, cell);
         is_blank = false;
         grid->columns.items[column].is_used = true;
+        grid->columns.items[column].is_spare |=
+            own < 64 && placement->table->spare_columns >> own & 1;
         grid->columns.items[column].is_numeric |=
             cell->type >= CELL_INTEGER && cell->type <= CELL_PERCENT;
     }
@@ -67,7 +69,7 @@ static void add_rows(struct grid *grid, const struct placement *placement, struc
     }
 }
 
-static void drop_unused_columns(struct grid *grid)
+void grid_drop_unused_columns(struct grid *grid)
 {
     size_t kept = 0;
     for (size_t column = 0; column < grid->columns.count; column++) {
@@ -84,7 +86,7 @@ void grid_init(struct grid *grid, const struct table *table)
 {
     *grid = (struct grid){0};
     add_rows(grid, place_columns(grid, table), table_all_rows(table), 0);
-    drop_unused_columns(grid);
+    grid_drop_unused_columns(grid);
 }
 
 void grid_deinit(struct grid *grid)

@@ -37,7 +37,7 @@ bool cell_write_exact(const struct cell *cell, FILE *stream);
 
 struct grid_column {
     const char *heading;
-    bool is_numeric;
+    bool is_numeric, is_spare;
     bool is_used; /* Some row has a cell in it */
 };
 
@@ -54,4 +54,5 @@ struct grid {
 };
 
 void grid_init(struct grid *grid, const struct table *table);
+void grid_drop_unused_columns(struct grid *grid);
 void grid_deinit(struct grid *grid);

@@ -61,13 +61,28 @@ static size_t natural_width(const struct grid *grid, size_t column)
     return width;
 }
 
+static size_t natural_table_width(const struct grid *grid)
+{
+    size_t total = 0;
+    for (size_t column = 0; column < grid->columns.count; column++)
+        total += (column ? COLUMN_GAP : 0) + natural_width(grid, column);
+    return total;
+}
+
+static void drop_spare_columns(struct grid *grid)
+{
+    vector_for_each (column, &grid->columns)
+        column->is_used = !column->is_spare;
+    grid_drop_unused_columns(grid);
+}
+
 /* Narrows the widest column of text until the table fits. Numbers are never cut. */
 static size_t *fit_widths(const struct grid *grid)
 {
-    size_t count = grid->columns.count, total = COLUMN_GAP * (count - 1);
+    size_t count = grid->columns.count, total = natural_table_width(grid);
     size_t *widths = xcalloc(count, sizeof(*widths));
     for (size_t column = 0; column < count; column++)
-        total += widths[column] = natural_width(grid, column);
+        widths[column] = natural_width(grid, column);
     for (; total > PAGE_WIDTH; total--) {
         size_t *widest = NULL;
         for (size_t column = 0; column < count; column++) {
@@ -101,6 +116,8 @@ static void write_row(FILE *stream, const struct grid *grid, const size_t *width
 
 static void write_grid(FILE *stream, struct grid *grid)
 {
+    if (natural_table_width(grid) > PAGE_WIDTH)
+        drop_spare_columns(grid);
     AUTO_FREE size_t *widths = fit_widths(grid);
     const char **headings = arena_alloc(&grid->arena, grid->columns.count * sizeof(*headings));
     for (size_t column = 0; column < grid->columns.count; column++)

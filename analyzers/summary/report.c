@@ -50,7 +50,7 @@ static void add_answer(struct document *document, const struct summary *summary)
                                            region_site(profile, region).text)
                             : "";
     document_paragraph(
-        document, "%s has %.0f%% of the miss cost: mostly %s%s%s misses, above all in %s%s.",
+        document, "Object %s has %.0f%% of the miss cost: mostly %s%s%s misses, above all in %s%s.",
         profile->objects.items[worst->index].name, 100.0 * worst->score / summary->total_score,
         level_name(cause.level), cause.class ? " " : "", cause.class ?: "", place,
         region_owner(profile, region));

@@ -6,13 +6,20 @@
 #include "objgrind/profile/spread.h"
 
 enum {
-    USUAL_OBJECTS_OF_A_LOOP = 3
+    USUAL_OBJECTS_OF_A_LOOP = 3,
+    NEGLIGIBLE_RATIO = 100, /* To the worst row: the loader and the like */
+    ALL_LEVELS = -1,
 };
 
 size_t rows_to_list(const struct document *document, const ranking *items, size_t usual)
 {
     size_t count = document_is_for_people(document) ? ranking_count_missing(items) : items->count;
-    return document_limit(document, count, usual);
+    count = document_limit(document, count, usual);
+    if (document->view.format == FORMAT_TEXT && !document->view.top) {
+        while (count && items->items[count - 1].score < items->items[0].score / NEGLIGIBLE_RATIO)
+            count--;
+    }
+    return count;
 }
 
 static struct cell cell_measured(const struct profile *profile, const struct costs *costs,
@@ -21,11 +28,16 @@ static struct cell cell_measured(const struct profile *profile, const struct cos
     return event_set_has(profile->events, event) ? cell_count(costs->of[event]) : cell_none();
 }
 
-static void add_cost_columns(struct table *table)
+/* Where room is short, only `kept_level` is shown. */
+static void add_cost_columns(struct table *table, int kept_level)
 {
     table_add_column(table, NULL, "events");
-    for (unsigned level = 0; level < EVENT_LEVELS; level++)
-        table_add_column(table, level_name(level), NULL);
+    for (int level = 0; level < EVENT_LEVELS; level++) {
+        if (kept_level == level || kept_level == ALL_LEVELS)
+            table_add_column(table, level_name(level), NULL);
+        else
+            table_add_spare_column(table, level_name(level));
+    }
     table_add_column(table, "Share", NULL);
     table_add_column(table, "Mostly", NULL);
 }
@@ -67,8 +79,9 @@ static void add_worst_loop_cell(struct table *table, const struct profile *profi
         table_row(table, cell_none());
         return;
     }
-    AUTO_FREE char *text =
-        xformat("%s %s", region_site(profile, region).text, region_owner(profile, region));
+    AUTO_FREE char *text = region_loop(profile, region)
+                               ? xstrdup(region_site(profile, region).text)
+                               : xformat("in %s", region_owner(profile, region));
     table_row(table, cell_text(text));
 }
 
@@ -98,7 +111,9 @@ void add_objects_table(struct document *document, const struct summary *summary,
                        {NULL, "site"}, {NULL, "bytes"}, {NULL, "blocks"});
     table_add_column(table, is_brief ? NULL : shows_types ? "Type" : "Size", NULL);
     table_add_column(table, is_brief ? NULL : "Allocated", NULL);
-    add_cost_columns(table);
+    add_cost_columns(table, rows
+                                ? (int)main_miss_cause(profile, summary->objects.items->costs).level
+                                : ALL_LEVELS);
     table_add_column(table, "Worst loop", NULL);
     for (size_t row = 0; row < rows; row++) {
         const struct ranked *object = &summary->objects.items[row];
@@ -125,8 +140,8 @@ void add_loops_table(struct document *document, struct summary *summary, size_t 
     struct table *loops = document_table(document, "loops", {"Loop, and its objects", "site"},
                                          {"Function", "function"});
     struct table *objects = table_nest(loops, "objects", {"Object", "name"});
-    add_cost_columns(loops);
-    add_cost_columns(objects);
+    add_cost_columns(loops, ALL_LEVELS);
+    add_cost_columns(objects, ALL_LEVELS);
     for (size_t row = 0; row < rows; row++) {
         const struct ranked *region = &summary->regions.items[row];
         struct site_text site = region_site(profile, region->index);
@@ -198,7 +213,8 @@ void add_spread_table(struct document *document, const struct summary *summary, 
     grouping_by_member(&groups, &profile->spreads, object, profile->objects.count);
     for (size_t row = 0; row < rows; row++) {
         const struct ranked *object = &summary->objects.items[row];
-        grouping_for_each (member, &groups, object->index) {
+        grouping_for_each(member, &groups, object->index)
+        {
             const struct profile_spread *spread = &profile->spreads.items[*member];
             show_spread(shown, profile, object, spread);
             table_row(exact, cell_text(profile->objects.items[object->index].name),

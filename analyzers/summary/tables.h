@@ -15,5 +15,5 @@ void add_caches_table(struct document *document, const struct profile *profile);
 /* For a merged profile: how the first `rows` objects vary over the ranks. */
 void add_spread_table(struct document *document, const struct summary *summary, size_t rows);
 
-/* How many of `items` to list. People are spared those that never miss. */
+/* How many of `items` to list. People are spared those that hardly miss. */
 size_t rows_to_list(const struct document *document, const ranking *items, size_t usual);

@@ -16,11 +16,14 @@ test_text_leads_with_the_answer() {
     assert_equal "$(head -1 out)" "./adi 512: L1 48 KiB 12-way, L2 1 MiB 16-way, LL 32 MiB 16-way"
     # u costs 30500 + 61500 + 10000 of 109290.
     assert_contains out "u has 93% of the miss cost: mostly L2 conflict misses"
-    grep -Eq '^u +double\[512\]\[512\] +adi.c:138 +3050 +2050 +50 +93% +L2 conflict +adi.c:102 kernel$' out
-    grep -Eq '^\(no loop\) +main +1 +1 +1 ' out
+    grep -Eq '^u +double\[512\]\[512\] +adi.c:138 +3050 +2050 +50 +93% +L2 conflict +adi.c:102$' out
+    assert_contains out "1 more, with 0.2% of the miss cost"
     grep -Eq '^libc.so.6\+0x9020 +memset +50 ' out
     assert_contains out "10 L1 + 30 L2 + 200 LL"
     assert_equal "$(grep -Ec 'incomplete|debug information|unused' out)" 0
+    report_of '' --top=4
+    grep -Eq '^stack .* in main$' out
+    grep -Eq '^\(no loop\) +main +1 +1 +1 ' out
 }
 
 test_json_has_the_promised_keys_and_sums() {
@@ -49,6 +52,18 @@ test_what_is_missing_is_said_once() {
     report_of 's/4242 1$/4242 0/; s/"ab12" 1/"ab12" 0/'
     assert_equal "$(grep -c 'This profile is incomplete' out)" 1
     assert_equal "$(grep -c 'adi has no debug information' out)" 1
+}
+
+test_long_names_push_out_the_lesser_levels() {
+    report_of 's/"u"/"Simulation::pressure_field"/'
+    grep -Eq '^Simulation::pressure_field +double\[512\]\[512\] +adi.c:138 +2050 +93%' out
+}
+
+test_the_log_of_a_run_names_the_worst_loop() {
+    compile transpose.c
+    profile -- ./transpose
+    # 512 * 512 reads down the columns, and 512 * 512 / 8 lines written.
+    grep -Eq " 295K +295K .* transpose.c:$(line_of transpose.c 'for (int j')$" log
 }
 
 test_no_l2() {

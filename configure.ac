@@ -30,8 +30,9 @@ AC_SUBST([WARNING_CFLAGS])
 
 AC_ARG_ENABLE([sanitizers],
   [AS_HELP_STRING([--enable-sanitizers], [build all but the Valgrind tool with ASan and UBSan])])
+# As a shared library beside ASan's, UBSan ignores the log_path by which tests find its reports.
 AS_IF([test "$enable_sanitizers" = yes],
-  [SANITIZER_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all"])
+  [SANITIZER_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -static-libasan -static-libubsan"])
 AC_SUBST([SANITIZER_CFLAGS])
 
 AC_CONFIG_FILES([Makefile])

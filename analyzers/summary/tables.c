@@ -213,8 +213,7 @@ void add_spread_table(struct document *document, const struct summary *summary, 
     grouping_by_member(&groups, &profile->spreads, object, profile->objects.count);
     for (size_t row = 0; row < rows; row++) {
         const struct ranked *object = &summary->objects.items[row];
-        grouping_for_each(member, &groups, object->index)
-        {
+        grouping_for_each (member, &groups, object->index) {
             const struct profile_spread *spread = &profile->spreads.items[*member];
             show_spread(shown, profile, object, spread);
             table_row(exact, cell_text(profile->objects.items[object->index].name),

@@ -67,4 +67,5 @@
     } while (0)
 
 /* A local vector that frees its items when it leaves scope; `items` is its first member. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is a declarator */
 #define AUTO_VECTOR(type, name) AUTO_FREE VECTOR(type) name = {0}

@@ -1,3 +1,8 @@
+system_tests += tests/system/cachegrind.sh tests/system/counts.sh tests/system/endings.sh \
+	tests/system/objects.sh tests/system/project.sh tests/system/regions.sh tests/system/run.sh
+dist_doc_DATA += docs/cachegrind.md
+EXTRA_DIST += tests/fixtures/caches.hwloc.xml
+
 check_PROGRAMS = tests/unit.tap
 tests_unit_tap_SOURCES = tests/unit/main.c tests/unit/unit.h $(unit_sources)
 tests_unit_tap_LDADD = $(LDADD) $(CHECK_LIBS)
@@ -9,8 +14,13 @@ TAP_LOG_DRIVER = $(tap_driver)
 SH_LOG_DRIVER = $(tap_driver)
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_top_builddir)';
-EXTRA_DIST += $(system_tests) tests/system/lib.sh tests/programs tests/bench
+EXTRA_DIST += $(system_tests) tests/system/lib.sh tests/system/tables.awk tests/programs \
+	tests/bench docs/examples/heat.c
 
 .PHONY: bench
 bench: all
 	BUILD_DIR='$(abs_top_builddir)' VALGRIND='$(VALGRIND)' $(top_srcdir)/tests/bench/speed.sh
+
+.PHONY: bench-memory
+bench-memory: all
+	BUILD_DIR='$(abs_top_builddir)' VALGRIND='$(VALGRIND)' $(top_srcdir)/tests/bench/memory.sh

@@ -6,7 +6,8 @@
 SOURCE_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 PROGRAMS=$SOURCE_DIR/tests/programs
 PATH=${BUILD_DIR:?set BUILD_DIR to the build folder}/bin:$PATH
-export LC_ALL=C.UTF-8
+VALGRIND=$(sed -n 's/^VALGRIND = //p' "$BUILD_DIR/Makefile")
+export VALGRIND LC_ALL=C.UTF-8
 unset DEBUGINFOD_URLS
 readonly SKIP_STATUS=77
 
@@ -49,6 +50,11 @@ assert_json() {
     jq -e "$2" "$1" >/dev/null || fail "$1 fails $2"
 }
 
+# assert_between ACTUAL LEAST MOST [WHAT]
+assert_between() {
+    [[ $1 =~ ^[0-9]+$ && $1 -ge $2 && $1 -le $3 ]] || fail "${4:-value}: got '$1', wanted $2 to $3"
+}
+
 # assert_fails STATUS TEXT COMMAND...: the command exits so, with TEXT on standard error.
 assert_fails() {
     local wanted=$1 text=$2 status=0
@@ -87,27 +93,104 @@ count() {
         '.objects[] | select(.name == $name) | .events[$event]' report.json
 }
 
+# site_of SOURCE MARK: that line, as a report gives it.
+site_of() {
+    echo "${1##*/}:$(line_of "$1" "$2")"
+}
+
+# values FILTER KEY...: members or events of what the filter finds in ./report.json, on one line.
+values() {
+    jq -r "$1"' | [(. + .events)[$ARGS.positional[]] | tostring] | join(" ")' report.json \
+        --args "${@:2}"
+}
+
+# object_named NAME KEY...
+object_named() {
+    values ".objects[] | select(.name == \"$1\")" "${@:2}"
+}
+
+# object_at SOURCE MARK KEY...: of the object that is allocated on that line.
+object_at() {
+    values ".objects[] | select(.site == \"$(site_of "$1" "$2")\")" "${@:3}"
+}
+
+# loop_at SOURCE MARK KEY...
+loop_at() {
+    values ".loops[] | select(.site == \"$(site_of "$1" "$2")\")" "${@:3}"
+}
+
+# tables PROFILE: writes its sections to ./tables.json, for what no report shows.
+tables() {
+    awk -f "$SOURCE_DIR/tests/system/tables.awk" "$1" >tables.json
+}
+
+# calls CALLER CALLEE KEY...: from ./tables.json, summed over call sites. CALLER is a regex.
+calls() {
+    jq -r --arg caller "^($1)\$" --arg callee "$2" '. as $p | def name: $p.strings[$p.functions[.].name].text;
+        [.calls[] | select((.callee | name) == $callee) |
+            select($p.instructions[.instruction].function | name | test($caller))] as $calls |
+        [$ARGS.positional[] as $key | [$calls[][$key]] | add // 0 | tostring] | join(" ")' \
+        tables.json --args "${@:3}"
+}
+
+# eventually COMMAND...: waits until it succeeds, for 30 s at most.
+eventually() {
+    local deadline=$((SECONDS + 30))
+    until "$@"; do
+        ((SECONDS < deadline)) || { echo "gave up waiting for: $*" >&2 && return 1; }
+        sleep 0.02
+    done
+}
+
+# The ids of the processes that work in this test's folder, however they have detached themselves.
+processes_of_test() {
+    (cd / && find /proc/[0-9]*/cwd -maxdepth 0 \( -lname "$TEST_DIR" -o -lname "$TEST_DIR/*" \) \
+        2>/dev/null | cut -d/ -f3) || true
+}
+
+no_process_is_left() {
+    [[ -z $(processes_of_test) ]]
+}
+
+# An engine has no parent to see its exit status, and may outlive its program, as its leak check
+# does. So sanitizers report to files, which are read once every process has gone.
+run_test() {
+    local status left
+    (
+        set -euo pipefail
+        export ASAN_OPTIONS=log_path=$TEST_DIR.sanitizer
+        export UBSAN_OPTIONS=log_path=$TEST_DIR.sanitizer:print_stacktrace=1
+        cd "$TEST_DIR"
+        "$1"
+    )
+    status=$?
+    if ! eventually no_process_is_left; then
+        mapfile -t left < <(processes_of_test)
+        echo "processes were left behind: ${left[*]}"
+        kill -KILL "${left[@]}"
+        status=1
+    fi
+    ! cat "$TEST_DIR".sanitizer.* 2>/dev/null || status=1
+    return "$status"
+}
+
 run_tests() {
-    local names=("$@") number=0 failures=0 name folder
+    local names=("$@") number=0 failures=0 name
     ((${#names[@]})) || mapfile -t names < <(compgen -A function test_)
     echo "1..${#names[@]}"
     for name in "${names[@]}"; do
-        folder=$(mktemp -d)
-        (
-            set -euo pipefail
-            cd "$folder"
-            "$name"
-        ) >"$folder.log" 2>&1 </dev/null
+        TEST_DIR=$(realpath "$(mktemp -d)")
+        run_test "$name" >"$TEST_DIR.log" 2>&1 </dev/null
         case $? in
         0) echo "ok $((++number)) - $name" ;;
-        "$SKIP_STATUS") echo "ok $((++number)) - $name # SKIP $(tail -1 "$folder.log")" ;;
+        "$SKIP_STATUS") echo "ok $((++number)) - $name # SKIP $(tail -1 "$TEST_DIR.log")" ;;
         *)
             echo "not ok $((++number)) - $name"
-            sed 's/^/# /' "$folder.log"
+            sed 's/^/# /' "$TEST_DIR.log"
             failures=$((failures + 1))
             ;;
         esac
-        rm -rf "$folder" "$folder.log"
+        rm -rf "$TEST_DIR" "$TEST_DIR.log" "$TEST_DIR".sanitizer.*
     done
     ((failures == 0))
 }

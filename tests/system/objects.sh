@@ -1,0 +1,94 @@
+#!/bin/bash
+# Which memory is which object: allocators, libraries and client requests.
+# shellcheck source=tests/system/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# recorded MARK COLUMN: of the object allocated on that line of lifetimes.c, from ./tables.json.
+recorded() {
+    jq --argjson line "$(line_of lifetimes.c "$1")" \
+        ".objects[] | select(.kind == \"heap\" and .line == \$line) | $2" tables.json
+}
+
+test_sizes_peaks_and_lifetimes() {
+    compile lifetimes.c
+    profile -- ./lifetimes
+    tables profile
+    assert_equal "$(object_at lifetimes.c '/* together' bytes blocks)" "10000 10"
+    assert_equal "$(object_at lifetimes.c '/* one at a time' bytes blocks)" "300 50"
+    assert_equal "$(recorded '/* one at a time' .total_bytes)" 15000
+    assert_equal "$(object_at lifetimes.c '/* growing' bytes)" 409600
+    assert_between "$(recorded '/* together' '.died - .born')" 2000000 2010000
+    assert_between $(($(recorded '/* growing' .born) - $(recorded '/* one at a time' .died))) \
+        2000000 2001000
+
+    assert_equal "$(object_at lifetimes.c '/* untouched' bytes blocks Dr Dw)" "1120000 20000 0 0"
+    assert_near "$(values '.objects[] | select(.kind == "allocator")' D1mw)" 20000 30
+}
+
+test_the_heap_is_laid_out_as_natively_even_past_8_mb() {
+    compile layout.c
+    assert_equal "$(./layout)" "24000 neighbours, 0 gaps, small blocks 32 apart"
+    assert_equal "$(objgrind run -q "${CACHES[@]}" -- ./layout)" "$(./layout)"
+}
+
+# assert_allocations_seen FLAGS...
+assert_allocations_seen() {
+    compile allocations.cc "$@"
+    profile -- ./allocations
+    local form
+    for form in malloc calloc aligned_alloc memalign new nothrow align_val_t posix_memalign; do
+        assert_equal "$(object_at allocations.cc "form $form" kind bytes blocks Dr)" \
+            "heap 6400 1 100" "$form"
+    done
+    assert_json report.json 'any(.objects[]; .kind == "allocator" and .events.Dw > 0)'
+}
+
+# assert_seen_in LIBRARY: its own code must have done the allocating.
+assert_seen_in() {
+    [[ $(gcc -print-file-name="$1") == /* ]] || skip "$1 is not installed"
+    assert_allocations_seen -Wl,--no-as-needed "-l:$1"
+    assert_contains profile "${1%%.*}"
+}
+
+test_glibc() {
+    assert_allocations_seen
+}
+
+test_static_glibc() {
+    assert_allocations_seen -static
+}
+
+test_jemalloc() {
+    assert_seen_in libjemalloc.so.2
+}
+
+test_tcmalloc() {
+    assert_seen_in libtcmalloc_minimal.so.4
+}
+
+test_mimalloc() {
+    assert_seen_in libmimalloc.so.2
+}
+
+test_libraries_that_take_turns_at_one_address_stay_apart() {
+    for name in red blue; do
+        compile plugin.c -shared -fPIC -DTABLE=$name
+        mv plugin $name.so
+    done
+    compile plugin_host.c
+    profile -- ./plugin_host ./red.so ./blue.so ./red.so
+    assert_equal "$(object_named red kind bytes Dr)" "static 6400 200"
+    assert_equal "$(object_named blue kind bytes Dr)" "static 6400 100"
+}
+
+test_named_ranges_and_pools_take_their_accesses_while_they_last() {
+    compile pools.c
+    profile -- ./pools
+    assert_equal "$(object_named 'halo cells' bytes Dr)" "6400 100"
+    assert_equal "$(object_at pools.c 'like malloc' kind bytes Dr)" "heap 6400 200"
+    assert_equal "$(object_at pools.c 'from a pool' kind bytes Dr)" "heap 6400 300"
+    assert_equal "$(object_named particles bytes blocks Dr)" "12800 2 400"
+    assert_equal "$(object_at pools.c 'the arena' Dr)" 4000
+}
+
+run_tests "$@"

@@ -15,7 +15,7 @@ AC_PROG_RANLIB
 AC_PROG_LN_S
 AC_PROG_AWK
 
-PKG_CHECK_MODULES([DEPS], [libdw libelf libdeflate hwloc libxml-2.0 jansson libzstd])
+PKG_CHECK_MODULES([DEPS], [libdw libelf libdeflate hwloc libxml-2.0 jansson libzstd isl])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([without libcheck, make check will not build])])
 OBJGRIND_NEED_LIBRARY([Zydis], [ZydisDecoderInit], [libzydis-dev])
 OBJGRIND_NEED_LIBRARY([iberty], [cplus_demangle], [libiberty-dev])

@@ -130,8 +130,7 @@ static struct error *serve(struct service *service)
         struct error *error = NULL;
         switch (message.kind) {
         case MESSAGE_CHUNK:
-            engine_feed(service->engine, receiver_take_chunk(&service->receiver), message.value);
-            receiver_reply(&service->receiver, MESSAGE_CHUNK_FREE, NULL);
+            engine_feed(service->engine, receiver_take_chunk(&service->receiver, &message));
             service->files_are_current = false;
             continue;
         case MESSAGE_FORK:
@@ -156,6 +155,11 @@ static struct error *serve(struct service *service)
                                       : write_files(service, &service->files, false, &summary);
 }
 
+static void release_chunk(void *receiver)
+{
+    receiver_release_chunk(receiver);
+}
+
 static struct error *run_engine(int argc, char **argv, int *exit_status)
 {
     (void)argc;
@@ -173,7 +177,8 @@ static struct error *run_engine(int argc, char **argv, int *exit_status)
     answer(&service, error, NULL);
     if (*exit_status != EXIT_DONE)
         return NULL;
-    service.engine = engine_new(&service.options);
+    service.engine =
+        engine_new(&service.options, (struct chunk_releaser){release_chunk, &service.receiver});
     return serve(&service);
 }
 

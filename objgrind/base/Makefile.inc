@@ -1,4 +1,5 @@
 libobjgrind_a_SOURCES += \
+	%D%/access_word.h \
 	%D%/arena.c %D%/arena.h \
 	%D%/attributes.h \
 	%D%/cpu.h \

@@ -1,20 +1,18 @@
 libobjgrind_a_SOURCES += \
 	%D%/address_space.c %D%/address_space.h \
 	%D%/allocation_sites.c %D%/allocation_sites.h \
-	%D%/batch.h \
 	%D%/calls.c %D%/calls.h \
 	%D%/catalogue.h \
 	%D%/catalogue_code.c \
 	%D%/catalogue_objects.c \
-	%D%/charge.c \
+	%D%/charges.c %D%/charges.h \
 	%D%/code.c %D%/code.h \
-	%D%/decoder.c %D%/decoder.h \
 	%D%/engine.c %D%/engine.h \
 	%D%/export.c %D%/export.h \
 	%D%/ledger.c %D%/ledger.h \
-	%D%/ledger_steps.h \
+	%D%/ledger_calls.c \
+	%D%/ledger_records.c \
 	%D%/modules.c %D%/modules.h \
-	%D%/notes.c \
 	%D%/object_cache.c %D%/object_cache.h \
 	%D%/object_map.c %D%/object_map.h \
 	%D%/objects.c %D%/objects.h \
@@ -22,6 +20,7 @@ libobjgrind_a_SOURCES += \
 	%D%/outcome_costs.h \
 	%D%/pipeline.c %D%/pipeline.h \
 	%D%/segment_store.h \
+	%D%/simulation.c %D%/simulation.h \
 	%D%/statics.c %D%/statics.h \
 	%D%/tally.c %D%/tally.h \
 	%D%/topology.c %D%/topology.h \

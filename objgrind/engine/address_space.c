@@ -159,5 +159,6 @@ void address_space_stack(struct address_space *space, uint32_t thread, uint64_t 
         thread ? xformat("(stack of thread %u)", thread + 1) : xstrdup("(stack)");
     uint32_t object = objects_named(&space->objects, OBJECT_STACK, name);
     objects_grow(&space->objects, object, 0);
+    space->objects.all.items[object].is_thread_stack = object != OTHER_OBJECT;
     add(space, LAYER_STACK, start, bytes, object, 0);
 }

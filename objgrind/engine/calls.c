@@ -3,7 +3,8 @@
 void calls_init(struct calls *calls)
 {
     *calls = (struct calls){0};
-    vector_push(&calls->edges, {.callee = NO_INDEX});
+    vector_push(&calls->edges, {.to = NO_INDEX});
+    vector_resize(&calls->edge_misses, 1);
     calls->stack = calls_new_stack(calls);
 }
 
@@ -17,6 +18,7 @@ void calls_deinit(struct calls *calls)
     vector_free(&calls->stacks);
     range_set_deinit(&calls->stack_by_address);
     vector_free(&calls->edges);
+    vector_free(&calls->edge_misses);
     index_map_deinit(&calls->edge_by_ends);
 }
 
@@ -56,70 +58,36 @@ void calls_switch_stack(struct calls *calls, struct object_map *map, uint64_t po
                   (struct range){span.low, span.high, calls->stacks.count - 1, 0});
 }
 
-NEVER_INLINE uint32_t calls_find_edge(struct calls *calls, uint32_t segment, uint32_t callee)
+uint32_t calls_find_edge(struct calls *calls, uint32_t from, uint32_t to)
 {
     uint32_t fresh = calls->edges.count;
-    uint32_t edge = index_map_intern(&calls->edge_by_ends, key_pair(segment, callee), fresh);
+    uint32_t edge = index_map_intern(&calls->edge_by_ends, key_pair(from, to), fresh);
     if (edge == fresh)
-        vector_push(&calls->edges, {.segment = segment, .callee = callee});
+        vector_push(&calls->edges, {.from = from, .to = to});
     return edge;
 }
 
-struct costs *calls_current_misses(struct calls *calls)
+void calls_sweep(struct calls *calls)
 {
-    struct call_stack *stack = calls->stack;
-    struct frame *frame = vector_last(&stack->frames);
-    if (!frame->has_misses)
-        vector_resize(&stack->misses, stack->misses.count + 1);
-    frame->has_misses = true;
-    return vector_last(&stack->misses);
-}
-
-void calls_pass_misses_up(struct calls *calls, const struct frame *popped)
-{
-    struct call_stack *stack = calls->stack;
-    struct costs *misses = vector_last(&stack->misses);
-    costs_add(&calls->edges.items[popped->edge].costs, misses);
-    struct frame *caller = vector_last(&stack->frames);
-    if (caller->has_misses) {
-        costs_add(misses - 1, misses);
-        stack->misses.count--;
-    }
-    caller->has_misses = true;
-}
-
-call_edges calls_snapshot(const struct calls *calls)
-{
-    call_edges edges = {0};
-    vector_resize(&edges, calls->edges.count);
-    memcpy(edges.items, calls->edges.items, edges.count * sizeof(*edges.items));
     vector_for_each (entry, &calls->stacks) {
-        const struct call_stack *stack = *entry;
+        struct call_stack *stack = *entry;
         struct costs misses = {0};
-        size_t unread_misses = stack->misses.count;
-        for (const struct frame *frame = vector_last(&stack->frames); frame > stack->frames.items;
-             frame--) {
-            if (frame->has_misses)
-                costs_add(&misses, &stack->misses.items[--unread_misses]);
-            costs_add(&edges.items[frame->edge].costs, &misses);
-            call_edge_add_work(&edges.items[frame->edge], stack->clock, frame->at_entry);
+        for (size_t depth = stack->frames.count; depth-- > 0;) {
+            struct frame *frame = &stack->frames.items[depth];
+            if (frame->flags & FRAME_HAS_MISSES)
+                costs_add(&misses, &stack->misses.items[--stack->misses.count]);
+            frame->flags &= ~FRAME_HAS_MISSES;
+            costs_add(calls_edge_misses(calls, frame->edge), &misses);
+            calls->edges.items[frame->edge].work += stack->clock - frame->at_entry;
+            frame->at_entry = stack->clock;
         }
     }
-    return edges;
 }
 
 void calls_zero(struct calls *calls)
 {
-    vector_for_each (edge, &calls->edges) {
-        edge->calls = 0;
-        edge->costs = (struct costs){0};
-    }
-    vector_for_each (entry, &calls->stacks) {
-        struct call_stack *stack = *entry;
-        stack->misses.count = 0;
-        vector_for_each (frame, &stack->frames) {
-            frame->at_entry = stack->clock;
-            frame->has_misses = false;
-        }
-    }
+    calls_sweep(calls);
+    vector_for_each (edge, &calls->edges)
+        *edge = (struct call_edge){.from = edge->from, .to = edge->to};
+    calls->edge_misses.count = 1;
 }

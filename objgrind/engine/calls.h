@@ -10,40 +10,46 @@
 #include "objgrind/engine/code.h"
 #include "objgrind/engine/object_map.h"
 
-/* The events that every call has. Misses are rarer, and kept only for frames that have some. */
-struct work {
-    uint64_t instructions, accesses, writes;
+/* Ir, Dr, Dw and calls. Misses are rarer, and kept only for the frames that have some. */
+typedef uint64_t work_t __attribute__((vector_size(32), aligned(8)));
+enum {
+    WORK_CALLS = 3
 };
 
 struct call_edge {
-    uint32_t segment; /* Ends in the call */
-    uint32_t callee;
-    uint64_t calls;
-    struct costs costs; /* EVENT_DR holds the writes too */
+    work_t work;
+    uint32_t from, to; /* Segments: one ends in the call, and the other begins the callee */
+    uint32_t misses;   /* In `edge_misses`; 0 if it has had none */
+};
+
+enum frame_flags {
+    FRAME_IS_JUMP = 1,
+    FRAME_HAS_MISSES = 2,
+    FRAME_TOGGLES = ROLE_TOGGLES,
+    FRAME_HAS_LOCALS = ROLE_HAS_LOCALS,
 };
 
 struct frame {
+    work_t at_entry;
     uint64_t return_slot; /* Where the return address is */
-    struct work at_entry;
-    uint32_t segment; /* Ends in the call or jump */
-    uint32_t edge;    /* 0 while the frame is a stub's, which is passed over */
-    bool is_jump, toggles, has_misses, has_locals;
+    uint32_t segment;     /* Ends in the call or jump */
+    uint32_t edge;        /* 0 while the frame is a stub's, which is passed over */
+    uint32_t flags;
 };
 
 struct call_stack {
     uint64_t low, high; /* The machine stack */
-    struct work clock;
+    work_t clock;
     VECTOR(struct frame) frames; /* The first stands for no call, and is never popped */
-    VECTOR(struct costs) misses; /* One for each frame that has_misses */
+    VECTOR(struct costs) misses; /* One for each frame that has them */
 };
-
-typedef VECTOR(struct call_edge) call_edges;
 
 struct calls {
     struct call_stack *stack; /* In use */
     VECTOR(struct call_stack *) stacks;
     struct range_set stack_by_address;
-    call_edges edges; /* The first is unused */
+    VECTOR(struct call_edge) edges;   /* The first is unused */
+    VECTOR(struct costs) edge_misses; /* Likewise */
     struct index_map edge_by_ends;
 };
 
@@ -55,39 +61,44 @@ void calls_switch_stack(struct calls *calls, struct object_map *map, uint64_t po
 /* A stack with no frames and no addresses, for a thread that has not made a call yet. */
 struct call_stack *calls_new_stack(struct calls *calls);
 
-uint32_t calls_find_edge(struct calls *calls, uint32_t segment, uint32_t callee);
-
-static inline uint32_t calls_edge(struct calls *calls, struct segment_state *states,
-                                  uint32_t segment, uint32_t callee)
-{
-    uint32_t edge = states[segment].last_edge;
-    if (unlikely(calls->edges.items[edge].callee != callee))
-        edge = states[segment].last_edge = calls_find_edge(calls, segment, callee);
-    return edge;
-}
+uint32_t calls_find_edge(struct calls *calls, uint32_t from, uint32_t to);
 
 /* Where misses are added while this frame is the innermost. */
-struct costs *calls_current_misses(struct calls *calls);
-void calls_pass_misses_up(struct calls *calls, const struct frame *popped);
-
-static inline void call_edge_add_work(struct call_edge *edge, struct work now, struct work before)
+static inline struct costs *call_stack_misses(struct call_stack *stack, struct frame *innermost)
 {
-    edge->costs.of[EVENT_IR] += now.instructions - before.instructions;
-    edge->costs.of[EVENT_DR] += now.accesses - before.accesses;
-    edge->costs.of[EVENT_DW] += now.writes - before.writes;
+    if (!(innermost->flags & FRAME_HAS_MISSES)) {
+        vector_reserve(&stack->misses, stack->misses.count + 1);
+        stack->misses.items[stack->misses.count++] = (struct costs){0};
+    }
+    innermost->flags |= FRAME_HAS_MISSES;
+    return vector_last(&stack->misses);
 }
 
-/* The frame that it gives lasts until the next push. */
-static inline const struct frame *calls_pop(struct calls *calls)
+static inline struct costs *calls_edge_misses(struct calls *calls, uint32_t edge)
 {
-    struct call_stack *stack = calls->stack;
-    const struct frame *frame = &stack->frames.items[--stack->frames.count];
-    call_edge_add_work(&calls->edges.items[frame->edge], stack->clock, frame->at_entry);
-    if (frame->has_misses)
-        calls_pass_misses_up(calls, frame);
-    return frame;
+    uint32_t *index = &calls->edges.items[edge].misses;
+    if (unlikely(!*index)) {
+        *index = calls->edge_misses.count;
+        vector_resize(&calls->edge_misses, *index + 1);
+    }
+    return &calls->edge_misses.items[*index];
 }
 
-/* A copy of the edges, with the cost so far of the calls that have not returned. */
-call_edges calls_snapshot(const struct calls *calls);
+/* Charges the innermost frame of the stack in use to its edge. The caller then drops it. */
+static inline void calls_close(struct calls *calls, struct frame *frame, const work_t *now)
+{
+    calls->edges.items[frame->edge].work += *now - frame->at_entry;
+    if (!(frame->flags & FRAME_HAS_MISSES))
+        return;
+    struct costs *misses = vector_last(&calls->stack->misses);
+    costs_add(calls_edge_misses(calls, frame->edge), misses);
+    if (frame[-1].flags & FRAME_HAS_MISSES) {
+        costs_add(misses - 1, misses);
+        calls->stack->misses.count--;
+    }
+    frame[-1].flags |= FRAME_HAS_MISSES;
+}
+
+/* Charges the calls that have not returned with their cost so far. */
+void calls_sweep(struct calls *calls);
 void calls_zero(struct calls *calls);

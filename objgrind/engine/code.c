@@ -1,54 +1,73 @@
 #include "objgrind/engine/code.h"
 
-static unsigned function_roles(const struct code *code, const struct segment_state *state,
+void code_init(struct code *code, const struct segment_store *segments, struct modules *modules,
+               const pattern_list *toggle_functions)
+{
+    *code = (struct code){segments, modules, toggle_functions, .state_capacity = 1 << 14};
+    code->states = sparse_alloc(code->state_capacity * sizeof(*code->states));
+}
+
+void code_deinit(struct code *code)
+{
+    sparse_free(code->states, code->state_capacity * sizeof(*code->states));
+    vector_free(&code->details);
+}
+
+static unsigned function_roles(const struct code *code, const struct segment_details *details,
                                const struct segment *segment)
 {
-    const struct binary_function *extent = code->modules->functions.items[state->function].extent;
+    const struct binary_function *extent = code->modules->functions.items[details->function].extent;
     if (!extent)
         return ROLE_ENTERS | ROLE_LOOSE;
     unsigned roles = extent->is_stub ? ROLE_STUB : 0;
-    if (state->address != extent->address || segment->continued || extent->is_fragment)
+    if (details->address != extent->address || segment->continued || extent->is_fragment)
         return roles;
     if (!extent->is_stub && code->toggle_functions->count &&
         patterns_match(code->toggle_functions,
-                       modules_function_name(code->modules, state->function), extent->symbol))
+                       modules_function_name(code->modules, details->function), extent->symbol))
         roles |= ROLE_TOGGLES;
     return roles | ROLE_ENTERS;
 }
 
-void code_describe(struct code *code, uint32_t count)
+static uint64_t weight_of(const struct segment *segment, unsigned roles)
 {
-    while (code->states.count < count) {
-        const struct segment *segment = segment_at(code->segments, code->states.count);
-        struct code_place place = modules_place(code->modules, segment->address);
-        struct segment_state state = {.function = modules_function_at(code->modules, place),
-                                      .address = place.address};
-        for (unsigned i = 0; i < segment->access_count; i++)
-            state.write_mask |= !(segment->accesses[i].flags & ACCESS_READS) << i;
-        state.weight = (segment->instruction_count - segment->continued) |
-                       __builtin_popcount(state.write_mask) << WEIGHT_WRITE_SHIFT;
-        state.roles = function_roles(code, &state, segment) |
-                      (segment->ending == ENDS_IN_CALL ? ROLE_CALLS : 0) |
-                      (segment->ending == ENDS_IN_RETURN ? ROLE_RETURNS : 0);
-        vector_push(&code->states, state);
+    uint64_t weight = (1ULL + segment->access_count) << WEIGHT_WORDS;
+    for (unsigned i = 0; i < segment->access_count; i++)
+        weight +=
+            1ULL << (segment->accesses[i].flags & ACCESS_READS ? WEIGHT_READS : WEIGHT_WRITES);
+    weight += (uint64_t)(segment->instruction_count - segment->continued) << WEIGHT_INSTRUCTIONS;
+    return weight + ((uint64_t) !!(roles & (ROLE_ENTERS | ROLE_RETURNS)) << WEIGHT_TRANSFERS);
+}
+
+void code_describe_next(struct code *code)
+{
+    size_t index = code->details.count;
+    if (index == code->state_capacity) {
+        size_t bytes = index * sizeof(*code->states);
+        code->states = sparse_grow(code->states, bytes, 2 * bytes);
+        code->state_capacity *= 2;
     }
+    const struct segment *segment = segment_at(code->segments, index);
+    struct code_place place = modules_place(code->modules, segment->address);
+    vector_push(&code->details,
+                {.address = place.address, .function = modules_function_at(code->modules, place)});
+    unsigned roles = function_roles(code, vector_last(&code->details), segment) |
+                     (segment->ending == ENDS_IN_CALL ? ROLE_CALLS : 0) |
+                     (segment->ending == ENDS_IN_RETURN ? ROLE_RETURNS : 0);
+    code->states[index] = (struct segment_state){
+        .reach = {-1, -1, -1, -1}, .weight = weight_of(segment, roles), .roles = roles};
 }
 
 struct code_place code_place_of(const struct code *code, uint32_t index, unsigned instruction)
 {
-    const struct segment_state *state = &code->states.items[index];
+    const struct segment_details *details = &code->details.items[index];
     const struct segment *segment = segment_at(code->segments, index);
     uint64_t offset = segment_instruction_address(segment, instruction) - segment->address;
-    return (struct code_place){code->modules->functions.items[state->function].module,
-                               state->address + offset};
+    return (struct code_place){code->modules->functions.items[details->function].module,
+                               details->address + offset};
 }
 
 struct code_place code_end_of(const struct code *code, uint32_t segment)
 {
     return code_place_of(code, segment, segment_at(code->segments, segment)->instruction_count);
-}
-
-void code_deinit(struct code *code)
-{
-    vector_free(&code->states);
 }

@@ -10,35 +10,67 @@ enum segment_role {
     ROLE_RETURNS = 2,
     ROLE_CALLS = 4,
     ROLE_STUB = 8,
-    ROLE_TOGGLES = 16, /* Its function is named by --toggle-collect */
-    ROLE_LOOSE = 32,   /* In no known function */
+    ROLE_LOOSE = 16,      /* In no known function */
+    ROLE_TOGGLES = 32,    /* It enters a function that --toggle-collect names */
+    ROLE_HAS_LOCALS = 64, /* It enters a function with large arrays in its frame */
 };
 
-/* A weight is a segment's instructions, and above them its writes. A batch's sum fits too. */
+/* A weight packs what one run adds to five counts, so that a stretch of runs sums at one go. */
 enum {
-    WEIGHT_WRITE_SHIFT = 17
+    WEIGHT_WORDS = 0,
+    WEIGHT_READS = 12,
+    WEIGHT_WRITES = 24,
+    WEIGHT_INSTRUCTIONS = 36,
+    WEIGHT_TRANSFERS = 52, /* Runs that enter or leave a function */
+    WEIGHT_FIELD_MASK = (1 << 12) - 1,
+    WEIGHT_INSTRUCTION_MASK = (1 << 16) - 1,
+    /* The most words in a stretch, less those of its last run. */
+    STRETCH_WORDS = 2048,
 };
 
+/* All that a run reads or writes, in one cache line. */
 struct segment_state {
-    uint64_t runs;
-    uint32_t weight;
-    uint8_t roles;
-    uint8_t write_mask; /* A bit for each access that counts as a write */
+    /* An access is to its site's bound object if its word is from `low` to `low + reach`. */
+    _Alignas(64) uint64_t low[SEGMENT_MAX_ACCESSES];
+    int32_t reach[SEGMENT_MAX_ACCESSES]; /* -1 while the site is not bound */
+    uint64_t weight;
+    uint32_t runs;                      /* Since the last sweep */
+    uint32_t roles : 8, last_edge : 24; /* Of the call graph; 0 if none */
+};
+
+struct segment_details {
+    uint32_t charged[SEGMENT_MAX_ACCESSES];  /* How many of `runs` are in the tally */
+    uint32_t bindings[SEGMENT_MAX_ACCESSES]; /* 0 if none */
+    uint64_t swept_runs;
+    uint64_t address; /* As in the ELF file */
     uint32_t function;
-    uint32_t last_edge; /* The call graph's; 0 if none */
-    uint64_t address;   /* As in the ELF file */
 };
 
 struct code {
     const struct segment_store *segments;
     struct modules *modules;
     const pattern_list *toggle_functions;
-    VECTOR(struct segment_state) states;
+    struct segment_state *states;
+    size_t state_capacity;
+    VECTOR(struct segment_details) details;
 };
 
-/* Takes in the segments up to `count`, as the modules now lie. */
-void code_describe(struct code *code, uint32_t count);
+/* A site is one access of one segment. */
+enum {
+    SITE_BITS = 28
+};
+
+static inline uint32_t site_of(uint32_t segment, unsigned access)
+{
+    return segment * SEGMENT_MAX_ACCESSES + access;
+}
+
+void code_init(struct code *code, const struct segment_store *segments, struct modules *modules,
+               const pattern_list *toggle_functions);
+void code_deinit(struct code *code);
+
+/* Takes in the next segment, as the modules now lie. */
+void code_describe_next(struct code *code);
 /* Where an instruction of a segment is; its end for `instruction_count`. */
 struct code_place code_place_of(const struct code *code, uint32_t segment, unsigned instruction);
 struct code_place code_end_of(const struct code *code, uint32_t segment);
-void code_deinit(struct code *code);

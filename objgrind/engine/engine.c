@@ -1,24 +1,23 @@
 #include "objgrind/engine/engine.h"
 
-#include "objgrind/engine/decoder.h"
 #include "objgrind/engine/export.h"
 #include "objgrind/engine/pipeline.h"
 
 struct engine {
     const struct engine_options *options;
     struct segment_store segments;
-    struct decoder decoder;
+    struct simulation simulation;
     struct pipeline pipeline;
     struct ledger ledger;
 };
 
-struct engine *engine_new(const struct engine_options *options)
+struct engine *engine_new(const struct engine_options *options, struct chunk_releaser releaser)
 {
-    struct engine *engine = xcalloc(1, sizeof(*engine));
+    struct engine *engine = sparse_alloc(sizeof(*engine));
     engine->options = options;
-    decoder_init(&engine->decoder, options, &engine->segments);
+    simulation_init(&engine->simulation, options, &engine->segments);
     ledger_init(&engine->ledger, options, &engine->segments);
-    pipeline_init(&engine->pipeline, &engine->ledger);
+    pipeline_init(&engine->pipeline, &engine->simulation, &engine->ledger, releaser);
     return engine;
 }
 
@@ -28,20 +27,14 @@ void engine_free(struct engine *engine)
         return;
     pipeline_deinit(&engine->pipeline);
     ledger_deinit(&engine->ledger);
-    decoder_deinit(&engine->decoder);
+    simulation_deinit(&engine->simulation);
     segment_store_deinit(&engine->segments);
-    free(engine);
+    sparse_free(engine, sizeof(*engine));
 }
 
-void engine_feed(struct engine *engine, const uint64_t *words, size_t count)
+void engine_feed(struct engine *engine, struct chunk chunk)
 {
-    for (const uint64_t *end = words + count; words < end;) {
-        struct batch *batch = pipeline_batch(&engine->pipeline);
-        decoder_begin_batch(&engine->decoder, batch);
-        words = decoder_fill(&engine->decoder, batch, words, end);
-        decoder_end_batch(&engine->decoder, batch);
-        pipeline_send(&engine->pipeline);
-    }
+    pipeline_feed(&engine->pipeline, chunk);
 }
 
 void engine_settle(struct engine *engine)

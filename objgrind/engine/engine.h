@@ -3,15 +3,25 @@
 
 #include "objgrind/engine/options.h"
 #include "objgrind/profile/profile.h"
+#include "objgrind/stream/records.h"
 
 struct engine;
 
+/* Called, on any thread, each time that the engine has finished with the oldest chunk. */
+struct chunk_releaser {
+    void (*release)(void *context);
+    void *context;
+};
+
 /* `options` are finished, and outlive the engine. */
-struct engine *engine_new(const struct engine_options *options);
+struct engine *engine_new(const struct engine_options *options, struct chunk_releaser releaser);
 void engine_free(struct engine *engine);
 
-/* Takes whole records, which STREAM_READ_AHEAD readable words follow. */
-void engine_feed(struct engine *engine, const uint64_t *words, size_t count);
+/* On return, the engine holds fewer than ENGINE_CHUNKS chunks. */
+enum {
+    ENGINE_CHUNKS = 16
+};
+void engine_feed(struct engine *engine, struct chunk chunk);
 
 /* Finishes all that was fed and leaves no thread running, so that the process may fork. */
 void engine_settle(struct engine *engine);

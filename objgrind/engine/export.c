@@ -26,8 +26,9 @@ struct export
 static uint32_t instruction_at(struct export *export, uint32_t segment, unsigned instruction)
 {
     const struct code *code = &export->ledger->code;
-    uint32_t index = catalogue_instruction(&export->catalogue, code->states.items[segment].function,
-                                           code_place_of(code, segment, instruction).address);
+    uint32_t index =
+        catalogue_instruction(&export->catalogue, code->details.items[segment].function,
+                              code_place_of(code, segment, instruction).address);
     if (index == export->instructions.count)
         vector_push(&export->instructions, {0, NO_INDEX});
     return index;
@@ -49,8 +50,8 @@ static void add_executions(struct export *export)
 {
     const struct code *code = &export->ledger->code;
     AUTO_VECTOR(struct ordered_segment, order);
-    for (uint32_t segment = 0; segment < code->states.count; segment++) {
-        if (code->states.items[segment].runs)
+    for (uint32_t segment = 0; segment < code->details.count; segment++) {
+        if (code->details.items[segment].swept_runs)
             vector_push(&order, {code_place_of(code, segment, 0), segment});
     }
     vector_sort(&order, by_place);
@@ -58,7 +59,8 @@ static void add_executions(struct export *export)
         const struct segment *segment = segment_at(code->segments, next->segment);
         for (unsigned i = segment->continued; i < segment->instruction_count; i++) {
             uint32_t index = instruction_at(export, next->segment, i);
-            export->instructions.items[index].executions += code->states.items[next->segment].runs;
+            export->instructions.items[index].executions +=
+                code->details.items[next->segment].swept_runs;
         }
     }
 }
@@ -69,28 +71,25 @@ static void add_piece(struct export *export, uint32_t instruction, struct piece 
     export->instructions.items[instruction].first = vector_push(&export->pieces, piece);
 }
 
-static void add_tallies(struct export *export)
+static void add_tally(struct export *export, struct tally *tally, bool of_fetches)
 {
-    struct ledger *ledger = export->ledger;
-    tally_flush(&ledger->accesses);
-    vector_for_each (row, &ledger->accesses.rows) {
+    tally_flush(tally);
+    vector_for_each (row, &tally->rows) {
         uint32_t site = row->key % (1U << SITE_BITS), segment = site / SEGMENT_MAX_ACCESSES;
-        struct segment_access access =
-            segment_at(ledger->code.segments, segment)->accesses[site % SEGMENT_MAX_ACCESSES];
-        add_piece(
-            export, instruction_at(export, segment, access.instruction),
-            (struct piece){.object = catalogue_object(&export->catalogue, row->key >> TAG_BITS),
-                           .count = row->count,
-                           .outcome = (row->key >> SITE_BITS) % OUTCOME_COUNT,
-                           .role = access.flags & ACCESS_READS ? AS_READ : AS_WRITE});
+        uint32_t object = row->key >> KEY_OBJECT_SHIFT;
+        struct segment_access access = segment_at(export->ledger->code.segments, segment)
+                                           ->accesses[site % SEGMENT_MAX_ACCESSES];
+        struct piece piece = {.object = NO_INDEX,
+                              .count = row->count,
+                              .outcome = (row->key >> SITE_BITS) % (1 << OUTCOME_BITS),
+                              .role = AS_FETCH};
+        if (!of_fetches) {
+            piece.object = catalogue_object(&export->catalogue, object);
+            piece.role = access.flags & ACCESS_READS ? AS_READ : AS_WRITE;
+        }
+        add_piece(export, instruction_at(export, segment, of_fetches ? object : access.instruction),
+                  piece);
     }
-    tally_flush(&ledger->fetch_misses);
-    vector_for_each (row, &ledger->fetch_misses.rows)
-        add_piece(export, instruction_at(export, row->key >> 16, (uint16_t)row->key >> 9),
-                  (struct piece){.object = NO_INDEX,
-                                 .count = row->count,
-                                 .outcome = row->key % OUTCOME_COUNT,
-                                 .role = AS_FETCH});
 }
 
 static int by_object(const void *left, const void *right)
@@ -114,7 +113,7 @@ static void write_costs(struct export *export)
         struct costs costs = {0};
         vector_for_each (piece, &own) {
             costs_add_outcome(&costs, piece->outcome, piece->role, piece->count);
-            costs.of[EVENT_IR + piece->role] += piece->count;
+            costs.of[EVENT_IR + piece->role] += piece->outcome ? 0 : piece->count;
             if (piece < vector_last(&own) && piece[1].object == piece->object)
                 continue;
             costs.of[EVENT_IR] = piece->object == NO_INDEX ? entry->executions : 0;
@@ -128,25 +127,29 @@ static void write_costs(struct export *export)
 static void write_calls(struct export *export)
 {
     struct profile *profile = export->catalogue.profile;
-    AUTO_FREE call_edges edges = calls_snapshot(&export->ledger->calls);
+    const struct calls *calls = &export->ledger->calls;
+    const struct code *code = &export->ledger->code;
     CLEANUP(index_map_deinit) struct index_map rows = {0};
     const struct costs nothing = {0};
-    for (struct call_edge *edge = edges.items + 1; edge < edges.items + edges.count; edge++) {
-        if (!edge->calls && !edge->costs.of[EVENT_IR])
+    for (const struct call_edge *edge = calls->edges.items + 1; edge <= vector_last(&calls->edges);
+         edge++) {
+        if (!edge->work[WORK_CALLS] && !edge->work[EVENT_IR])
             continue;
-        edge->costs.of[EVENT_DR] -= edge->costs.of[EVENT_DW];
-        const struct segment *segment = segment_at(export->ledger->code.segments, edge->segment);
-        uint32_t instruction =
-            instruction_at(export, edge->segment, segment->instruction_count - 1);
-        uint32_t callee = catalogue_function(&export->catalogue, edge->callee);
+        struct costs costs = calls->edge_misses.items[edge->misses];
+        for (unsigned event = EVENT_IR; event <= EVENT_DW; event++)
+            costs.of[event] = edge->work[event];
+        uint32_t instruction = instruction_at(
+            export, edge->from, segment_at(code->segments, edge->from)->instruction_count - 1);
+        uint32_t callee =
+            catalogue_function(&export->catalogue, code->details.items[edge->to].function);
         uint32_t row = index_map_intern(&rows, key_pair(instruction, callee), profile->calls.count);
         if (row == profile->calls.count)
             vector_push(&profile->calls,
                         {instruction, callee, 0, profile_store_counts(profile, &nothing)});
         struct profile_call *call = &profile->calls.items[row];
         /* A call that was under way when counting began counts once. */
-        call->calls += max(edge->calls, 1);
-        call->counts = profile_grow_counts(profile, call->counts, &edge->costs);
+        call->calls += max(edge->work[WORK_CALLS], 1);
+        call->counts = profile_grow_counts(profile, call->counts, &costs);
     }
 }
 
@@ -154,8 +157,11 @@ void export_ledger(struct ledger *ledger, struct profile *profile)
 {
     struct export export = {.ledger = ledger,
                             .catalogue = {.space = &ledger->space, .profile = profile}};
+    charges_sweep(&ledger->charges);
+    calls_sweep(&ledger->calls);
     add_executions(&export);
-    add_tallies(&export);
+    add_tally(&export, &ledger->charges.data, false);
+    add_tally(&export, &ledger->charges.fetch_misses, true);
     write_costs(&export);
     write_calls(&export);
     catalogue_finish(&export.catalogue);

@@ -1,20 +1,20 @@
+#include "objgrind/engine/ledger.h"
+
+#include <immintrin.h>
+
 #include "objgrind/base/cpu.h"
-#include "objgrind/engine/ledger_steps.h"
-#include "objgrind/engine/outcome_costs.h"
 
 void ledger_init(struct ledger *ledger, const struct engine_options *options,
                  const struct segment_store *segments)
 {
-    *ledger = (struct ledger){.switched_on = !options->skip_collecting_at_start,
-                              .use_avx2 = cpu_has_avx2()};
+    *ledger = (struct ledger){.simulating = !options->skip_simulating_at_start,
+                              .switched_on = !options->skip_collecting_at_start,
+                              .use_avx2 = cpu_has_avx2(),
+                              .stretch_words = STRETCH_WORDS};
     address_space_init(&ledger->space, &options->wrapper_functions);
-    ledger->code = (struct code){.segments = segments,
-                                 .modules = &ledger->space.modules,
-                                 .toggle_functions = &options->toggle_functions};
+    code_init(&ledger->code, segments, &ledger->space.modules, &options->toggle_functions);
+    charges_init(&ledger->charges, &ledger->code, &ledger->space.map);
     calls_init(&ledger->calls);
-    tally_init(&ledger->accesses);
-    tally_init(&ledger->fetch_misses);
-    vector_push(&ledger->threads, {.stack = ledger->calls.stack, .last.segment = NO_INDEX});
 }
 
 void ledger_deinit(struct ledger *ledger)
@@ -22,219 +22,142 @@ void ledger_deinit(struct ledger *ledger)
     vector_for_each (thread, &ledger->threads)
         vector_free(&thread->interrupted);
     vector_free(&ledger->threads);
-    tally_deinit(&ledger->fetch_misses);
-    tally_deinit(&ledger->accesses);
     calls_deinit(&ledger->calls);
+    charges_deinit(&ledger->charges);
     code_deinit(&ledger->code);
     address_space_deinit(&ledger->space);
 }
 
 void ledger_zero(struct ledger *ledger)
 {
-    vector_for_each (state, &ledger->code.states)
-        state->runs = 0;
     calls_zero(&ledger->calls);
-    tally_deinit(&ledger->accesses);
-    tally_init(&ledger->accesses);
-    tally_deinit(&ledger->fetch_misses);
-    tally_init(&ledger->fetch_misses);
+    charges_zero(&ledger->charges);
 }
 
-NEVER_INLINE void ledger_update_collecting(struct ledger *ledger, uint32_t position)
+void ledger_note_frame(struct ledger *ledger, const struct frame *frame, bool pushed)
 {
-    ledger_charge_until(ledger, position);
-    ledger->collecting =
-        ledger->batch->simulated && ledger->switched_on != (ledger->toggling_frames > 0);
+    if (frame->flags & FRAME_TOGGLES)
+        ledger->toggling_frames += pushed ? 1 : -1;
 }
 
-/* Adds the misses before `position` to the innermost frame. */
-NEVER_INLINE static void pass_misses(struct ledger *ledger, uint32_t position)
+/* A bit for each of four words that is outside its site's bounds. */
+typedef unsigned strays_function(const struct segment_state *state, const uint64_t *words);
+
+static inline unsigned strays_portable(const struct segment_state *state, const uint64_t *words)
 {
-    const struct batch *batch = ledger->batch;
-    struct progress *progress = &ledger->progress;
-    struct costs ignored,
-        *costs = ledger->collecting ? calls_current_misses(&ledger->calls) : &ignored;
-    size_t next = progress->clock_miss, end = batch->runs[position].first_access;
-    for (; next < batch->miss_count && batch->misses[next].index < end; next++) {
-        uint32_t site = batch->tags[batch->misses[next].index] % (1U << SITE_BITS);
-        unsigned writes = ledger->code.states.items[site / SEGMENT_MAX_ACCESSES].write_mask;
-        costs_add_outcome(costs, batch->misses[next].class,
-                          AS_READ + (writes >> site % SEGMENT_MAX_ACCESSES & 1), 1);
-    }
-    progress->clock_miss = next;
-    for (next = progress->clock_fetch_miss;
-         next < batch->fetch_miss_count && batch->fetch_origins[next].run < position; next++)
-        costs_add_outcome(costs, batch->fetch_misses[next].outcome, AS_FETCH, 1);
-    progress->clock_fetch_miss = next;
+    unsigned strays = 0;
+    for (unsigned i = 0; i < SEGMENT_MAX_ACCESSES; i++)
+        strays |= (words[i] - state->low[i] >= (uint64_t)(state->reach[i] + 1)) << i;
+    return strays;
 }
 
-/* Brings the clock of the stack in use up to `position`. */
-ALWAYS_INLINE void advance_clock(struct ledger *ledger, uint32_t position)
+AVX2_CODE static inline unsigned strays_avx2(const struct segment_state *state,
+                                             const uint64_t *words)
 {
-    const struct batch *batch = ledger->batch;
-    struct progress *progress = &ledger->progress;
-    uint32_t weight =
-        ledger->weights_before[position] - ledger->weights_before[progress->clock_run];
-    uint32_t instructions = weight % (1U << WEIGHT_WRITE_SHIFT);
-    uint32_t access = batch->runs[position].first_access;
-    ledger->space.objects.clock += instructions;
-    if (likely(ledger->collecting)) {
-        struct work *clock = &ledger->calls.stack->clock;
-        clock->instructions += instructions;
-        clock->accesses += access - batch->runs[progress->clock_run].first_access;
-        clock->writes += weight >> WEIGHT_WRITE_SHIFT;
-    }
-    progress->clock_run = position;
-    if ((progress->clock_miss < batch->miss_count &&
-         batch->misses[progress->clock_miss].index < access) ||
-        (progress->clock_fetch_miss < batch->fetch_miss_count &&
-         batch->fetch_origins[progress->clock_fetch_miss].run < position))
-        pass_misses(ledger, position);
+    __m256i offset = _mm256_loadu_si256((const __m256i *)words) - *(const __m256i *)state->low;
+    __m256i reach = _mm256_cvtepi32_epi64(*(const __m128i *)state->reach);
+    return _mm256_movemask_pd((__m256d)(offset | (reach - offset)));
 }
 
-/* Pops the frames whose return addresses lie at or below `slot`. */
-ALWAYS_INLINE void unwind(struct ledger *ledger, uint64_t slot, uint32_t position)
+/* Counts the runs that begin in `limit` words, and lists their strays and transfers. No branches.
+ */
+ALWAYS_INLINE void survey(struct ledger *ledger, size_t limit, strays_function *find_strays)
 {
-    struct calls *calls = &ledger->calls;
-    if (unlikely(slot - calls->stack->low >= calls->stack->high - calls->stack->low))
-        calls_switch_stack(calls, &ledger->space.map, slot);
-    while (vector_last(&calls->stack->frames)->return_slot <= slot) {
-        if (unlikely(calls_pop(calls)->toggles)) {
-            ledger->toggling_frames--;
-            ledger_update_collecting(ledger, position);
-        }
-    }
-}
-
-/* What ran before `position`. */
-ALWAYS_INLINE struct last_run run_before(const struct ledger *ledger, uint32_t position)
-{
-    const struct run *run = &ledger->batch->runs[position];
-    if (unlikely(position == 0))
-        return ledger->threads.items[ledger->thread].last;
-    return (struct last_run){run[-1].segment,
-                             ledger->batch->addresses[max(run->first_access, 1) - 1]};
-}
-
-ALWAYS_INLINE struct frame *push_frame(struct ledger *ledger, uint64_t slot, uint32_t segment,
-                                       bool is_jump)
-{
-    struct call_stack *stack = ledger->calls.stack;
-    vector_reserve(&stack->frames, stack->frames.count + 1);
-    struct frame *frame = &stack->frames.items[stack->frames.count++];
-    *frame = (struct frame){
-        .return_slot = slot, .at_entry = stack->clock, .segment = segment, .is_jump = is_jump};
-    return frame;
-}
-
-/* The frame for a function that was jumped to, or NULL if that is no call. */
-NEVER_INLINE static struct frame *frame_for_jump(struct ledger *ledger, uint32_t from_segment,
-                                                 const struct segment_state *to, uint32_t position)
-{
-    const struct segment_state *from = &ledger->code.states.items[from_segment];
-    struct call_stack *stack = ledger->calls.stack;
-    struct frame *frame = vector_last(&stack->frames);
-    if (from->function == to->function || from->roles & ROLE_RETURNS)
-        return NULL;
-    if (!frame->edge && stack->frames.count > 1)
-        return frame;
-    if (to->roles & ROLE_LOOSE)
-        return NULL;
-    /* Functions that jump to each other, as a state machine's do, must not pile up frames. */
-    enum {
-        MAX_JUMPS = 16
-    };
-    if (stack->frames.count > MAX_JUMPS && frame[-MAX_JUMPS + 1].is_jump &&
-        frame[-MAX_JUMPS + 1].return_slot == frame->return_slot &&
-        calls_pop(&ledger->calls)->toggles) {
-        ledger->toggling_frames--;
-        ledger_update_collecting(ledger, position);
-    }
-    return push_frame(ledger, vector_last(&stack->frames)->return_slot, from_segment, true);
-}
-
-ALWAYS_INLINE void enter_function(struct ledger *ledger, const struct segment_state *entered,
-                                  uint32_t position)
-{
-    struct segment_state *states = ledger->code.states.items;
-    struct last_run last = run_before(ledger, position);
-    if (unlikely(last.segment == NO_INDEX))
-        return;
-    advance_clock(ledger, position);
-    struct frame *frame;
-    if (likely(states[last.segment].roles & ROLE_CALLS)) {
-        unwind(ledger, last.last_address, position);
-        frame = push_frame(ledger, last.last_address, last.segment, false);
-    } else if (!(frame = frame_for_jump(ledger, last.segment, entered, position))) {
-        return;
-    }
-    if (entered->roles & ROLE_STUB)
-        return;
-    if (unlikely(entered->roles & ROLE_TOGGLES)) {
-        frame->toggles = true;
-        ledger->toggling_frames++;
-        ledger_update_collecting(ledger, position);
-    }
-    frame->edge = calls_edge(&ledger->calls, states, frame->segment, entered->function);
-    ledger->calls.edges.items[frame->edge].calls += ledger->collecting;
-}
-
-ALWAYS_INLINE void transfer(struct ledger *ledger, uint32_t position)
-{
-    const struct run *run = &ledger->batch->runs[position];
-    const struct segment_state *state = &ledger->code.states.items[run->segment];
-    if (state->roles & ROLE_ENTERS)
-        enter_function(ledger, state, position);
-    if (state->roles & ROLE_RETURNS) {
-        advance_clock(ledger, position + 1);
-        unwind(ledger, ledger->batch->addresses[run[1].first_access - 1], position + 1);
-    }
-}
-
-/* Counts the runs, sums their weights, and lists those that enter or leave a function. */
-static void survey(struct ledger *ledger)
-{
-    const struct batch *batch = ledger->batch;
-    struct segment_state *states = ledger->code.states.items;
-    uint32_t weight = 0;
-    size_t transfers = 0;
-    for (size_t i = 0, count = batch->run_count; i < count; i++) {
-        struct segment_state *state = &states[batch->runs[i].segment];
+    /* The numbers of a mask's bits, 16 bits each. */
+    static const uint64_t numbers[16] = {
+        0, 0,       1,       0x10000,     2,       0x20000,     0x20001,     0x200010000,
+        3, 0x30000, 0x30001, 0x300010000, 0x30002, 0x300020000, 0x300020001, 0x3000200010000};
+    struct stretch *stretch = &ledger->stretch;
+    struct segment_state *states = ledger->code.states;
+    const uint64_t *words = stretch->words;
+    uint64_t weight = 0, previous = ledger->last.fetch;
+    size_t stray_count = 0;
+    for (size_t next = 0; next < limit;) {
+        uint64_t fetch = words[next];
+        struct segment_state *state = &states[(fetch >> FETCH_SEGMENT_SHIFT) - MAX_SEGMENTS];
+        size_t strays = find_strays(state, words + next + 1) & ((1U << fetch_accesses(fetch)) - 1);
+        uint64_t entries = next * SEGMENT_MAX_ACCESSES * 0x0001000100010001 + numbers[strays];
+        memcpy(&stretch->strays[stray_count], &entries, sizeof(entries));
+        stray_count += __builtin_popcountll(strays);
         state->runs++;
-        ledger->weights_before[i + 1] = weight += state->weight;
-        ledger->transfers[transfers] = i;
-        transfers += (state->roles & (ROLE_ENTERS | ROLE_RETURNS)) != 0;
+        stretch->transfers[weight >> WEIGHT_TRANSFERS].weight_before = weight;
+        stretch->transfers[weight >> WEIGHT_TRANSFERS].fetch_before = previous;
+        weight += state->weight;
+        previous = fetch;
+        next += 1 + fetch_accesses(fetch);
     }
-    ledger->transfers[transfers] = UINT16_MAX;
+    stretch->weight = weight;
+    stretch->last_fetch = previous;
+    stretch->stray_count = stray_count;
 }
 
-static const uint64_t *apply_note(struct ledger *ledger, const uint64_t *note)
+AVX2_VARIANT static void survey_avx2(struct ledger *ledger, size_t limit)
 {
-    ledger_charge_until(ledger, note[0]);
-    ledger_apply_note(ledger, note[0], note + 1);
-    return note + 2 + header_payload(note[1]);
+    survey(ledger, limit, strays_avx2);
+}
+
+/* Takes back what the survey counted from the word `from` on. */
+static void retract(struct ledger *ledger, size_t from)
+{
+    struct stretch *stretch = &ledger->stretch;
+    for (size_t next = from; next < (stretch->weight & WEIGHT_FIELD_MASK);
+         next += 1 + fetch_accesses(stretch->words[next]))
+        ledger->code.states[fetch_segment(stretch->words[next])].runs--;
+    while (stretch->stray_count &&
+           stretch->strays[stretch->stray_count - 1] >= from * SEGMENT_MAX_ACCESSES)
+        stretch->stray_count--;
+}
+
+struct progress {
+    size_t word;
+    const struct miss *miss;
+};
+
+static void take_stretch(struct ledger *ledger, const uint64_t *words, size_t end,
+                         struct progress *progress)
+{
+    struct stretch *stretch = &ledger->stretch;
+    stretch->words = words + progress->word;
+    stretch->offset = progress->word;
+    ledger->collecting = ledger->simulating && ledger->switched_on != (ledger->toggling_frames > 0);
+    size_t limit = min(end - progress->word, ledger->stretch_words);
+    if (ledger->use_avx2)
+        survey_avx2(ledger, limit);
+    else
+        survey(ledger, limit, strays_portable);
+
+    uint64_t weight = ledger_follow_calls(ledger, progress->miss);
+    size_t taken = weight & WEIGHT_FIELD_MASK;
+    ledger->stretch_words =
+        min(2 * (weight == stretch->weight ? ledger->stretch_words : taken + 8), STRETCH_WORDS);
+    ledger->space.objects.clock += weight >> WEIGHT_INSTRUCTIONS & WEIGHT_INSTRUCTION_MASK;
+    progress->word += taken;
+    retract(ledger, ledger->collecting ? taken : 0);
+    if (ledger->collecting) {
+        charge_strays(&ledger->charges, stretch->words, stretch->strays, stretch->stray_count);
+        progress->miss = charge_misses(&ledger->charges, words, progress->miss, progress->word);
+    }
+    while (progress->miss->word < progress->word)
+        progress->miss++;
 }
 
 void ledger_take(struct ledger *ledger, const struct batch *batch)
 {
-    const uint64_t *note = batch->notes, *notes_end = note + batch->note_words;
-    ledger->batch = batch;
-    ledger->progress = (struct progress){0};
-    ledger_update_collecting(ledger, 0);
-    /* Mappings stand here, and must be known before the code that is in them. */
-    while (note < notes_end && note[0] == 0)
-        note = apply_note(ledger, note);
-    code_describe(&ledger->code, batch->segment_count);
-    survey(ledger);
-    for (const uint16_t *next = ledger->transfers;;) {
-        uint32_t position = note < notes_end ? note[0] : batch->run_count;
-        while (*next < position)
-            transfer(ledger, *next++);
-        advance_clock(ledger, position);
-        if (note == notes_end)
-            break;
-        note = apply_note(ledger, note);
+    const struct chunk *chunk = &batch->chunk;
+    struct progress progress = {0, batch->misses};
+    const struct record *record = NULL;
+    do {
+        record = chunk_next_record(chunk, record);
+        size_t end = record ? record->position : chunk->word_count;
+        while (progress.word < end)
+            take_stretch(ledger, chunk->words, end, &progress);
+        if (record)
+            ledger_apply_record(ledger, record);
+    } while (record);
+
+    ledger->words_since_sweep += chunk->word_count;
+    if (ledger->words_since_sweep > INT32_MAX) {
+        charges_sweep(&ledger->charges);
+        ledger->words_since_sweep = 0;
     }
-    ledger_charge_until(ledger, batch->run_count);
-    ledger->threads.items[ledger->thread].last = run_before(ledger, batch->run_count);
 }

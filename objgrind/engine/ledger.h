@@ -2,14 +2,13 @@
 #pragma once
 
 #include "objgrind/engine/address_space.h"
-#include "objgrind/engine/batch.h"
 #include "objgrind/engine/calls.h"
-#include "objgrind/engine/tally.h"
+#include "objgrind/engine/charges.h"
 
 /* What a thread ran last, which says whether the next function is called or jumped to. */
 struct last_run {
-    uint32_t segment; /* NO_INDEX if none */
-    uint64_t last_address;
+    uint64_t fetch; /* 0 if nothing, or if the next run's entry has been dealt with */
+    uint64_t word;  /* Its last */
 };
 
 struct thread {
@@ -21,31 +20,40 @@ struct thread {
     }) interrupted;
 };
 
-/* How far into the batch at hand each kind of bookkeeping has come. */
-struct progress {
-    uint32_t clock_run, clock_miss, clock_fetch_miss;
-    uint32_t charged_run, charged_fetch_miss;
+/* Runs that are taken in together, with no record and no change of objects between them. */
+struct stretch {
+    const uint64_t *words;
+    size_t offset;   /* Of `words` in its chunk */
+    uint64_t weight; /* Of all its runs */
+    uint64_t last_fetch;
+    size_t stray_count;
+    uint16_t strays[STRETCH_WORDS + 2 * SEGMENT_MAX_ACCESSES];
+    /* The runs that enter or leave a function. */
+    struct transfer {
+        uint64_t weight_before, fetch_before;
+    } transfers[STRETCH_WORDS + 1];
 };
 
 /* It must not move once it is initialised. */
 struct ledger {
     struct address_space space;
     struct code code;
+    struct charges charges;
     struct calls calls;
-    struct tally accesses;     /* Keys: object << TAG_BITS | tag */
-    struct tally fetch_misses; /* Keys: segment << 16 | instruction << 9 | outcome */
-    VECTOR(struct thread) threads;
-    uint32_t thread;
 
+    VECTOR(struct thread) threads;
+    uint32_t thread; /* The running one. Its stack and last run are not in `threads` */
+    struct last_run last;
+
+    bool simulating;
     bool switched_on;         /* By option or request; toggling functions invert it */
     uint32_t toggling_frames; /* In all threads */
-    bool collecting;
-    bool use_avx2;
+    bool collecting;          /* During this stretch */
 
-    const struct batch *batch;
-    struct progress progress;
-    uint32_t weights_before[BATCH_RUNS + 1];
-    uint16_t transfers[BATCH_RUNS + 1]; /* The runs that enter or leave a function */
+    bool use_avx2;
+    uint64_t words_since_sweep;
+    size_t stretch_words; /* Fewer than the most, while stretches are being cut short */
+    struct stretch stretch;
 };
 
 void ledger_init(struct ledger *ledger, const struct engine_options *options,
@@ -55,3 +63,14 @@ void ledger_deinit(struct ledger *ledger);
 void ledger_take(struct ledger *ledger, const struct batch *batch);
 /* Forgets every count, and keeps the objects and the stacks. */
 void ledger_zero(struct ledger *ledger);
+
+/* The parts of ledger_take that have files of their own: */
+
+void ledger_apply_record(struct ledger *ledger, const struct record *record);
+/*
+ * Follows the stretch's calls and returns, with its misses from `miss` on. Stops early where a
+ * frame changes what is collected or where objects lie. Gives the weight of the runs followed.
+ */
+uint64_t ledger_follow_calls(struct ledger *ledger, const struct miss *miss);
+/* Call when a frame is pushed or popped. It takes effect from the next stretch. */
+void ledger_note_frame(struct ledger *ledger, const struct frame *frame, bool pushed);

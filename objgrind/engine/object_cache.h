@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "objgrind/base/access_word.h"
 #include "objgrind/engine/statics.h"
-#include "objgrind/sim/line_table.h"
 
 enum {
     PAGE_SHIFT = 12,

@@ -52,22 +52,39 @@ struct span object_map_find(struct object_map *map, uint64_t address)
     return span;
 }
 
+struct span object_map_find_stable(struct object_map *map, uint64_t address)
+{
+    struct span span;
+    const struct range *range = search(map, 0, address, &span);
+    const struct object *object = &map->objects->all.items[span.object];
+    if (object->is_thread_stack)
+        span.low = min(address, max(span.low, range->end - object->peak_bytes));
+    return span;
+}
+
 uint32_t object_map_touch(struct object_map *map, uint64_t address)
 {
     struct span span;
     const struct range *range = search(map, 0, address, &span);
     struct object *object = &map->objects->all.items[span.object];
     /* A stack is as large as the pages that it has reached, whatever was set aside for it. */
-    if (object->kind == OBJECT_STACK && object->name && range)
+    if (object->is_thread_stack)
         object->peak_bytes = max(object->peak_bytes, range->end - (address & ~PAGE_OFFSET_MASK));
     bool byte_granules = object->module != NO_INDEX && object->kind != OBJECT_STACK;
     object_cache_learn(&map->cache, address, span, byte_granules);
     return span.object;
 }
 
+static void change_hands(struct object_map *map, struct span span)
+{
+    if (map->watcher.changed)
+        map->watcher.changed(map->watcher.context, span.low, span.high);
+    object_cache_update(&map->cache, span);
+}
+
 void object_map_forget(struct object_map *map, uint64_t start, uint64_t end)
 {
-    object_cache_update(&map->cache, (struct span){UNKNOWN_OBJECT, start, end});
+    change_hands(map, (struct span){UNKNOWN_OBJECT, start, end});
 }
 
 /* Spares the cache a miss where nothing above `layer` can hide its range. */
@@ -129,8 +146,7 @@ void object_map_add(struct object_map *map, enum layer layer, struct range range
     if (layer == LAYER_HEAP)
         map->heap_bytes += bytes_of(layer, range);
     bool known = layer <= LAYER_HEAP && has_size(layer) && is_uncovered(map, layer, range);
-    object_cache_update(
-        &map->cache, (struct span){known ? range.value : UNKNOWN_OBJECT, range.start, range.end});
+    change_hands(map, (struct span){known ? range.value : UNKNOWN_OBJECT, range.start, range.end});
 }
 
 bool object_map_take(struct object_map *map, enum layer layer, uint64_t start, struct range *taken)
@@ -146,6 +162,6 @@ bool object_map_take(struct object_map *map, enum layer layer, uint64_t start, s
     struct span below;
     search(map, layer + 1, start, &below);
     uint32_t owner = below.high >= taken->end ? below.object : UNKNOWN_OBJECT;
-    object_cache_update(&map->cache, (struct span){owner, taken->start, taken->end});
+    change_hands(map, (struct span){owner, taken->start, taken->end});
     return true;
 }

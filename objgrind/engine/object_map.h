@@ -15,7 +15,14 @@ enum layer {
     LAYER_COUNT,
 };
 
+/* Told of each range that changes hands. */
+struct map_watcher {
+    void (*changed)(void *context, uint64_t start, uint64_t end);
+    void *context;
+};
+
 struct object_map {
+    struct map_watcher watcher;
     struct objects *objects;
     struct statics statics;
     struct range_set layers[LAYER_COUNT];
@@ -28,6 +35,8 @@ void object_map_deinit(struct object_map *map);
 
 /* The owner of `address`, and a range around it with the same owner. */
 struct span object_map_find(struct object_map *map, uint64_t address);
+/* The same, but a stack's range covers only the pages that it is known to have reached. */
+struct span object_map_find_stable(struct object_map *map, uint64_t address);
 /* The owner of an address that the program has touched, after its cache did not know. */
 uint32_t object_map_touch(struct object_map *map, uint64_t address);
 

@@ -19,6 +19,7 @@ struct code_place {
 
 struct object {
     enum object_kind kind;
+    bool is_thread_stack;
     const char *name; /* NULL while `symbol` or `context` must name it */
     uint32_t module;  /* NO_INDEX unless it has a symbol or is a section */
     const struct binary_symbol *symbol;

@@ -22,7 +22,7 @@ static struct error *parse_cache(struct engine_options *options, enum cache_name
     options->machine.caches[name] = (struct cache_geometry){0};
     if (name == CACHE_L2 && strcmp(value, "none") == 0)
         return NULL;
-    return cache_geometry_parse(value, &options->machine.caches[name]);
+    return cache_geometry_parse(name, value, &options->machine.caches[name]);
 }
 
 static struct error *parse_model(struct engine_options *options, const char *value)
@@ -93,8 +93,8 @@ struct error *engine_options_finish(struct engine_options *options)
         if (!found->bytes || !found->ways || !found->line)
             return error_new("%s does not describe its %s cache in full; give --%s=bytes,ways,line",
                              source, cache, cache);
-        TRY(error_wrap(cache_geometry_check(found), "give --%s, as that of %s is impossible", cache,
-                       source));
+        TRY(error_wrap(cache_geometry_check(name, found), "give --%s, as that of %s is impossible",
+                       cache, source));
         options->machine.caches[name] = *found;
     }
     return NULL;

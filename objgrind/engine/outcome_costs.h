@@ -2,7 +2,7 @@
 #pragma once
 
 #include "objgrind/profile/events.h"
-#include "objgrind/sim/hierarchy.h"
+#include "objgrind/sim/outcome.h"
 
 /* In the order of a level's events. */
 enum access_role {

@@ -2,67 +2,93 @@
 
 #include <sched.h>
 
-/* Each side is woken only when half the ring is its own, since a wake-up costs half a batch. */
+/* The worker is woken for a few batches at a time, and helped when it is well behind. */
 enum {
-    RING_BATCHES = 16
+    WAKING_BACKLOG = 3,
+    HELPING_BACKLOG = 6
 };
 
-void pipeline_init(struct pipeline *pipeline, struct ledger *ledger)
+void pipeline_init(struct pipeline *pipeline, struct simulation *simulation, struct ledger *ledger,
+                   struct chunk_releaser releaser)
 {
     cpu_set_t allowed;
-    bool one_core =
-        sched_getaffinity(0, sizeof(allowed), &allowed) == 0 && CPU_COUNT(&allowed) == 1;
-    *pipeline = (struct pipeline){.ledger = ledger,
-                                  .capacity = one_core ? 1 : RING_BATCHES,
+    *pipeline = (struct pipeline){.simulation = simulation,
+                                  .ledger = ledger,
+                                  .releaser = releaser,
+                                  .batches = sparse_alloc(ENGINE_CHUNKS * sizeof(struct batch)),
+                                  .has_cores = sched_getaffinity(0, sizeof(allowed), &allowed) ||
+                                               CPU_COUNT(&allowed) > 1,
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                   .changed = PTHREAD_COND_INITIALIZER};
     if (getenv("OG_SERIAL"))
-        pipeline->capacity = 1; // TEMP
-    pipeline->batches = sparse_alloc(pipeline->capacity * sizeof(struct batch));
+        pipeline->has_cores = false; // TEMP
 }
 
 void pipeline_deinit(struct pipeline *pipeline)
 {
     pipeline_drain(pipeline);
-    sparse_free(pipeline->batches, pipeline->capacity * sizeof(struct batch));
+    sparse_free(pipeline->batches, ENGINE_CHUNKS * sizeof(struct batch));
 }
 
-struct batch *pipeline_batch(struct pipeline *pipeline)
+/* These two are called with the lock held, and say whether they had anything to do. */
+static bool lower_next(struct pipeline *pipeline)
 {
-    return &pipeline->batches[pipeline->sent % pipeline->capacity];
+    if (pipeline->lower_is_busy || pipeline->lowered == pipeline->fed)
+        return false;
+    pipeline->lower_is_busy = true;
+    pthread_mutex_unlock(&pipeline->lock);
+    simulate_lower_levels(pipeline->simulation,
+                          &pipeline->batches[pipeline->lowered % ENGINE_CHUNKS]);
+    pthread_mutex_lock(&pipeline->lock);
+    pipeline->lower_is_busy = false;
+    pipeline->lowered++;
+    return true;
 }
 
-static void *take_batches(void *argument)
+static bool finish_next(struct pipeline *pipeline)
+{
+    if (pipeline->finished == pipeline->lowered)
+        return false;
+    pthread_mutex_unlock(&pipeline->lock);
+    ledger_take(pipeline->ledger, &pipeline->batches[pipeline->finished % ENGINE_CHUNKS]);
+    pipeline->releaser.release(pipeline->releaser.context);
+    pthread_mutex_lock(&pipeline->lock);
+    pipeline->finished++;
+    return true;
+}
+
+static void *work(void *argument)
 {
     struct pipeline *pipeline = argument;
     pthread_mutex_lock(&pipeline->lock);
-    while (pipeline->taken != pipeline->sent || !pipeline->stopping) {
-        if (pipeline->taken == pipeline->sent) {
-            pthread_cond_wait(&pipeline->changed, &pipeline->lock);
-            continue;
-        }
-        pthread_mutex_unlock(&pipeline->lock);
-        ledger_take(pipeline->ledger, &pipeline->batches[pipeline->taken % RING_BATCHES]);
-        pthread_mutex_lock(&pipeline->lock);
-        if (pipeline->sent - ++pipeline->taken == RING_BATCHES / 2)
+    while (!pipeline->stopping || pipeline->finished != pipeline->fed) {
+        if (finish_next(pipeline) || lower_next(pipeline))
             pthread_cond_signal(&pipeline->changed);
+        else
+            pthread_cond_wait(&pipeline->changed, &pipeline->lock);
     }
     pthread_mutex_unlock(&pipeline->lock);
     return NULL;
 }
 
-void pipeline_send(struct pipeline *pipeline)
+void pipeline_feed(struct pipeline *pipeline, struct chunk chunk)
 {
-    if (!pipeline->running && pipeline->capacity > 1)
-        pipeline->running = pthread_create(&pipeline->worker, NULL, take_batches, pipeline) == 0;
-    if (!pipeline->running) {
-        ledger_take(pipeline->ledger, pipeline_batch(pipeline));
-        return;
-    }
+    struct batch *batch = &pipeline->batches[pipeline->fed % ENGINE_CHUNKS];
+    batch->chunk = chunk;
+    simulate_first_level(pipeline->simulation, batch);
+    if (!pipeline->running && pipeline->has_cores)
+        pipeline->running = pthread_create(&pipeline->worker, NULL, work, pipeline) == 0;
     pthread_mutex_lock(&pipeline->lock);
-    if (++pipeline->sent - pipeline->taken == RING_BATCHES / 2)
+    pipeline->fed++;
+    if (!pipeline->running) {
+        lower_next(pipeline);
+        finish_next(pipeline);
+    }
+    if (pipeline->fed - pipeline->finished >= WAKING_BACKLOG)
         pthread_cond_signal(&pipeline->changed);
-    while (pipeline->sent - pipeline->taken == RING_BATCHES)
+    while (pipeline->fed - pipeline->finished >= HELPING_BACKLOG && lower_next(pipeline))
+        pthread_cond_signal(&pipeline->changed);
+    while (pipeline->fed - pipeline->finished == ENGINE_CHUNKS)
         pthread_cond_wait(&pipeline->changed, &pipeline->lock);
     pthread_mutex_unlock(&pipeline->lock);
 }

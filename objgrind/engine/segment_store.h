@@ -9,7 +9,7 @@ enum {
 };
 
 struct segment_store {
-    struct segment *shelves[STREAM_MAX_SEGMENTS / SEGMENTS_PER_SHELF];
+    struct segment *shelves[MAX_SEGMENTS / SEGMENTS_PER_SHELF];
     uint32_t count; /* For the adding thread alone */
 };
 

@@ -71,7 +71,12 @@ struct costs {
 
 static inline void costs_add(struct costs *sum, const struct costs *more)
 {
-    for (unsigned event = 0; event < EVENT_COUNT; event++)
+    typedef uint64_t four __attribute__((vector_size(32), aligned(8), may_alias));
+    unsigned event = 0;
+#pragma GCC unroll 16
+    for (; event + 4 <= EVENT_COUNT; event += 4)
+        *(four *)&sum->of[event] += *(const four *)&more->of[event];
+    for (; event < EVENT_COUNT; event++)
         sum->of[event] += more->of[event];
 }
 

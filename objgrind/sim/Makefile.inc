@@ -1,8 +1,10 @@
 libobjgrind_a_SOURCES += \
 	%D%/cache.c %D%/cache.h \
+	%D%/first_level.c %D%/first_level.h \
 	%D%/geometry.c %D%/geometry.h \
-	%D%/hierarchy.c %D%/hierarchy.h \
-	%D%/line_table.c %D%/line_table.h \
-	%D%/renumber.c %D%/renumber.h \
+	%D%/ghosts.c %D%/ghosts.h \
+	%D%/line_keys.c %D%/line_keys.h \
+	%D%/outcome.h \
+	%D%/restamp.c %D%/restamp.h \
 	%D%/shadow.c %D%/shadow.h
 unit_sources += tests/unit/sim.c

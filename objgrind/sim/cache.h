@@ -1,70 +1,33 @@
-/*
- * One set-associative cache, with Cachegrind's rules: true LRU, write-allocate, and an access
- * across two lines is one access and at most one miss.
- *
- * A miss is cold on the line's first touch in this cache, a conflict if a fully associative LRU
- * cache of the same size would have hit, and otherwise due to capacity. An access that misses
- * twice has the class of its lower line.
- */
+/* A cache below the first level. Each set is kept in order of use, in vector registers. */
 #pragma once
 
-#include "objgrind/sim/geometry.h"
-#include "objgrind/sim/line_table.h"
+#include "objgrind/sim/line_keys.h"
+#include "objgrind/sim/outcome.h"
 #include "objgrind/sim/shadow.h"
 
 enum {
-    CACHE_MAX_LIST = 1 << 14
+    DESCENT_CAPACITY = 1024
 };
 
-/* In the order of the events. */
-enum miss_class {
-    NO_MISS,
-    MISS_COLD,
-    MISS_CAPACITY,
-    MISS_CONFLICT,
-    MISS_COHERENCE
+/* Accesses on their way down from the first level. */
+struct descent {
+    uint64_t accesses[DESCENT_CAPACITY]; /* Data words, even for instructions */
+    outcome_t outcomes[DESCENT_CAPACITY];
+    uint16_t pending[DESCENT_CAPACITY]; /* Those that every level so far has missed */
+    size_t pending_count;
 };
 
-struct access_list {
-    const uint64_t *addresses;
-    const uint8_t *last_bytes; /* Each size less one; no access is longer than a line */
-    size_t count;              /* At most CACHE_MAX_LIST */
-};
-
-struct miss {
-    uint16_t index; /* In the list */
-    uint16_t class;
-};
-
-/*
- * A hit only stamps its way with the time: the line table says which way that is, with no search,
- * and a miss evicts the way with the lowest stamp.
- */
 struct cache {
-    unsigned line_shift, way_bits;
-    uint32_t sets, ways;
-    uint32_t set_stride, slot_count; /* Sets are padded to whole vectors */
-    bool use_avx2;                   /* Either way the results are the same */
-
-    /* Negative: the line is in slot `slot_count + state`. Else: `epoch` + its last time of use. */
-    struct line_table lines;
-    uint32_t *times;   /* By slot; 0 if empty */
-    uint32_t *owners;  /* By slot: the index of its line's state */
-    uint32_t *evicted; /* By time: the index of the state of a line evicted with that stamp */
-    uint32_t now, epoch;
-    uint32_t leaf_budget, epoch_limit; /* Beyond either, the line table is built anew */
+    struct line_keys keys;
+    uint32_t ways, set_stride; /* Sets are padded to whole vectors */
+    uint32_t *tags;            /* Each key's complement, so that 0 is empty; the latest first */
+    bool use_avx2;             /* Either way the results are the same */
     struct shadow shadow;
-
-    /* For the list at hand: */
-    uint32_t *previous; /* By look-up */
-    struct line_miss {
-        uint64_t key;
-        uint32_t index, time;
-    } * line_misses;
 };
 
 void cache_init(struct cache *cache, const struct cache_geometry *geometry);
+/* Safe on a zeroed one. */
 void cache_deinit(struct cache *cache);
 
-/* Writes the misses in order, and gives their number. `misses` has room for one more. */
-size_t cache_run(struct cache *cache, struct access_list list, struct miss *misses);
+/* Looks up the pending accesses, notes their classes at `level`, and leaves its misses pending. */
+void cache_run(struct cache *cache, unsigned level, struct descent *descent);

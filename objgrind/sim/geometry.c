@@ -12,7 +12,7 @@ const char *cache_name_text(enum cache_name name)
     return names[name];
 }
 
-struct error *cache_geometry_check(const struct cache_geometry *geometry)
+struct error *cache_geometry_check(enum cache_name name, const struct cache_geometry *geometry)
 {
     uint32_t line = geometry->line, ways = geometry->ways;
     if (line < CACHE_MIN_LINE || line > CACHE_MAX_LINE || (line & (line - 1)))
@@ -23,14 +23,17 @@ struct error *cache_geometry_check(const struct cache_geometry *geometry)
     if (!geometry->bytes || geometry->bytes % (ways * line))
         return error_new("%" PRIu64 " bytes is not a whole number of sets of %u ways of %u bytes",
                          geometry->bytes, ways, line);
-    /* A way's number and its time of last use share 32 bits. */
-    uint64_t most_lines = min(CACHE_MAX_LINES, (1U << 27) / ways * 2);
+    /* A first level's slots and stamps have 16 bits, and its sets are padded to 8 ways. */
+    uint64_t most_lines =
+        name > CACHE_D1 ? CACHE_MAX_LINES : FIRST_LEVEL_MAX_SLOTS / round_up(ways, 8) * ways;
     if (geometry->bytes / line > most_lines)
-        return error_new("a cache of %u ways can have %" PRIu64 " lines at most", ways, most_lines);
+        return error_new("%s can have %" PRIu64 " lines at most, with %u ways",
+                         cache_name_text(name), most_lines, ways);
     return NULL;
 }
 
-struct error *cache_geometry_parse(const char *text, struct cache_geometry *geometry)
+struct error *cache_geometry_parse(enum cache_name name, const char *text,
+                                   struct cache_geometry *geometry)
 {
     AUTO_FREE char *copy = xstrdup(text);
     char *rest = copy;
@@ -43,15 +46,5 @@ struct error *cache_geometry_parse(const char *text, struct cache_geometry *geom
     TRY(parse_size(rest, &line));
     geometry->ways = min(ways, UINT32_MAX);
     geometry->line = min(line, UINT32_MAX);
-    return cache_geometry_check(geometry);
-}
-
-uint32_t machine_shortest_line(const struct machine *machine)
-{
-    uint32_t shortest = CACHE_MAX_LINE;
-    for (unsigned name = 0; name < CACHE_NAME_COUNT; name++) {
-        if (machine->caches[name].bytes)
-            shortest = min(shortest, machine->caches[name].line);
-    }
-    return shortest;
+    return cache_geometry_check(name, geometry);
 }

@@ -11,6 +11,7 @@ enum {
     CACHE_MAX_LINE = 4096,
     CACHE_MAX_WAYS = 4096,
     CACHE_MAX_LINES = 1 << 25,
+    FIRST_LEVEL_MAX_SLOTS = 1 << 14,
 };
 
 struct cache_geometry {
@@ -34,13 +35,12 @@ struct machine {
 const char *cache_name_text(enum cache_name name);
 
 /* Reads "bytes,ways,line" and checks it. */
-MUST_CHECK struct error *cache_geometry_parse(const char *text, struct cache_geometry *geometry);
-MUST_CHECK struct error *cache_geometry_check(const struct cache_geometry *geometry);
+MUST_CHECK struct error *cache_geometry_parse(enum cache_name name, const char *text,
+                                              struct cache_geometry *geometry);
+MUST_CHECK struct error *cache_geometry_check(enum cache_name name,
+                                              const struct cache_geometry *geometry);
 
 static inline uint32_t cache_geometry_sets(const struct cache_geometry *geometry)
 {
     return geometry->bytes / geometry->line / geometry->ways;
 }
-
-/* A longer access is cut to this. */
-uint32_t machine_shortest_line(const struct machine *machine);

@@ -1,53 +1,125 @@
 #include "objgrind/sim/shadow.h"
 
-#include <string.h>
-
-#include "objgrind/base/memory.h"
+#define DIRECTORY_SIZE ((1ULL << 32) / LEAF_LINES)
 
 /* The search for a live time may look one block past the window. */
-static size_t padded_window(const struct shadow *shadow)
+static size_t dead_bytes(const struct shadow *shadow)
 {
     return shadow->window + 2 * SHADOW_BLOCK;
 }
 
-void shadow_init(struct shadow *shadow, uint32_t first_time, uint32_t lines, uint32_t window)
+static void start_window(struct shadow *shadow, uint32_t epoch)
 {
-    *shadow = (struct shadow){.block = first_time,
-                              .live = ~0ULL,
-                              .first_time = first_time,
-                              .lines = lines,
-                              .window = window};
-    shadow->dead = sparse_alloc(padded_window(shadow));
-    shadow->live_by_block = xcalloc(padded_window(shadow) / SHADOW_BLOCK, sizeof(uint64_t));
-    shadow->rank_by_block = xcalloc(padded_window(shadow) / SHADOW_BLOCK, sizeof(uint32_t));
+    shadow->epoch = shadow->state.block = epoch;
+    shadow->state.live = ~0ULL;
+    shadow->state.now = epoch + shadow->lines;
+}
+
+void shadow_init(struct shadow *shadow, uint32_t lines, uint32_t most)
+{
+    *shadow = (struct shadow){.lines = lines,
+                              .window = 4 * lines + max(most, 1U << 17),
+                              .time_capacity = 1 << 16,
+                              .leaf_budget = max(1U << 16, lines / 2),
+                              .epoch_limit = 1U << 30};
+    shadow->dead = sparse_alloc(dead_bytes(shadow));
+    shadow->owners = sparse_alloc(shadow->window * sizeof(*shadow->owners));
+    shadow->directory = sparse_alloc(DIRECTORY_SIZE * sizeof(*shadow->directory));
+    shadow->used = sparse_alloc(DIRECTORY_SIZE * sizeof(*shadow->used));
+    shadow->state.times = sparse_alloc(shadow->time_capacity * sizeof(uint32_t));
+    vector_push(&shadow->leaves, 0);
+    start_window(shadow, SHADOW_BLOCK);
 }
 
 void shadow_deinit(struct shadow *shadow)
 {
-    sparse_free(shadow->dead, padded_window(shadow));
-    free(shadow->live_by_block);
-    free(shadow->rank_by_block);
+    sparse_free(shadow->dead, dead_bytes(shadow));
+    sparse_free(shadow->owners, shadow->window * sizeof(*shadow->owners));
+    sparse_free(shadow->directory, DIRECTORY_SIZE * sizeof(*shadow->directory));
+    sparse_free(shadow->used, DIRECTORY_SIZE * sizeof(*shadow->used));
+    sparse_free(shadow->state.times, shadow->time_capacity * sizeof(uint32_t));
+    vector_free(&shadow->leaves);
 }
 
-void shadow_rank(struct shadow *shadow, uint32_t now)
+uint32_t shadow_add_leaf(struct shadow *shadow, uint32_t key)
 {
-    memset(shadow->live_by_block, 0, shadow->block / SHADOW_BLOCK * sizeof(uint64_t));
-    uint32_t rank = shadow->first_time;
-    for (uint32_t block = shadow->block; block < now; block += SHADOW_BLOCK) {
-        uint64_t live =
-            block == shadow->block ? shadow->live : shadow_live_bits(shadow->dead + block);
-        if (now - block < SHADOW_BLOCK)
-            live &= (1ULL << (now - block)) - 1;
-        shadow->live_by_block[block / SHADOW_BLOCK] = live;
-        shadow->rank_by_block[block / SHADOW_BLOCK] = rank;
-        rank += live ? __builtin_popcountll(live) : 0;
+    uint32_t place = key / LEAF_LINES, first = vector_push(&shadow->leaves, place) * LEAF_LINES;
+    if (first == shadow->time_capacity) {
+        size_t bytes = shadow->time_capacity * sizeof(uint32_t);
+        shadow->state.times = sparse_grow(shadow->state.times, bytes, 2 * bytes);
+        shadow->time_capacity *= 2;
     }
+    uint32_t *times = shadow->state.times + first;
+    for (unsigned half = 0; half < LEAF_LINES; half += 32) {
+        typedef uint32_t four_lines __attribute__((vector_size(16), may_alias));
+        four_lines used = (four_lines){0} + (uint32_t)(shadow->used[place] >> half);
+        for (unsigned line = 0; line < 32; line += 4, used >>= 4)
+            *(four_lines *)(times + half + line) =
+                ((used & (four_lines){1, 2, 4, 8}) != 0) & USED_LONG_AGO;
+    }
+    shadow->directory[place] = first;
+    return first + key % LEAF_LINES;
 }
 
-uint32_t shadow_restart(struct shadow *shadow, uint32_t now)
+/* Moves the live times, in order, to the start of a window beyond every other time. */
+static void renumber(struct shadow *shadow)
 {
-    memset(shadow->dead, 0, now);
-    shadow->block = shadow->first_time;
-    shadow->live = ~0ULL;
-    return shadow->first_time + shadow->lines;
+    struct shadow_state *state = &shadow->state;
+    uint32_t old_epoch = shadow->epoch, end = state->now - old_epoch, rank = 0;
+    uint32_t epoch = round_up(state->now, SHADOW_BLOCK);
+    uint64_t live = state->live;
+    for (uint32_t block = state->block - old_epoch; block < end;
+         block += SHADOW_BLOCK, live = shadow_live_bits(shadow->dead + block)) {
+        for (; live && rank < shadow->lines; live &= live - 1, rank++) {
+            uint32_t owner = shadow->owners[block + __builtin_ctzll(live)];
+            shadow->owners[rank] = owner;
+            if (owner)
+                state->times[owner] = epoch + rank;
+        }
+    }
+    memset(shadow->dead, 0, end);
+    start_window(shadow, epoch);
+}
+
+/* After renumber: keeps the leaves that live times need, and starts the times from 0 again. */
+static void drop_leaves(struct shadow *shadow)
+{
+    AUTO_FREE uint32_t *keys = xcalloc(shadow->lines, sizeof(*keys));
+    for (uint32_t rank = 0; rank < shadow->lines; rank++) {
+        uint32_t owner = shadow->owners[rank];
+        keys[rank] = shadow->leaves.items[owner / LEAF_LINES] * LEAF_LINES + owner % LEAF_LINES;
+    }
+    for (size_t leaf = 1; leaf < shadow->leaves.count; leaf++) {
+        const __m128i *times = (const __m128i *)(shadow->state.times + leaf * LEAF_LINES);
+        uint64_t unused = 0;
+        for (unsigned line = 0; line < LEAF_LINES; line += 4)
+            unused |= (uint64_t)_mm_movemask_ps(
+                          (__m128)_mm_cmpeq_epi32(times[line / 4], _mm_setzero_si128()))
+                      << line;
+        shadow->used[shadow->leaves.items[leaf]] = ~unused;
+        shadow->directory[shadow->leaves.items[leaf]] = 0;
+    }
+    shadow->leaves.count = 1;
+    start_window(shadow, SHADOW_BLOCK);
+    for (uint32_t rank = 0; rank < shadow->lines; rank++) {
+        if (!shadow->owners[rank])
+            continue;
+        uint32_t leaf = shadow->directory[keys[rank] / LEAF_LINES];
+        uint32_t index =
+            leaf ? leaf + keys[rank] % LEAF_LINES : shadow_add_leaf(shadow, keys[rank]);
+        shadow->owners[rank] = index;
+        shadow->state.times[index] = shadow->epoch + rank;
+    }
+    shadow->leaf_budget = max(shadow->leaf_budget, 2 * shadow->leaves.count);
+}
+
+void shadow_make_room(struct shadow *shadow, uint32_t look_ups)
+{
+    bool too_many_leaves = shadow->leaves.count > shadow->leaf_budget;
+    if (too_many_leaves || shadow->state.now - shadow->epoch + look_ups > shadow->window)
+        renumber(shadow);
+    else
+        return;
+    if (too_many_leaves || shadow->epoch > shadow->epoch_limit)
+        drop_leaves(shadow);
 }

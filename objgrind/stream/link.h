@@ -8,8 +8,9 @@
 
 enum {
     RING_CHUNKS = 16,
-    RING_CHUNK_WORDS = 32 * 1024,
-    RING_BYTES = (RING_CHUNKS * RING_CHUNK_WORDS + 512) * sizeof(uint64_t),
+    /* Chunks are given back this many at a time, since each reply may cost a wake-up. */
+    RING_CHUNKS_FREED = 4,
+    RING_BYTES = (RING_CHUNKS * sizeof(struct chunk_buffer) + 4095) / 4096 * 4096,
     LINK_MAX_TEXT = 8192,
     /* Where the engine's process finds its ends. */
     LINK_SOCKET_FD = 3,
@@ -17,16 +18,16 @@ enum {
 };
 
 enum message_kind {
-    /* To the engine. It answers each but FORK, in order. */
+    /* To the engine. */
     MESSAGE_HELLO, /* value: STREAM_VERSION; pid. Answered by DONE or FAILED */
-    MESSAGE_CHUNK, /* value: the words in the next chunk. Answered by CHUNK_FREE */
+    MESSAGE_CHUNK, /* The next one is ready. value: its record words << 32 | its words */
     MESSAGE_FORK,  /* Carries the child's socket and ring. The child then says HELLO there */
     MESSAGE_DUMP,  /* Write the files so far, under a numbered name. Answered by DONE or FAILED */
     MESSAGE_EXEC,  /* Write the files, as the program may end now. Answered likewise */
     MESSAGE_EXIT,  /* Write the files, answer likewise, and end */
 
     /* To the recorder. DONE and FAILED are followed by text for the log. */
-    MESSAGE_CHUNK_FREE,
+    MESSAGE_CHUNKS_FREE,
     MESSAGE_DONE,
     MESSAGE_FAILED,
 };

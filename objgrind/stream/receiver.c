@@ -49,9 +49,16 @@ bool receiver_next(struct receiver *receiver, struct message *message)
     return true;
 }
 
-const uint64_t *receiver_take_chunk(struct receiver *receiver)
+struct chunk receiver_take_chunk(struct receiver *receiver, const struct message *message)
 {
-    return receiver->ring + (size_t)(receiver->next_chunk++ % RING_CHUNKS) * RING_CHUNK_WORDS;
+    const struct chunk_buffer *buffer = &receiver->ring[receiver->taken++ % RING_CHUNKS];
+    return (struct chunk){buffer->words, buffer->records, message->value, message->value >> 32};
+}
+
+void receiver_release_chunk(struct receiver *receiver)
+{
+    if (++receiver->released % RING_CHUNKS_FREED == 0)
+        receiver_reply(receiver, MESSAGE_CHUNKS_FREE, NULL);
 }
 
 void receiver_reply(struct receiver *receiver, enum message_kind kind, const char *text)

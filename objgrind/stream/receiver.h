@@ -8,8 +8,8 @@
 
 struct receiver {
     int socket;
-    const uint64_t *ring;
-    unsigned next_chunk;
+    const struct chunk_buffer *ring;
+    unsigned taken, released;     /* Chunks */
     int child_socket, child_ring; /* From the last MESSAGE_FORK */
 };
 
@@ -19,7 +19,9 @@ void receiver_deinit(struct receiver *receiver);
 
 /* False once the recorder has gone. */
 bool receiver_next(struct receiver *receiver, struct message *message);
-/* The words of the chunk just announced. They last until MESSAGE_CHUNK_FREE is sent. */
-const uint64_t *receiver_take_chunk(struct receiver *receiver);
+/* The chunk that `message` announces. It lasts until it is released. */
+struct chunk receiver_take_chunk(struct receiver *receiver, const struct message *message);
+/* Releases the oldest chunk. Another thread than the one that takes them may do this. */
+void receiver_release_chunk(struct receiver *receiver);
 /* `text` may be NULL. A recorder that has gone is noticed by receiver_next. */
 void receiver_reply(struct receiver *receiver, enum message_kind kind, const char *text);

@@ -1,24 +1,35 @@
 /*
- * The event stream: 64-bit words, in chunks that hold whole records. Needs no libc.
+ * The event stream, in chunks. Needs no libc.
  *
- * Code is described once, as segments: a few adjacent instructions that always run together.
- * A run of a segment is then one header word and the address of each of its accesses. Every other
- * record is a header word and one of the structs below.
+ * Code is described once, as segments: a few adjacent instructions that always run together. A
+ * chunk's words are runs of segments, as access_word.h gives them. Its records say all else that
+ * happens: each is a header word, which says between which runs it stands, and a struct below.
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "objgrind/base/access_word.h"
 
 enum {
     STREAM_VERSION = 1,
-    SEGMENT_MAX_ACCESSES = 8,
-    SEGMENT_MAX_INSTRUCTIONS = 28,
-    SEGMENT_MAX_BYTES = 64,
-    STREAM_MAX_SEGMENTS = 1 << 26,
+    SEGMENT_MAX_ACCESSES = 4,
+    SEGMENT_MAX_INSTRUCTIONS = 24,
     STREAM_MAX_TEXT = 4096,
-    /* A chunk is followed by this many readable words, so that readers can copy whole vectors. */
-    STREAM_READ_AHEAD = SEGMENT_MAX_ACCESSES,
+    CHUNK_MAX_WORDS = 32 * 1024,
+    CHUNK_MAX_RECORD_WORDS = 8 * 1024,
+    /* Readers load whole vectors, and may read this far beyond either end of the words. */
+    CHUNK_MARGIN_WORDS = 8,
+};
+
+struct chunk {
+    const uint64_t *words, *records;
+    uint32_t word_count, record_words;
+};
+
+/* Room for one. */
+struct chunk_buffer {
+    uint64_t margin[CHUNK_MARGIN_WORDS];
+    uint64_t words[CHUNK_MAX_WORDS];
+    uint64_t records[CHUNK_MAX_RECORD_WORDS];
 };
 
 enum record_kind {
@@ -40,40 +51,19 @@ enum record_kind {
     RECORD_KIND_COUNT,
 };
 
-/* The low four bits of a header are a run's count of addresses, or this. */
-enum {
-    HEADER_RECORD = 15
+struct record {
+    uint16_t kind; /* enum record_kind */
+    uint16_t payload_words;
+    uint32_t position; /* How many of the chunk's words come before it */
+    uint64_t payload[];
 };
 
-static inline uint64_t run_header(uint32_t segment, unsigned accesses)
+/* The first record, or the one after `record`; NULL if there is none. */
+static inline const struct record *chunk_next_record(const struct chunk *chunk,
+                                                     const struct record *record)
 {
-    return (uint64_t)segment << 4 | accesses;
-}
-
-static inline uint64_t record_header(enum record_kind kind, uint32_t payload_words)
-{
-    return (uint64_t)payload_words << 32 | kind << 4 | HEADER_RECORD;
-}
-
-static inline bool header_is_run(uint64_t header)
-{
-    return (header & 15) != HEADER_RECORD;
-}
-
-static inline uint32_t header_segment(uint64_t header)
-{
-    return (uint32_t)header >> 4;
-}
-
-static inline enum record_kind header_kind(uint64_t header)
-{
-    return (uint32_t)header >> 4;
-}
-
-/* The words that follow the header. */
-static inline uint32_t header_payload(uint64_t header)
-{
-    return header_is_run(header) ? header & 15 : header >> 32;
+    const uint64_t *next = record ? record->payload + record->payload_words : chunk->records;
+    return next < chunk->records + chunk->record_words ? (const struct record *)next : 0;
 }
 
 enum segment_ending {
@@ -151,6 +141,11 @@ enum control_action {
     CONTROL_STOP_SIMULATING,
     CONTROL_ZERO_COUNTS,
 };
+
+static inline bool simulating_after(enum control_action action, bool before)
+{
+    return action == CONTROL_START_SIMULATING || (before && action != CONTROL_STOP_SIMULATING);
+}
 
 struct control_record {
     uint64_t action;

@@ -23,6 +23,8 @@ struct builder {
     unsigned committed_words, block_words;
 
     struct segment segment; /* Open while it has instructions */
+    Addr fetch_start;       /* What the segment must fetch runs from here to its end */
+    IRConst *last_tag;      /* Of the latest data word */
     Addr instruction;
     unsigned instruction_bytes;
     IRExpr *last_read; /* The address, if the last event was this instruction's read */
@@ -30,10 +32,9 @@ struct builder {
 
 static uint32_t segment_count;
 
-static void store_word(struct builder *builder, unsigned index, IRExpr *value)
+static void store_at(struct builder *builder, unsigned offset, IRExpr *value)
 {
-    IRExpr *slot =
-        ir_binop(builder->out, Iop_Add64, builder->base, ir_word(index * sizeof(uint64_t)));
+    IRExpr *slot = ir_binop(builder->out, Iop_Add64, builder->base, ir_word(offset));
     addStmtToIRSB(builder->out, IRStmt_Store(Iend_LE, slot, value));
 }
 
@@ -42,13 +43,15 @@ static void close_segment(struct builder *builder)
     struct segment *segment = &builder->segment;
     if (!segment->instruction_count)
         return;
-    if (segment_count == STREAM_MAX_SEGMENTS) {
-        VG_(fmsg)("objgrind: the program has run over %d pieces of code\n", STREAM_MAX_SEGMENTS);
+    if (segment_count == MAX_SEGMENTS) {
+        VG_(fmsg)("objgrind: the program has run over %d pieces of code\n", MAX_SEGMENTS);
         VG_(exit)(2);
     }
     sender_record(RECORD_SEGMENT, segment, sizeof(*segment), NULL);
-    store_word(builder, builder->words,
-               ir_word(run_header(segment_count++, segment->access_count)));
+    Addr end = segment_instruction_address(segment, segment->instruction_count);
+    store_at(
+        builder, builder->words * sizeof(uint64_t),
+        ir_word(fetch_word(segment_count++, builder->fetch_start, end, segment->access_count)));
     builder->words += 1 + segment->access_count;
     builder->block_words += 1 + segment->access_count;
     *segment = (struct segment){0};
@@ -66,48 +69,61 @@ static void commit(struct builder *builder)
     builder->committed_words = builder->words;
 }
 
-static void append_instruction(struct builder *builder, Bool continued)
+static void append_instruction(struct builder *builder, Bool continued, Addr fetch_start)
 {
     struct segment *segment = &builder->segment;
     if (!segment->instruction_count) {
         segment->address = builder->instruction;
         segment->continued = continued;
+        builder->fetch_start = fetch_start;
     }
     segment->lengths[segment->instruction_count++] = builder->instruction_bytes;
 }
 
+/* A segment keeps to one line of the usual size, so that one look-up fetches it. */
 static void add_instruction(struct builder *builder, Addr address, unsigned bytes)
 {
-    const struct segment *segment = &builder->segment;
+    enum {
+        USUAL_LINE = 64
+    };
     bytes = max(bytes, 1); /* It is 0 where VEX could not decode */
-    if (address != builder->instruction + builder->instruction_bytes ||
-        address + bytes > segment->address + SEGMENT_MAX_BYTES ||
-        segment->instruction_count == SEGMENT_MAX_INSTRUCTIONS)
+    Bool follows = address == builder->instruction + builder->instruction_bytes;
+    Addr last_line = (address + bytes - 1) / USUAL_LINE * USUAL_LINE;
+    if (!follows || last_line > builder->fetch_start ||
+        builder->segment.instruction_count == SEGMENT_MAX_INSTRUCTIONS)
         close_segment(builder);
     builder->instruction = address;
     builder->instruction_bytes = bytes;
     builder->last_read = NULL;
-    append_instruction(builder, False);
+    /* The part of it in an earlier line came with the instruction before. */
+    append_instruction(builder, False, follows ? max(address, last_line) : address);
 }
 
 static void add_access(struct builder *builder, IRExpr *address, unsigned bytes, unsigned flags)
 {
     struct segment *segment = &builder->segment;
-    bytes = min(bytes, UINT8_MAX);
+    bytes = min(bytes, ACCESS_MAX_BYTES);
     if (!(flags & ACCESS_READS) && builder->last_read && eqIRAtom(builder->last_read, address) &&
         segment->accesses[segment->access_count - 1].bytes == bytes) {
         segment->accesses[segment->access_count - 1].flags |= flags;
+        builder->last_tag->Ico.U64 |= DATA_TAG_MODIFIES;
         builder->last_read = NULL;
         return;
     }
     if (segment->access_count == SEGMENT_MAX_ACCESSES)
         close_segment(builder);
     if (!segment->instruction_count)
-        append_instruction(builder, True);
+        append_instruction(builder, True, builder->instruction + builder->instruction_bytes - 1);
     segment->accesses[segment->access_count++] =
         (struct segment_access){segment->instruction_count - 1, bytes, flags};
-    store_word(builder, builder->words + segment->access_count, address);
     builder->last_read = flags == ACCESS_READS ? address : NULL;
+
+    /* A whole word for the top byte is one instruction. It spills into a word yet to be written. */
+    unsigned offset = (builder->words + segment->access_count) * sizeof(uint64_t);
+    builder->last_tag = IRConst_U64((bytes - 1) | (flags & ACCESS_READS ? 0 : DATA_TAG_WRITE) |
+                                    (flags & ACCESS_WRITES ? DATA_TAG_MODIFIES : 0));
+    store_at(builder, offset, address);
+    store_at(builder, offset + DATA_TAG_SHIFT / 8, IRExpr_Const(builder->last_tag));
 }
 
 /* A segment of its own, which the cursor passes only if the guard holds. */

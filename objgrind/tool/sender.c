@@ -10,17 +10,24 @@ enum {
 
 struct link {
     Int socket; /* Negative once the engine has gone */
-    uint64_t *ring;
-    unsigned sent, freed; /* Chunks */
+    struct chunk_buffer *ring;
+    unsigned sent, freed;  /* Chunks */
+    unsigned record_words; /* In the chunk being filled */
 };
 
 struct sender_window sender_window;
 static struct link link, child_link;
 
+static struct chunk_buffer *current_chunk(void)
+{
+    return &link.ring[link.sent % RING_CHUNKS];
+}
+
 static void begin_chunk(void)
 {
-    sender_window.cursor = link.ring + (SizeT)(link.sent % RING_CHUNKS) * RING_CHUNK_WORDS;
-    sender_window.limit = sender_window.cursor + RING_CHUNK_WORDS - SENDER_SLACK_WORDS;
+    sender_window.cursor = current_chunk()->words;
+    sender_window.limit = sender_window.cursor + CHUNK_MAX_WORDS - SENDER_SLACK_WORDS;
+    link.record_words = 0;
 }
 
 static Word must(Word result, const HChar *what)
@@ -47,7 +54,7 @@ static struct link open_link(Int engine_ends[2])
     must(sr_isError(ring) ? -(Word)sr_Err(ring) : 0, "a ring");
     engine_ends[0] = sockets[1];
     engine_ends[1] = file;
-    return (struct link){.socket = VG_(safe_fd)(sockets[0]), .ring = (uint64_t *)sr_Res(ring)};
+    return (struct link){.socket = VG_(safe_fd)(sockets[0]), .ring = (void *)sr_Res(ring)};
 }
 
 static void close_link(const struct link *closing)
@@ -106,7 +113,7 @@ static struct message_with_text *receive(void)
         return NULL;
     }
     reply.text[length - sizeof(reply.message)] = '\0';
-    link.freed += reply.message.kind == MESSAGE_CHUNK_FREE;
+    link.freed += reply.message.kind == MESSAGE_CHUNKS_FREE ? RING_CHUNKS_FREED : 0;
     return &reply;
 }
 
@@ -116,7 +123,7 @@ static Bool await_answer(void)
     struct message_with_text *reply;
     do
         reply = receive();
-    while (reply && reply->message.kind == MESSAGE_CHUNK_FREE);
+    while (reply && reply->message.kind == MESSAGE_CHUNKS_FREE);
     if (!reply)
         return False;
     if (reply->message.kind == MESSAGE_FAILED) {
@@ -130,8 +137,8 @@ static Bool await_answer(void)
 
 void sender_flush(void)
 {
-    uint64_t *start = sender_window.limit + SENDER_SLACK_WORDS - RING_CHUNK_WORDS;
-    send_message(MESSAGE_CHUNK, sender_window.cursor - start, NULL);
+    uint64_t words = sender_window.cursor - current_chunk()->words;
+    send_message(MESSAGE_CHUNK, (uint64_t)link.record_words << 32 | words, NULL);
     link.sent++;
     while (link.sent - link.freed >= RING_CHUNKS && receive()) {
     }
@@ -140,19 +147,19 @@ void sender_flush(void)
 
 void sender_record(enum record_kind kind, const void *fixed, SizeT bytes, const HChar *text)
 {
-    if (sender_window.cursor >= sender_window.limit)
-        sender_flush();
     SizeT length = text ? min(VG_(strlen)(text), STREAM_MAX_TEXT - 1) : 0;
     SizeT words = bytes / sizeof(uint64_t) + (text ? length / sizeof(uint64_t) + 1 : 0);
-    uint64_t *payload = sender_window.cursor + 1;
-    payload[-1] = record_header(kind, words);
+    if (link.record_words + 1 + words > CHUNK_MAX_RECORD_WORDS)
+        sender_flush();
+    struct record *record = (struct record *)(current_chunk()->records + link.record_words);
+    *record = (struct record){kind, words, sender_window.cursor - current_chunk()->words};
     for (SizeT i = 0; i < bytes / sizeof(uint64_t); i++)
-        payload[i] = ((const uint64_t *)fixed)[i];
+        record->payload[i] = ((const uint64_t *)fixed)[i];
     if (text) {
-        payload[words - 1] = 0;
-        VG_(memcpy)((HChar *)payload + bytes, text, length);
+        record->payload[words - 1] = 0;
+        VG_(memcpy)((HChar *)record->payload + bytes, text, length);
     }
-    sender_window.cursor = payload + words;
+    link.record_words += 1 + words;
 }
 
 Bool sender_request(enum message_kind kind)

@@ -1,6 +1,7 @@
 /* The simulator against the plainest possible one, on seeded random streams and geometries. */
 #include "objgrind/base/cpu.h"
-#include "objgrind/sim/hierarchy.h"
+#include "objgrind/sim/cache.h"
+#include "objgrind/sim/first_level.h"
 #include "tests/unit/unit.h"
 
 /* Each set is a list of line numbers plus one, the most recent first. */
@@ -40,11 +41,8 @@ static enum miss_class naive_access(struct naive_cache *cache, uint64_t address,
 static outcome_t naive_descend(struct naive_cache *caches, uint64_t address, unsigned last_byte)
 {
     outcome_t outcome = 0;
-    for (unsigned level = 1; level < HIERARCHY_LEVELS; level++) {
-        struct naive_cache *cache = &caches[CACHE_D1 + level];
-        if (!cache->geometry.bytes)
-            continue;
-        enum miss_class class = naive_access(cache, address, last_byte);
+    for (unsigned level = 0; level < OUTCOME_LEVELS; level++) {
+        enum miss_class class = naive_access(&caches[CACHE_D1 + level], address, last_byte);
         if (class == NO_MISS)
             break;
         outcome |= class << level * OUTCOME_LEVEL_BITS;
@@ -59,7 +57,6 @@ static struct cache_geometry random_geometry(uint64_t *seed, unsigned most_sets)
     struct cache_geometry shape = {.ways = ways[random_below(seed, ARRAY_SIZE(ways))],
                                    .line = lines[random_below(seed, ARRAY_SIZE(lines))]};
     shape.bytes = (1 + random_below(seed, most_sets)) * shape.ways * shape.line;
-    assert_ok(cache_geometry_check(&shape));
     return shape;
 }
 
@@ -80,85 +77,133 @@ static uint64_t next_address(uint64_t *seed, struct walk walks[4])
     return walk->base + walk->offset % walk->bytes;
 }
 
-static void compare_list(struct hierarchy *hierarchy, struct naive_cache *naive, uint64_t *seed,
-                         struct walk *walks)
+enum {
+    MOST_WORDS = DESCENT_CAPACITY
+};
+
+struct caches {
+    struct first_level *first;
+    struct cache lower[2];
+    struct naive_cache naive[CACHE_NAME_COUNT];
+};
+
+static void caches_init(struct caches *caches, const struct machine *machine, bool use_avx2)
 {
-    enum {
-        MOST = 4000
-    };
-    static uint64_t addresses[MOST];
-    static uint8_t last_bytes[MOST];
-    static struct fetch_miss fetches[MOST];
-    static outcome_t wanted[MOST], wanted_fetches[MOST], found[MOST];
-    static struct miss misses[MOST + 1];
-    size_t count = random_below(seed, MOST), fetch_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!random_below(seed, 50)) {
-            fetches[fetch_count] = (struct fetch_miss){next_address(seed, walks), i, 6, 0};
-            wanted_fetches[fetch_count] = naive_descend(naive, fetches[fetch_count].address, 6);
-            fetch_count++;
-        }
-        addresses[i] = next_address(seed, walks);
-        last_bytes[i] = (1 << random_below(seed, 6)) - 1;
-        wanted[i] = naive_access(&naive[CACHE_D1], addresses[i], last_bytes[i]);
-        wanted[i] |= wanted[i] ? naive_descend(naive, addresses[i], last_bytes[i]) : 0;
+    *caches = (struct caches){.first = first_level_new(machine)};
+    caches->first->use_avx2 = use_avx2;
+    for (unsigned i = 0; i < 2; i++) {
+        cache_init(&caches->lower[i], &machine->caches[CACHE_L2 + i]);
+        caches->lower[i].use_avx2 = use_avx2;
     }
-    size_t miss_count = hierarchy_run(hierarchy, (struct access_list){addresses, last_bytes, count},
-                                      misses, fetches, fetch_count);
-    memset(found, 0, sizeof(found));
-    for (size_t i = 0; i < miss_count; i++)
-        found[misses[i].index] += misses[i].class;
-    ck_assert_mem_eq(found, wanted, count * sizeof(*found));
-    for (size_t i = 0; i < fetch_count; i++)
-        found[i] = fetches[i].outcome;
-    ck_assert_mem_eq(found, wanted_fetches, fetch_count * sizeof(*found));
+    for (unsigned name = 0; name < CACHE_NAME_COUNT; name++) {
+        size_t lines = machine->caches[name].bytes / machine->caches[name].line;
+        caches->naive[name] =
+            (struct naive_cache){.geometry = machine->caches[name],
+                                 .sets = xcalloc(lines, sizeof(uint64_t)),
+                                 .fully_associative = xcalloc(lines, sizeof(uint64_t))};
+    }
+}
+
+static void caches_deinit(struct caches *caches)
+{
+    first_level_free(caches->first);
+    cache_deinit(&caches->lower[0]);
+    cache_deinit(&caches->lower[1]);
+    for (unsigned name = 0; name < CACHE_NAME_COUNT; name++) {
+        free(caches->naive[name].sets);
+        free(caches->naive[name].fully_associative);
+        index_map_deinit(&caches->naive[name].seen);
+    }
+}
+
+/* For a data word its outcome; for a fetch, a bit for each of its lines that missed. */
+static void simulate(struct caches *caches, const uint64_t *words, size_t count, unsigned *results)
+{
+    static struct miss misses[MAX_MISSES_PER_WORD * MOST_WORDS + 1];
+    static struct descent descent;
+    const struct miss *end = first_level_run(caches->first, words, 0, count, misses);
+    memset(results, 0, count * sizeof(*results));
+    descent = (struct descent){0};
+    for (const struct miss *miss = misses; miss < end; miss++) {
+        if (word_is_fetch(words[miss->word])) {
+            results[miss->word] |= 1U << miss->part;
+            continue;
+        }
+        descent.accesses[miss->word] = words[miss->word];
+        descent.outcomes[miss->word] += miss->outcome;
+        descent.pending[descent.pending_count++] = miss->word;
+    }
+    cache_run(&caches->lower[0], 1, &descent);
+    cache_run(&caches->lower[1], 2, &descent);
+    for (size_t i = 0; i < count; i++)
+        results[i] |= descent.outcomes[i];
+}
+
+static unsigned naive_fetch(struct naive_cache *cache, uint64_t start, uint64_t end)
+{
+    unsigned missed = 0, line = cache->geometry.line;
+    for (uint64_t at = start / line; at <= (end - 1) / line; at++)
+        missed |= (naive_access(cache, at * line, 0) != NO_MISS) << (at - start / line);
+    return missed;
+}
+
+static void compare_list(struct caches *caches, uint64_t *seed, struct walk *walks)
+{
+    static uint64_t words[MOST_WORDS + 8];
+    static unsigned wanted[MOST_WORDS], found[MOST_WORDS];
+    size_t count = random_below(seed, MOST_WORDS);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address = next_address(seed, walks);
+        if (!random_below(seed, 5)) {
+            address %= NEAR_ADDRESS_LIMIT / 2;
+            uint64_t end = address + 1 + random_below(seed, 70);
+            words[i] = fetch_word(random_below(seed, MAX_SEGMENTS), address, end, i % 5);
+            wanted[i] = naive_fetch(&caches->naive[CACHE_I1], address, end);
+        } else {
+            unsigned bytes = 1 << random_below(seed, 6);
+            words[i] = data_word(address, bytes, i % 2 ? DATA_TAG_WRITE | DATA_TAG_MODIFIES : 0);
+            wanted[i] = naive_descend(caches->naive, address, bytes - 1);
+        }
+    }
+    simulate(caches, words, count, found);
+    for (size_t i = 0; i < count; i++) {
+        if (found[i] != wanted[i])
+            ck_abort_msg("word %zu, %#lx: got %#o, wanted %#o", i, words[i], found[i], wanted[i]);
+    }
 }
 
 /* Each seed runs in both variants, for long enough that times are renumbered many times. */
-TEST_ROUNDS(hierarchy_agrees_with_a_naive_one, 48)
+TEST_ROUNDS(caches_agree_with_naive_ones, 48)
 {
     uint64_t seed = _i / 2;
-    struct machine machine = {
-        {{0}, random_geometry(&seed, 8), random_geometry(&seed, 16), random_geometry(&seed, 32)}};
-    if (!random_below(&seed, 4))
-        machine.caches[CACHE_L2].bytes = 0;
-    bool rebuild_often = random_below(&seed, 2);
-    CLEANUP(hierarchy_deinit) struct hierarchy hierarchy;
-    hierarchy_init(&hierarchy, &machine);
-    struct naive_cache naive[CACHE_NAME_COUNT] = {0};
-    for (unsigned name = CACHE_D1; name < CACHE_NAME_COUNT; name++) {
-        naive[name].geometry = machine.caches[name];
-        naive[name].sets = xcalloc(machine.caches[name].bytes / 32, sizeof(uint64_t));
-        naive[name].fully_associative = xcalloc(machine.caches[name].bytes / 32, sizeof(uint64_t));
-        hierarchy.caches[name].use_avx2 = _i % 2 && cpu_has_avx2();
-    }
+    struct machine machine;
+    for (unsigned name = 0; name < CACHE_NAME_COUNT; name++)
+        machine.caches[name] = random_geometry(&seed, name > CACHE_D1 ? 12 * name : 16);
+    bool drop_leaves_often = random_below(&seed, 2);
+    CLEANUP(caches_deinit) struct caches caches;
+    caches_init(&caches, &machine, _i % 2 && cpu_has_avx2());
     struct walk walks[4] = {0};
-    for (unsigned list = 0; list < 120; list++) {
-        for (unsigned name = CACHE_D1; rebuild_often && list % 7 == 0 && name <= CACHE_LL; name++)
-            hierarchy.caches[name].leaf_budget = 0;
-        compare_list(&hierarchy, naive, &seed, walks);
-    }
-    for (unsigned name = CACHE_D1; name < CACHE_NAME_COUNT; name++) {
-        free(naive[name].sets);
-        free(naive[name].fully_associative);
-        index_map_deinit(&naive[name].seen);
+    for (unsigned list = 0; list < 600; list++) {
+        if (drop_leaves_often && list % 37 == 0)
+            caches.lower[0].shadow.leaf_budget = caches.lower[1].shadow.leaf_budget = 0;
+        compare_list(&caches, &seed, walks);
     }
 }
 
 /* double[256][row] by columns, in 64 sets of 8 ways. */
 static void walk_columns(uint64_t row, uint64_t by_class[])
 {
-    CLEANUP(cache_deinit) struct cache cache;
-    cache_init(&cache, &(struct cache_geometry){32768, 8, 64});
-    uint64_t addresses[256];
-    uint8_t last_bytes[256] = {0};
-    struct miss misses[257];
+    const struct cache_geometry shape = {32768, 8, 64};
+    CLEANUP(caches_deinit) struct caches caches;
+    caches_init(&caches, &(struct machine){{shape, shape, shape, shape}}, cpu_has_avx2());
+    uint64_t words[256];
+    unsigned outcomes[256];
     for (uint64_t column = 0; column < 128; column++) {
         for (uint64_t i = 0; i < 256; i++)
-            addresses[i] = (i * row + column) * 8;
-        size_t count = cache_run(&cache, (struct access_list){addresses, last_bytes, 256}, misses);
-        for (size_t i = 0; i < count; i++)
-            by_class[misses[i].class]++;
+            words[i] = data_word((i * row + column) * 8, 8, 0);
+        simulate(&caches, words, 256, outcomes);
+        for (size_t i = 0; i < 256; i++)
+            by_class[outcome_class(outcomes[i], 0)]++;
     }
 }
 
@@ -168,17 +213,18 @@ TEST(a_column_walk_conflicts_until_its_rows_are_padded)
     walk_columns(128, plain);
     walk_columns(136, padded);
     ck_assert_mem_eq(plain, ((uint64_t[]){0, 4096, 0, 28672}), sizeof(plain));
-    ck_assert_mem_eq(padded, ((uint64_t[]){0, 4096, 0, 0}), sizeof(padded));
+    ck_assert_mem_eq(padded, ((uint64_t[]){28672, 4096, 0, 0}), sizeof(padded));
 }
 
 TEST(impossible_caches_are_refused)
 {
     struct cache_geometry shape;
-    assert_ok(cache_geometry_parse("24.75M,11,64", &shape));
+    assert_ok(cache_geometry_parse(CACHE_LL, "24.75M,11,64", &shape));
     ck_assert_uint_eq(cache_geometry_sets(&shape), 36864);
-    assert_error(cache_geometry_parse("32K,12,64", &shape), "whole number of sets");
-    assert_error(cache_geometry_parse("32K,8,48", &shape), "power of two");
-    assert_error(cache_geometry_parse("32K,0,64", &shape), "ways");
-    assert_error(cache_geometry_parse("32K,8", &shape), "bytes,ways,line");
-    assert_error(cache_geometry_parse("1T,16,64", &shape), "at most");
+    assert_error(cache_geometry_parse(CACHE_LL, "32K,12,64", &shape), "whole number of sets");
+    assert_error(cache_geometry_parse(CACHE_LL, "32K,8,48", &shape), "power of two");
+    assert_error(cache_geometry_parse(CACHE_LL, "32K,0,64", &shape), "ways");
+    assert_error(cache_geometry_parse(CACHE_LL, "32K,8", &shape), "bytes,ways,line");
+    assert_error(cache_geometry_parse(CACHE_LL, "1T,16,64", &shape), "at most");
+    assert_error(cache_geometry_parse(CACHE_D1, "2M,8,64", &shape), "at most");
 }

@@ -1,5 +1,5 @@
-/* Applies the records that are not runs: memory that comes and goes, threads, signals, requests. */
-#include "objgrind/engine/ledger_steps.h"
+/* Applies the stream's records: memory that comes and goes, threads, signals, requests. */
+#include "objgrind/engine/ledger.h"
 
 /* Reads the shadow stack from the innermost frame outwards, after one address given directly. */
 struct shadow_chain {
@@ -20,7 +20,7 @@ static bool next_return_address(struct call_chain *base, struct code_place *plac
     }
     while (chain->unread_frames > 1) {
         const struct frame *frame = &ledger->calls.stack->frames.items[--chain->unread_frames];
-        if (!frame->is_jump) {
+        if (!(frame->flags & FRAME_IS_JUMP)) {
             *place = code_end_of(&ledger->code, frame->segment);
             return true;
         }
@@ -40,27 +40,32 @@ static struct shadow_chain chain_from(struct ledger *ledger, uint64_t innermost)
 static struct thread *thread_numbered(struct ledger *ledger, uint64_t number)
 {
     while (ledger->threads.count <= number)
-        vector_push(&ledger->threads,
-                    {.stack = calls_new_stack(&ledger->calls), .last.segment = NO_INDEX});
+        vector_push(&ledger->threads, {.stack = calls_new_stack(&ledger->calls)});
     return &ledger->threads.items[number];
 }
 
 static void switch_thread(struct ledger *ledger, uint64_t number)
 {
-    thread_numbered(ledger, ledger->thread)->stack = ledger->calls.stack;
-    ledger->calls.stack = thread_numbered(ledger, number)->stack;
+    struct thread *from = thread_numbered(ledger, ledger->thread);
+    from->stack = ledger->calls.stack;
+    from->last = ledger->last;
+    const struct thread *to = thread_numbered(ledger, number);
+    ledger->calls.stack = to->stack;
+    ledger->last = to->last;
     ledger->thread = number;
 }
 
 /* Its open calls end here, since the next thread may well be given the same stack. */
-static void end_thread(struct ledger *ledger, uint64_t number, uint32_t position)
+static void end_thread(struct ledger *ledger, uint64_t number)
 {
     uint32_t running = ledger->thread;
     switch_thread(ledger, number);
-    while (ledger->calls.stack->frames.count > 1)
-        ledger->toggling_frames -= calls_pop(&ledger->calls)->toggles;
+    for (struct call_stack *stack = ledger->calls.stack; stack->frames.count > 1;
+         stack->frames.count--) {
+        calls_close(&ledger->calls, vector_last(&stack->frames), &stack->clock);
+        ledger_note_frame(ledger, vector_last(&stack->frames), false);
+    }
     switch_thread(ledger, running);
-    ledger_update_collecting(ledger, position);
 }
 
 static void enter_signal(struct ledger *ledger)
@@ -72,8 +77,8 @@ static void enter_signal(struct ledger *ledger)
     };
     if (thread->interrupted.count == MAX_NESTING)
         thread->interrupted.count = 0;
-    vector_push(&thread->interrupted, {thread->last, ledger->calls.stack});
-    thread->last.segment = NO_INDEX;
+    vector_push(&thread->interrupted, {ledger->last, ledger->calls.stack});
+    ledger->last = (struct last_run){0};
 }
 
 static void leave_signal(struct ledger *ledger)
@@ -81,12 +86,12 @@ static void leave_signal(struct ledger *ledger)
     struct thread *thread = thread_numbered(ledger, ledger->thread);
     if (!thread->interrupted.count)
         return;
-    thread->last = vector_last(&thread->interrupted)->last;
+    ledger->last = vector_last(&thread->interrupted)->last;
     ledger->calls.stack = vector_last(&thread->interrupted)->stack;
     thread->interrupted.count--;
 }
 
-static void apply_control(struct ledger *ledger, enum control_action action, uint32_t position)
+static void apply_control(struct ledger *ledger, enum control_action action)
 {
     if (action == CONTROL_ZERO_COUNTS)
         ledger_zero(ledger);
@@ -96,17 +101,20 @@ static void apply_control(struct ledger *ledger, enum control_action action, uin
         ledger->switched_on = (action == CONTROL_START_COLLECTING) != inverted;
     if (action == CONTROL_TOGGLE_COLLECTING)
         ledger->switched_on = !ledger->switched_on;
-    ledger_update_collecting(ledger, position);
+    ledger->simulating = simulating_after(action, ledger->simulating);
 }
 
-void ledger_apply_note(struct ledger *ledger, uint32_t position, const uint64_t *record)
+void ledger_apply_record(struct ledger *ledger, const struct record *record)
 {
     struct address_space *space = &ledger->space;
-    const void *payload = record + 1;
+    const void *payload = record->payload;
     const struct range_record *range = payload;
     const struct allocate_record *allocation = payload;
     const struct pool_record *pool = payload;
-    switch (header_kind(*record)) {
+    switch (record->kind) {
+    case RECORD_SEGMENT:
+        code_describe_next(&ledger->code);
+        break;
     case RECORD_MAP:
         address_space_map(space, payload, CHAIN_FROM(ledger, 0));
         break;
@@ -117,7 +125,7 @@ void ledger_apply_note(struct ledger *ledger, uint32_t position, const uint64_t 
         address_space_allocate(space, allocation, CHAIN_FROM(ledger, allocation->return_address));
         break;
     case RECORD_FREE:
-        address_space_free(space, record[1]);
+        address_space_free(space, record->payload[0]);
         break;
     case RECORD_POOL:
         address_space_pool(space, pool, CHAIN_FROM(ledger, pool->code_address));
@@ -129,10 +137,10 @@ void ledger_apply_note(struct ledger *ledger, uint32_t position, const uint64_t 
         address_space_stack(space, ledger->thread, range->address, range->bytes);
         break;
     case RECORD_THREAD_SWITCH:
-        switch_thread(ledger, record[1]);
+        switch_thread(ledger, record->payload[0]);
         break;
     case RECORD_THREAD_EXIT:
-        end_thread(ledger, record[1], position);
+        end_thread(ledger, record->payload[0]);
         break;
     case RECORD_SIGNAL_ENTER:
         enter_signal(ledger);
@@ -141,7 +149,7 @@ void ledger_apply_note(struct ledger *ledger, uint32_t position, const uint64_t 
         leave_signal(ledger);
         break;
     case RECORD_CONTROL:
-        apply_control(ledger, record[1], position);
+        apply_control(ledger, record->payload[0]);
         break;
     default:
         break;

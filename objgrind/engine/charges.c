@@ -1,0 +1,245 @@
+#include "objgrind/engine/charges.h"
+
+#include "objgrind/base/cpu.h"
+
+enum {
+    /* A site is bound anew on one of this many strays. */
+    REBIND_PERIOD = 64,
+    /* A smaller heap block comes and goes, or is one of many that its sites visit. */
+    SMALLEST_BOUND_BLOCK = 1024,
+};
+
+static void on_map_change(void *context, uint64_t start, uint64_t end);
+
+void charges_init(struct charges *charges, struct code *code, struct object_map *map)
+{
+    *charges = (struct charges){.code = code, .map = map, .use_avx2 = cpu_has_avx2()};
+    tally_init(&charges->data);
+    tally_init(&charges->fetch_misses);
+    vector_resize(&charges->bindings, 1);
+    map->watcher = (struct map_watcher){on_map_change, charges};
+}
+
+void charges_deinit(struct charges *charges)
+{
+    tally_deinit(&charges->data);
+    tally_deinit(&charges->fetch_misses);
+    vector_for_each (binding, &charges->bindings)
+        vector_free(&binding->sites);
+    vector_free(&charges->bindings);
+    vector_free(&charges->free_bindings);
+    range_set_deinit(&charges->bound);
+    vector_free(&charges->rebindings);
+}
+
+static uint32_t *binding_of(const struct charges *charges, uint32_t site)
+{
+    return &charges->code->details.items[site / SEGMENT_MAX_ACCESSES]
+                .bindings[site % SEGMENT_MAX_ACCESSES];
+}
+
+/* Charges the accesses that stayed within bounds. */
+static void settle(struct charges *charges, uint32_t site)
+{
+    uint32_t segment = site / SEGMENT_MAX_ACCESSES, binding = *binding_of(charges, site);
+    uint32_t *charged = &charges->code->details.items[segment].charged[site % SEGMENT_MAX_ACCESSES];
+    uint32_t count = charges->code->states[segment].runs - *charged;
+    if (binding && count)
+        tally_add(&charges->data, charge_key(charges->bindings.items[binding].object, 0, site),
+                  count);
+    *charged += count;
+}
+
+static void unbind(struct charges *charges, uint32_t site)
+{
+    settle(charges, site);
+    *binding_of(charges, site) = 0;
+    charges->code->states[site / SEGMENT_MAX_ACCESSES].reach[site % SEGMENT_MAX_ACCESSES] = -1;
+}
+
+static void on_map_change(void *context, uint64_t start, uint64_t end)
+{
+    struct charges *charges = context;
+    for (const struct range *next;
+         (next = range_set_next(&charges->bound, start)) && next->start < end;) {
+        struct range gone;
+        range_set_take(&charges->bound, next->start, &gone);
+        struct binding *binding = &charges->bindings.items[gone.value];
+        vector_for_each (site, &binding->sites) {
+            if (*binding_of(charges, *site) == gone.value)
+                unbind(charges, *site);
+        }
+        binding->sites.count = 0;
+        vector_push(&charges->free_bindings, gone.value);
+    }
+}
+
+static uint32_t binding_for(struct charges *charges, struct span span)
+{
+    const struct range *known = range_set_next(&charges->bound, span.low);
+    if (known && known->start == span.low && known->end == span.high)
+        return known->value;
+    on_map_change(charges, span.low, span.high);
+    uint32_t index = charges->free_bindings.count
+                         ? charges->free_bindings.items[--charges->free_bindings.count]
+                         : vector_push(&charges->bindings, {0});
+    charges->bindings.items[index].object = span.object;
+    range_set_add(&charges->bound, (struct range){span.low, span.high, index, 0});
+    return index;
+}
+
+/* Before the list grows, drops the sites that have left, and those that stand in it twice. */
+static void join(struct charges *charges, uint32_t index, uint32_t site)
+{
+    struct binding *binding = &charges->bindings.items[index];
+    if (binding->sites.count == binding->sites.capacity) {
+        size_t kept = 0;
+        vector_for_each (member, &binding->sites) {
+            if (*binding_of(charges, *member) == index) {
+                *binding_of(charges, *member) = 0;
+                binding->sites.items[kept++] = *member;
+            }
+        }
+        binding->sites.count = kept;
+        vector_for_each (member, &binding->sites)
+            *binding_of(charges, *member) = index;
+        vector_reserve(&binding->sites, 2 * kept + 8);
+    }
+    vector_push(&binding->sites, site);
+    *binding_of(charges, site) = index;
+}
+
+static void rebind(struct charges *charges, uint32_t site, uint64_t word)
+{
+    uint64_t address = data_address(word);
+    struct span span = object_map_find_stable(charges->map, address);
+    if (span.object == ALLOCATOR_OBJECT)
+        return;
+    unbind(charges, site);
+    join(charges, binding_for(charges, span), site);
+    uint64_t below = min(address - span.low, 1U << 29), above = min(span.high - address, 1U << 30);
+    struct segment_state *state = &charges->code->states[site / SEGMENT_MAX_ACCESSES];
+    state->low[site % SEGMENT_MAX_ACCESSES] = word - below;
+    state->reach[site % SEGMENT_MAX_ACCESSES] = below + above - 1;
+}
+
+NEVER_INLINE static void consider_binding(struct charges *charges, uint32_t site, uint64_t word,
+                                          uint32_t index)
+{
+    const struct object *object = &charges->map->objects->all.items[index];
+    if (index != ALLOCATOR_OBJECT && (object->kind != OBJECT_HEAP ||
+                                      object->total_bytes >= SMALLEST_BOUND_BLOCK * object->blocks))
+        vector_push(&charges->rebindings, {site, word});
+}
+
+NEVER_INLINE static uint32_t charge_slowly(struct charges *charges, uint64_t word, uint32_t object,
+                                           uint64_t partial_key)
+{
+    if (object == UNKNOWN_OBJECT)
+        object = object_map_touch(charges->map, data_address(word));
+    tally_add(&charges->data, charge_key(object, 0, 0) | partial_key, 1);
+    return object;
+}
+
+/* `partial_key` lacks the object, which this gives. */
+ALWAYS_INLINE uint32_t charge(struct charges *charges, struct object_cache objects,
+                              struct tally_row *counts, uint64_t word, uint64_t partial_key)
+{
+    uint32_t object = object_cache_get(objects, data_address(word));
+    uint64_t key = charge_key(object, 0, 0) | partial_key;
+    struct tally_row *entry = tally_entry(counts, key);
+    /* No key in the tally has an unknown object, so this one test finds that too. */
+    if (unlikely(entry->key != key))
+        return charge_slowly(charges, word, object, partial_key);
+    entry->count++;
+    return object;
+}
+
+ALWAYS_INLINE void charge_each_stray(struct charges *charges, const uint64_t *words,
+                                     const uint16_t *strays, size_t count)
+{
+    const struct object_cache objects = charges->map->cache;
+    struct tally_row *counts = charges->data.cache;
+    struct segment_details *details = charges->code->details.items;
+    for (const uint16_t *end = strays + count; strays < end; strays++) {
+        const uint64_t *run = words + *strays / SEGMENT_MAX_ACCESSES;
+        size_t access = *strays % SEGMENT_MAX_ACCESSES, segment = fetch_segment(*run);
+        uint32_t site = site_of(segment, access);
+        uint32_t object = charge(charges, objects, counts, run[1 + access], site);
+        if (unlikely(++details[segment].charged[access] % REBIND_PERIOD == 8))
+            consider_binding(charges, site, run[1 + access], object);
+    }
+}
+
+AVX2_CODE static void charge_each_stray_avx2(struct charges *charges, const uint64_t *words,
+                                             const uint16_t *strays, size_t count)
+{
+    charge_each_stray(charges, words, strays, count);
+}
+
+void charge_strays(struct charges *charges, const uint64_t *words, const uint16_t *strays,
+                   size_t count)
+{
+    if (charges->use_avx2)
+        charge_each_stray_avx2(charges, words, strays, count);
+    else
+        charge_each_stray(charges, words, strays, count);
+    /* The latest first: a site that has strayed for long is here many times. */
+    for (uint32_t previous = NO_INDEX; charges->rebindings.count;) {
+        struct rebinding next = charges->rebindings.items[--charges->rebindings.count];
+        if (next.site != previous)
+            rebind(charges, next.site, next.word);
+        previous = next.site;
+    }
+}
+
+/* The number of a data word within its run. */
+static inline unsigned access_number(const uint64_t *word)
+{
+    unsigned fetches = _mm_movemask_pd(_mm_loadu_pd((const double *)word - 4)) |
+                       _mm_movemask_pd(_mm_loadu_pd((const double *)word - 2)) << 2;
+    return __builtin_clz(fetches) - (32 - SEGMENT_MAX_ACCESSES);
+}
+
+const struct miss *charge_misses(struct charges *charges, const uint64_t *words,
+                                 const struct miss *miss, size_t end)
+{
+    const struct object_cache objects = charges->map->cache;
+    struct tally_row *counts = charges->data.cache;
+    for (; miss->word < end; miss++) {
+        const uint64_t *word = &words[miss->word];
+        if (unlikely(word_is_fetch(*word))) {
+            tally_add(&charges->fetch_misses,
+                      charge_key(miss->part, miss->outcome, site_of(fetch_segment(*word), 0)), 1);
+            continue;
+        }
+        ptrdiff_t access = access_number(word);
+        charge(charges, objects, counts, *word,
+               charge_key(0, miss->outcome, site_of(fetch_segment(word[-1 - access]), access)));
+    }
+    return miss;
+}
+
+void charges_sweep(struct charges *charges)
+{
+    for (uint32_t segment = 0; segment < charges->code->details.count; segment++) {
+        struct segment_details *details = &charges->code->details.items[segment];
+        for (unsigned access = 0; access < SEGMENT_MAX_ACCESSES; access++) {
+            settle(charges, site_of(segment, access));
+            details->charged[access] = 0;
+        }
+        details->swept_runs += charges->code->states[segment].runs;
+        charges->code->states[segment].runs = 0;
+    }
+}
+
+void charges_zero(struct charges *charges)
+{
+    charges_sweep(charges);
+    vector_for_each (details, &charges->code->details)
+        details->swept_runs = 0;
+    tally_deinit(&charges->data);
+    tally_init(&charges->data);
+    tally_deinit(&charges->fetch_misses);
+    tally_init(&charges->fetch_misses);
+}

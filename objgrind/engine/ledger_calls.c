@@ -1,0 +1,194 @@
+/* Follows a stretch's calls and returns on the shadow stacks. */
+#include "objgrind/base/cpu.h"
+#include "objgrind/engine/ledger.h"
+#include "objgrind/engine/outcome_costs.h"
+
+/* What the loop keeps in registers. The stack's own clock and count of frames lag behind. */
+struct walk {
+    work_t start;   /* The stack's clock, had it run from the start of the stretch */
+    work_t counted; /* Masks a weight's fields: all zero unless collecting */
+    work_t now;
+    struct frame *top, *last_frame; /* The last that there is room for */
+    uint64_t stack_low, stack_bytes;
+    const struct miss *miss;
+    bool interrupted;
+};
+
+ALWAYS_INLINE void load_stack(struct walk *walk, struct call_stack *stack)
+{
+    vector_reserve(&stack->frames, stack->frames.count + 1);
+    walk->start += stack->clock - walk->now;
+    walk->now = stack->clock;
+    walk->top = vector_last(&stack->frames);
+    walk->last_frame = stack->frames.items + stack->frames.capacity - 1;
+    walk->stack_low = stack->low;
+    walk->stack_bytes = stack->high - stack->low;
+}
+
+ALWAYS_INLINE void save_stack(const struct walk *walk, struct call_stack *stack)
+{
+    stack->clock = walk->now;
+    stack->frames.count = walk->top + 1 - stack->frames.items;
+}
+
+/* Brings the clock and the innermost frame's misses up to the runs of this weight. */
+ALWAYS_INLINE void advance(struct ledger *ledger, struct walk *walk, uint64_t weight)
+{
+    const work_t shifts = {WEIGHT_INSTRUCTIONS, WEIGHT_READS, WEIGHT_WRITES, 0};
+    walk->now = walk->start + (((work_t){0} + weight) >> shifts & walk->counted);
+    size_t end = ledger->stretch.offset + (weight & WEIGHT_FIELD_MASK);
+    if (likely(walk->miss->word >= end))
+        return;
+    struct costs *costs = call_stack_misses(ledger->calls.stack, walk->top);
+    const uint64_t *words = ledger->stretch.words - ledger->stretch.offset;
+    for (; walk->miss->word < end; walk->miss++) {
+        uint64_t word = words[walk->miss->word];
+        costs_add_outcome(costs, walk->miss->outcome,
+                          word_is_fetch(word) ? AS_FETCH : AS_READ + data_is_write(word), 1);
+    }
+}
+
+ALWAYS_INLINE void pop(struct ledger *ledger, struct walk *walk)
+{
+    calls_close(&ledger->calls, walk->top, &walk->now);
+    if (unlikely(walk->top->flags & (FRAME_TOGGLES | FRAME_HAS_LOCALS))) {
+        ledger_note_frame(ledger, walk->top, false);
+        walk->interrupted = true;
+    }
+    walk->top--;
+}
+
+/* Pops the frames whose return addresses lie at or below `slot`. */
+ALWAYS_INLINE void unwind(struct ledger *ledger, struct walk *walk, uint64_t slot)
+{
+    if (unlikely(slot - walk->stack_low >= walk->stack_bytes)) {
+        save_stack(walk, ledger->calls.stack);
+        calls_switch_stack(&ledger->calls, &ledger->space.map, slot);
+        load_stack(walk, ledger->calls.stack);
+    }
+    while (walk->top->return_slot <= slot)
+        pop(ledger, walk);
+}
+
+ALWAYS_INLINE void push(struct ledger *ledger, struct walk *walk, uint64_t slot, uint32_t segment,
+                        uint32_t flags)
+{
+    if (unlikely(walk->top == walk->last_frame)) {
+        save_stack(walk, ledger->calls.stack);
+        load_stack(walk, ledger->calls.stack);
+    }
+    struct frame *frame = ++walk->top;
+    frame->at_entry = walk->now;
+    frame->return_slot = slot;
+    frame->segment = segment;
+    frame->edge = 0;
+    frame->flags = flags;
+}
+
+/* Makes the innermost frame that of a function that was jumped to. False if that is no call. */
+ALWAYS_INLINE bool frame_jump(struct ledger *ledger, struct walk *walk, uint32_t from, uint32_t to)
+{
+    const struct code *code = &ledger->code;
+    size_t depth = walk->top - ledger->calls.stack->frames.items;
+    if (code->states[from].roles & ROLE_RETURNS)
+        return false;
+    if (!walk->top->edge && depth)
+        return true;
+    if (code->states[to].roles & ROLE_LOOSE ||
+        code->details.items[from].function == code->details.items[to].function)
+        return false;
+    /* Functions that jump to each other, as a state machine's do, must not pile up frames. */
+    enum {
+        MAX_JUMPS = 16
+    };
+    if (depth > MAX_JUMPS && walk->top[-MAX_JUMPS].return_slot == walk->top->return_slot)
+        pop(ledger, walk);
+    push(ledger, walk, walk->top->return_slot, from, FRAME_IS_JUMP);
+    return true;
+}
+
+ALWAYS_INLINE void enter(struct ledger *ledger, struct walk *walk, struct last_run last,
+                         uint32_t to, unsigned roles)
+{
+    uint32_t from = fetch_segment(last.fetch);
+    struct segment_state *states = ledger->code.states;
+    if (likely(states[from].roles & ROLE_CALLS)) {
+        unwind(ledger, walk, data_address(last.word));
+        push(ledger, walk, data_address(last.word), from, 0);
+    } else if (!frame_jump(ledger, walk, from, to)) {
+        return;
+    }
+    if (roles & ROLE_STUB)
+        return;
+    struct frame *frame = walk->top;
+    uint32_t edge = states[frame->segment].last_edge;
+    if (unlikely(ledger->calls.edges.items[edge].to != to)) {
+        edge = calls_find_edge(&ledger->calls, frame->segment, to);
+        states[frame->segment].last_edge = edge < 1 << 24 ? edge : 0;
+    }
+    frame->edge = edge;
+    uint64_t counts = ledger->collecting;
+    if (unlikely(roles & (ROLE_TOGGLES | ROLE_HAS_LOCALS))) {
+        frame->flags |= roles & (ROLE_TOGGLES | ROLE_HAS_LOCALS);
+        ledger_note_frame(ledger, frame, true);
+        walk->interrupted = true;
+        counts |= ledger->simulating && roles & ROLE_TOGGLES;
+    }
+    /* The call itself is counted with the rest of its work, as the frame closes. */
+    frame->at_entry -= (work_t){0, 0, 0, counts};
+}
+
+ALWAYS_INLINE uint64_t follow(struct ledger *ledger, struct walk *walk)
+{
+    const struct stretch *stretch = &ledger->stretch;
+    const struct transfer *end = stretch->transfers + (stretch->weight >> WEIGHT_TRANSFERS);
+    for (const struct transfer *transfer = stretch->transfers; transfer < end; transfer++) {
+        uint64_t weight = transfer->weight_before;
+        const uint64_t *run = stretch->words + (weight & WEIGHT_FIELD_MASK);
+        const struct segment_state *state = &ledger->code.states[fetch_segment(*run)];
+        unsigned roles = state->roles;
+        if (roles & ROLE_ENTERS && likely(transfer->fetch_before)) {
+            advance(ledger, walk, weight);
+            struct last_run last = {transfer->fetch_before, weight ? run[-1] : ledger->last.word};
+            enter(ledger, walk, last, fetch_segment(*run), roles);
+            if (unlikely(walk->interrupted)) {
+                ledger->last.fetch = 0;
+                return weight;
+            }
+        }
+        if (roles & ROLE_RETURNS) {
+            advance(ledger, walk, weight + state->weight);
+            unwind(ledger, walk, data_address(run[fetch_accesses(*run)]));
+            if (unlikely(walk->interrupted)) {
+                ledger->last.fetch = 0;
+                return weight + state->weight;
+            }
+        }
+    }
+    advance(ledger, walk, stretch->weight);
+    ledger->last = (struct last_run){stretch->last_fetch,
+                                     stretch->words[(stretch->weight & WEIGHT_FIELD_MASK) - 1]};
+    return stretch->weight;
+}
+
+ALWAYS_INLINE uint64_t follow_calls(struct ledger *ledger, const struct miss *miss)
+{
+    static const struct miss no_misses = {.word = NO_WORD};
+    struct walk walk = {.miss = ledger->collecting ? miss : &no_misses};
+    if (ledger->collecting)
+        walk.counted = (work_t){WEIGHT_INSTRUCTION_MASK, WEIGHT_FIELD_MASK, WEIGHT_FIELD_MASK, 0};
+    load_stack(&walk, ledger->calls.stack);
+    uint64_t weight = follow(ledger, &walk);
+    save_stack(&walk, ledger->calls.stack);
+    return weight;
+}
+
+AVX2_VARIANT static uint64_t follow_calls_avx2(struct ledger *ledger, const struct miss *miss)
+{
+    return follow_calls(ledger, miss);
+}
+
+uint64_t ledger_follow_calls(struct ledger *ledger, const struct miss *miss)
+{
+    return ledger->use_avx2 ? follow_calls_avx2(ledger, miss) : follow_calls(ledger, miss);
+}

@@ -1,0 +1,123 @@
+#include "objgrind/engine/simulation.h"
+
+static void empty_lower_levels(struct simulation *simulation)
+{
+    for (unsigned i = 0; i < ARRAY_SIZE(simulation->lower); i++) {
+        cache_deinit(&simulation->lower[i]);
+        if (simulation->machine->caches[CACHE_L2 + i].bytes)
+            cache_init(&simulation->lower[i], &simulation->machine->caches[CACHE_L2 + i]);
+    }
+}
+
+void simulation_init(struct simulation *simulation, const struct engine_options *options,
+                     struct segment_store *segments)
+{
+    *simulation = (struct simulation){.machine = &options->machine,
+                                      .segments = segments,
+                                      .simulating = !options->skip_simulating_at_start,
+                                      .lower_simulating = !options->skip_simulating_at_start,
+                                      .first_level = first_level_new(&options->machine)};
+    empty_lower_levels(simulation);
+}
+
+void simulation_deinit(struct simulation *simulation)
+{
+    first_level_free(simulation->first_level);
+    for (unsigned i = 0; i < ARRAY_SIZE(simulation->lower); i++)
+        cache_deinit(&simulation->lower[i]);
+}
+
+static void run_words(struct simulation *simulation, struct batch *batch, size_t from, size_t to)
+{
+    if (simulation->simulating)
+        batch->miss_count = first_level_run(simulation->first_level, batch->chunk.words, from, to,
+                                            batch->misses + batch->miss_count) -
+                            batch->misses;
+}
+
+void simulate_first_level(struct simulation *simulation, struct batch *batch)
+{
+    size_t done = 0;
+    batch->miss_count = 0;
+    for (const struct record *record = NULL; (record = chunk_next_record(&batch->chunk, record));) {
+        if (record->kind == RECORD_SEGMENT)
+            segment_store_add(simulation->segments, (const struct segment *)record->payload);
+        if (record->kind != RECORD_CONTROL)
+            continue;
+        run_words(simulation, batch, done, record->position);
+        done = record->position;
+        if (record->payload[0] == CONTROL_START_SIMULATING && !simulation->simulating) {
+            first_level_free(simulation->first_level);
+            simulation->first_level = first_level_new(simulation->machine);
+        }
+        simulation->simulating = simulating_after(record->payload[0], simulation->simulating);
+    }
+    run_words(simulation, batch, done, batch->chunk.word_count);
+    batch->misses[batch->miss_count].word = NO_WORD;
+    batch->segment_count = simulation->segments->count;
+}
+
+/* Blames a missed line on the first instruction that reaches it, and gives that as an access. */
+static uint64_t blame_instruction(const struct simulation *simulation, uint64_t word,
+                                  struct miss *miss)
+{
+    const struct segment *segment = segment_at(simulation->segments, fetch_segment(word));
+    uint64_t line_bytes = simulation->machine->caches[CACHE_I1].line;
+    uint64_t line = (fetch_address(word) & -line_bytes) + miss->part * line_bytes;
+    unsigned instruction = 0;
+    uint64_t address = segment->address;
+    while (instruction + 1 < segment->instruction_count &&
+           address % NEAR_ADDRESS_LIMIT + segment->lengths[instruction] <= line)
+        address += segment->lengths[instruction++];
+    miss->part = instruction;
+    return data_word(address, segment->lengths[instruction], 0);
+}
+
+/* Takes as many of the misses as fit, and gives the first that did not. */
+static struct miss *descend(struct simulation *simulation, const struct batch *batch,
+                            struct miss *misses, size_t end_word)
+{
+    struct descent *descent = &simulation->descent;
+    size_t count = 0, pending = 0;
+    for (; count < DESCENT_CAPACITY && misses[count].word < end_word; count++) {
+        struct miss *miss = &misses[count];
+        uint64_t access = batch->chunk.words[miss->word];
+        descent->pending[pending++] = count;
+        if (unlikely(word_is_fetch(access))) {
+            access = blame_instruction(simulation, access, miss);
+            /* An instruction misses once, even if both its lines do. */
+            if (miss > batch->misses && miss[-1].word == miss->word &&
+                miss[-1].part == miss->part) {
+                miss->outcome = NO_MISS;
+                pending--;
+            }
+        }
+        descent->accesses[count] = access;
+        descent->outcomes[count] = miss->outcome;
+    }
+    descent->pending_count = pending;
+    for (unsigned i = 0; i < ARRAY_SIZE(simulation->lower); i++) {
+        if (simulation->lower[i].tags)
+            cache_run(&simulation->lower[i], i + 1, descent);
+    }
+    for (size_t i = 0; i < count; i++)
+        misses[i].outcome = descent->outcomes[i];
+    return misses + count;
+}
+
+void simulate_lower_levels(struct simulation *simulation, struct batch *batch)
+{
+    struct miss *next = batch->misses;
+    for (const struct record *record = NULL; (record = chunk_next_record(&batch->chunk, record));) {
+        if (record->kind != RECORD_CONTROL)
+            continue;
+        while (next->word < record->position)
+            next = descend(simulation, batch, next, record->position);
+        if (record->payload[0] == CONTROL_START_SIMULATING && !simulation->lower_simulating)
+            empty_lower_levels(simulation);
+        simulation->lower_simulating =
+            simulating_after(record->payload[0], simulation->lower_simulating);
+    }
+    while (next->word != NO_WORD)
+        next = descend(simulation, batch, next, NO_WORD);
+}

@@ -1,0 +1,58 @@
+/*
+ * One core's instruction and data caches, which see every word of the stream.
+ *
+ * A hit only stamps its way with the time, and a hashed hint says which way that is, so it loads
+ * nothing that an earlier hit has stored. A miss evicts the way with the lowest stamp.
+ */
+#pragma once
+
+#include "objgrind/base/access_word.h"
+#include "objgrind/sim/ghosts.h"
+#include "objgrind/sim/line_keys.h"
+#include "objgrind/sim/outcome.h"
+
+/* A word that missed. A fetch word has one of these for each of its lines that did. */
+struct miss {
+    uint16_t word;
+    uint16_t outcome : OUTCOME_BITS;   /* A fetch's class is always MISS_CAPACITY here */
+    uint16_t part : 16 - OUTCOME_BITS; /* Which of a fetch's lines, from 0 */
+};
+
+enum {
+    MAX_MISSES_PER_WORD = 4,
+    FIRST_LEVEL_SLOTS = 1 << 16,
+    FIRST_LEVEL_HINTS = 1 << 16,
+    FIRST_LEVEL_STRIP = 512, /* Words whose keys are worked out at a time */
+};
+
+struct first_cache {
+    struct line_keys keys;
+    uint32_t ways, set_stride; /* Sets are padded to whole vectors */
+    uint32_t first_slot, slot_count;
+    uint32_t first_hint;
+};
+
+struct first_level {
+    struct first_cache instructions, data;
+    uint32_t hint_mask;
+    int32_t now;
+    bool use_avx2;     /* Either way the results are the same */
+    uint64_t *touched; /* A bit for each key of the data cache */
+    struct miss *next_miss;
+
+    _Alignas(64) uint32_t strip_keys[FIRST_LEVEL_STRIP], strip_hints[FIRST_LEVEL_STRIP];
+    uint16_t hints[FIRST_LEVEL_HINTS]; /* Slots. The first few hold no line */
+    uint32_t tags[FIRST_LEVEL_SLOTS];
+    stamp_t stamps[FIRST_LEVEL_SLOTS];
+    struct ghosts ghosts;
+};
+
+struct first_level *first_level_new(const struct machine *machine);
+void first_level_free(struct first_level *level);
+
+/*
+ * Runs words[from] up to words[to], reading up to 7 more. Appends the misses in order, and gives
+ * the end of the list.
+ */
+struct miss *first_level_run(struct first_level *level, const uint64_t *words, size_t from,
+                             size_t to, struct miss *misses);

@@ -1,0 +1,28 @@
+#include "objgrind/sim/line_keys.h"
+
+enum {
+    REGION_LINES = 1 << 18
+};
+
+void line_keys_init(struct line_keys *keys, const struct cache_geometry *geometry)
+{
+    uint32_t sets = cache_geometry_sets(geometry);
+    *keys = (struct line_keys){.shift = __builtin_ctz(geometry->line),
+                               .sets = sets,
+                               .reciprocal = sets & (sets - 1) ? UINT64_MAX / sets + 1 : 0};
+}
+
+void line_keys_deinit(struct line_keys *keys)
+{
+    index_map_deinit(&keys->far_regions);
+}
+
+/* Each far region gets keys of its own, in order of first use, for as long as they last. */
+uint32_t line_keys_far(struct line_keys *keys, uint64_t line)
+{
+    uint32_t sets = keys->sets, region_lines = round_up(REGION_LINES, sets);
+    uint32_t first = round_up(FAR_KEYS, sets), regions = (NO_LINE_KEY - first) / region_lines;
+    uint32_t region =
+        index_map_intern(&keys->far_regions, line / region_lines, keys->far_regions.count);
+    return first + region % regions * region_lines + line % region_lines;
+}

@@ -1,0 +1,34 @@
+/* Names lines with 32 bits. A near line's key is its number; any key is in its line's set. */
+#pragma once
+
+#include "objgrind/base/index_map.h"
+#include "objgrind/sim/geometry.h"
+
+#define FAR_KEYS (1U << 31)
+/* No line has this key, or the one above. */
+#define NO_LINE_KEY (UINT32_MAX - 1)
+
+struct line_keys {
+    unsigned shift;
+    uint32_t sets;
+    uint64_t reciprocal; /* Of `sets`; 0 for a power of two */
+    struct index_map far_regions;
+};
+
+void line_keys_init(struct line_keys *keys, const struct cache_geometry *geometry);
+void line_keys_deinit(struct line_keys *keys);
+
+uint32_t line_keys_far(struct line_keys *keys, uint64_t line);
+
+static inline uint32_t line_key(struct line_keys *keys, uint64_t line)
+{
+    return likely(line < FAR_KEYS) ? line : line_keys_far(keys, line);
+}
+
+/* key % sets, without a division. */
+static inline uint32_t key_set(uint32_t key, uint32_t sets, uint64_t reciprocal)
+{
+    if (likely(!reciprocal))
+        return key & (sets - 1);
+    return (unsigned __int128)(reciprocal * key) * sets >> 64;
+}

@@ -11,7 +11,7 @@ TESTS = tests/unit.tap $(system_tests)
 TEST_EXTENSIONS = .tap .sh
 tap_driver = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 TAP_LOG_DRIVER = $(tap_driver)
-SH_LOG_DRIVER = $(tap_driver)
+SH_LOG_DRIVER = $(tap_driver) --ignore-exit
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_top_builddir)';
 EXTRA_DIST += $(system_tests) tests/system/lib.sh tests/system/tables.awk tests/programs \

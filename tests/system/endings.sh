@@ -32,7 +32,9 @@ start() {
     compile endings.c
     mkfifo input
     set -m
-    objgrind run -q "${CACHES[@]}" -- ./endings "$1" <input >output 2>errors &
+    # Tests that run in the background would hand down an ignored SIGINT.
+    env --default-signal=INT objgrind run -q "${CACHES[@]}" -- ./endings "$1" \
+        <input >output 2>errors &
     set +m
     program=$!
     exec 3>input

@@ -9,7 +9,7 @@ PATH=${BUILD_DIR:?set BUILD_DIR to the build folder}/bin:$PATH
 VALGRIND=$(sed -n 's/^VALGRIND = //p' "$BUILD_DIR/Makefile")
 export VALGRIND LC_ALL=C.UTF-8
 unset DEBUGINFOD_URLS
-readonly SKIP_STATUS=77
+readonly SKIP_STATUS=77 TEST_SECONDS=120
 
 # Counts must not depend on the host.
 CACHES=("--I1=32K,8,64" "--D1=32K,8,64" "--L2=256K,8,64" "--LL=2M,16,64")
@@ -152,22 +152,35 @@ no_process_is_left() {
     [[ -z $(processes_of_test) ]]
 }
 
+# end_processes WHY
+end_processes() {
+    local processes
+    mapfile -t processes < <(processes_of_test)
+    echo "$1; ending processes ${processes[*]}"
+    kill -KILL "${processes[@]}"
+}
+
+# Waits for the end of its input.
+watchdog() {
+    read -rt "$TEST_SECONDS" || (($? == 1)) || end_processes "the test took over $TEST_SECONDS s"
+}
+
 # An engine has no parent to see its exit status, and may outlive its program, as its leak check
 # does. So sanitizers report to files, which are read once every process has gone.
 run_test() {
-    local status left
+    local status running
+    exec {running}> >(watchdog)
     (
         set -euo pipefail
         export ASAN_OPTIONS=log_path=$TEST_DIR.sanitizer
         export UBSAN_OPTIONS=log_path=$TEST_DIR.sanitizer:print_stacktrace=1
         cd "$TEST_DIR"
         "$1"
-    )
+    ) {running}>&-
     status=$?
+    exec {running}>&-
     if ! eventually no_process_is_left; then
-        mapfile -t left < <(processes_of_test)
-        echo "processes were left behind: ${left[*]}"
-        kill -KILL "${left[@]}"
+        end_processes "the test did not end all that it started"
         status=1
     fi
     ! cat "$TEST_DIR".sanitizer.* 2>/dev/null || status=1

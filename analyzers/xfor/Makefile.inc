@@ -16,3 +16,11 @@ libobjgrind_a_SOURCES += \
 	%D%/writer.c %D%/writer.h
 bin_objgrind_SOURCES += analyzers/cli/xfor.c
 system_tests += tests/system/xfor.sh
+
+xforexamplesdir = $(docdir)/examples/xfor
+dist_xforexamples_DATA = \
+	docs/examples/xfor/3mm.c \
+	docs/examples/xfor/example.h \
+	docs/examples/xfor/gauss.c \
+	docs/examples/xfor/mvt.c \
+	docs/examples/xfor/syr2k.c

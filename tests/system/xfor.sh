@@ -81,6 +81,19 @@ for $((40 * 3)) 0
 inner-for $((2 * 15)) 0"
 }
 
+test_examples_give_the_originals_results() {
+    local examples=$SOURCE_DIR/docs/examples/xfor kernel version
+    for kernel in mvt 3mm syr2k gauss; do
+        "$CC" -DN=37 -DORIGINAL "$examples/$kernel.c" -o original
+        ./original >wanted
+        ! grep -qx 0000000000000000 wanted || fail "$kernel computes nothing"
+        for version in XFOR BY_HAND; do
+            build "$examples/$kernel.c" -DN=37 -D$version -I"$examples" -Wall -Wextra -Werror
+            assert_equal "$(./out)" "$(cat wanted)" "$kernel, $version"
+        done
+    done
+}
+
 test_the_rest_passes_through() {
     cat >in.c <<'EOF'
 /* xfor (a; b) */ // xfor ( \

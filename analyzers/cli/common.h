@@ -17,7 +17,7 @@
 
 /* For the end of a command's list of options. */
 #define COMMON_OPTIONS_HELP                                                                        \
-    "  --format=FORMAT   text, json, csv or html (default: as -o's suffix says, or text)\n"        \
+    "  --format=FORMAT   text, json, csv, html or markdown (default: by -o's suffix, or text)\n"   \
     "  -o, --output=FILE write to FILE instead of standard output\n"                               \
     "  --top=N           list only the worst N\n"                                                  \
     "  --table=KEY       the list that CSV holds, by its key in the JSON (default: the first)\n"
@@ -38,6 +38,7 @@ struct command_option {
 
 struct arguments {
     struct document_view view;
+    bool names_format;  /* By --format */
     const char *output; /* NULL for standard output */
     char **operands;    /* All that is no option, with what follows `--` */
     int operand_count;

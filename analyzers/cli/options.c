@@ -9,8 +9,11 @@ enum {
     FIRST_OPTION = 256 /* It returns this plus the option's index */
 };
 
-static const char *const format_names[FORMAT_COUNT + 1] = {
-    [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv", [FORMAT_HTML] = "html"};
+static const char *const format_names[FORMAT_COUNT + 1] = {[FORMAT_TEXT] = "text",
+                                                           [FORMAT_JSON] = "json",
+                                                           [FORMAT_CSV] = "csv",
+                                                           [FORMAT_HTML] = "html",
+                                                           [FORMAT_MARKDOWN] = "markdown"};
 
 /* NO_INDEX if there is none. */
 static unsigned find_choice(const char *const *choices, const char *value)
@@ -101,6 +104,8 @@ static enum document_format implied_format(const struct arguments *arguments)
     unsigned format = dot ? find_choice(format_names, dot + 1) : NO_INDEX;
     if (format != NO_INDEX)
         return format;
+    if (dot && strcasecmp(dot, ".md") == 0)
+        return FORMAT_MARKDOWN;
     return arguments->view.table ? FORMAT_CSV : FORMAT_TEXT;
 }
 
@@ -122,6 +127,7 @@ struct error *parse_arguments(int argc, char **argv, const struct command_option
     if (arguments->output && strcmp(arguments->output, "-") == 0)
         arguments->output = NULL;
     arguments->view.top = top == UINT64_MAX ? 0 : top;
+    arguments->names_format = format != NO_INDEX;
     arguments->view.format = format != NO_INDEX ? format : implied_format(arguments);
     if (arguments->view.table && arguments->view.format != FORMAT_CSV)
         return error_new("--table applies only to --format=csv");

@@ -5,6 +5,7 @@ libobjgrind_a_SOURCES += \
 	%D%/grid.c \
 	%D%/html.c \
 	%D%/json.c \
+	%D%/markdown.c \
 	%D%/render.h \
 	%D%/text.c
 bin_objgrind_SOURCES += analyzers/cli/common.c analyzers/cli/common.h analyzers/cli/options.c

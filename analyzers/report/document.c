@@ -144,8 +144,11 @@ void table_add_cells(struct table *table, const struct cell *cells, size_t count
 
 struct error *document_render(const struct document *document, FILE *stream)
 {
-    static void (*const renderers[FORMAT_COUNT])(const struct document *, FILE *) = {
-        [FORMAT_TEXT] = render_text, [FORMAT_JSON] = render_json, [FORMAT_HTML] = render_html};
+    static void (*const renderers[FORMAT_COUNT])(const struct document *,
+                                                 FILE *) = {[FORMAT_TEXT] = render_text,
+                                                            [FORMAT_JSON] = render_json,
+                                                            [FORMAT_HTML] = render_html,
+                                                            [FORMAT_MARKDOWN] = render_markdown};
     if (document->view.format == FORMAT_CSV)
         return render_csv(document, stream);
     renderers[document->view.format](document, stream);

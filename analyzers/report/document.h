@@ -28,6 +28,7 @@ enum document_format {
     FORMAT_JSON,
     FORMAT_CSV,
     FORMAT_HTML,
+    FORMAT_MARKDOWN,
     FORMAT_COUNT,
 };
 
@@ -96,7 +97,7 @@ void document_value(struct document *document, const char *key, struct cell valu
 
 static inline bool document_is_for_people(const struct document *document)
 {
-    return document->view.format == FORMAT_TEXT || document->view.format == FORMAT_HTML;
+    return document->view.format != FORMAT_JSON && document->view.format != FORMAT_CSV;
 }
 
 /* How many of `count` rows to list: as --top says; else `usual` as text, more as HTML, or all. */

@@ -88,6 +88,10 @@ TEST(hostile_names_stay_text)
     assert_renders(&document, FORMAT_CSV, "name\n\"'=<b>\"\"&\\x0a\\x1b\\xff\"\n");
     document_paragraph(&document, "%s", document.title = name);
     document_code(&document, "%s", name);
+    assert_renders(&document, FORMAT_MARKDOWN,
+                   "| Name |\n|---|\n| =\\<b\\>\"\\&\\\\x0a\\\\x1b\\\\xff |\n\n"
+                   "=\\<b\\>\"\\&\\\\x0a\\\\x1b\\\\xff\n\n"
+                   "```\n=<b>\"&\n\\x1b\\xff\n```\n\n");
     AUTO_FREE char *html = render(&document, FORMAT_HTML);
     ck_assert(strstr(html, "<td>=&#60;b&#62;&#34;&#38;\\x0a\\x1b\\xff</td>"));
     ck_assert(!strstr(html, "<b>") && !strpbrk(html, "\033\xff"));

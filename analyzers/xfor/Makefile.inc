@@ -7,6 +7,7 @@ libobjgrind_a_SOURCES += \
 	%D%/order.c %D%/order.h \
 	%D%/output.c %D%/output.h \
 	%D%/parse.h \
+	%D%/plan.c %D%/plan.h \
 	%D%/pragma.c %D%/pragma.h \
 	%D%/schedule.c %D%/schedule.h \
 	%D%/source.c %D%/source.h \

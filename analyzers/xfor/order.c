@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analyzers/xfor/nest.h"
+#include "analyzers/xfor/plan.h"
 
 /* Of all the loops at all levels, in one file. */
 enum {
@@ -138,17 +138,11 @@ static struct error *list_nest(struct enumerator *enumerator, const struct xfor_
 
 static struct error *list_nests(struct enumerator *enumerator, const struct xfor_source *source)
 {
-    bool has_nest = false;
-    for (const struct token *token = source->tokens.items + 1; token->kind != TOKEN_END; token++) {
-        if (!xfor_starts_at(token))
-            continue;
-        CLEANUP(xfor_nest_deinit) struct xfor_nest nest = {0};
-        TRY(xfor_parse(&nest, token));
-        TRY(list_nest(enumerator, &nest));
-        token = nest.range.end - 1;
-        has_nest = true;
-    }
-    return has_nest ? NULL : error_new("%s has no xfor", source->name);
+    CLEANUP(xfor_plan_deinit) struct xfor_plan plan = {0};
+    TRY(xfor_plan_parse(&plan, source, false));
+    vector_for_each (planned, &plan.nests)
+        TRY(list_nest(enumerator, &(*planned)->nest));
+    return plan.nests.count ? NULL : error_new("%s has no xfor", source->name);
 }
 
 struct error *xfor_order(const struct xfor_source *source, const char *const *settings,

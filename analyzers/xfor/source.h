@@ -50,6 +50,12 @@ MUST_CHECK struct error *xfor_source_init(struct xfor_source *source, const char
 MUST_CHECK struct error *xfor_source_read(struct xfor_source *source, const char *path);
 void xfor_source_deinit(struct xfor_source *source);
 
+/* From the first byte after any mark to the last. */
+static inline struct token_range source_range(const struct xfor_source *source)
+{
+    return (struct token_range){source->tokens.items, vector_last(&source->tokens) + 1};
+}
+
 /* "file:line:column: cause". */
 MUST_CHECK struct error *token_error(const struct token *token, const char *format, ...)
     PRINTF_LIKE(2, 3);

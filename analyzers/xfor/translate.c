@@ -1,27 +1,19 @@
 #include "analyzers/xfor/translate.h"
 
+#include "analyzers/xfor/plan.h"
 #include "analyzers/xfor/writer.h"
 
-/* Nests in the labelled statements of other nests. */
-enum {
-    MAX_ENCLOSING_NESTS = 8
-};
-
 struct translation {
-    bool is_compact;
-    unsigned enclosing_nests;
+    const struct xfor_plan *plan;
+    size_t next_nest;
 };
 
-static struct error *translate_range(struct translation translation, struct token_range range,
+static struct error *translate_range(struct translation *translation, struct token_range range,
                                      struct xfor_output *output);
 
-static bool has_unique_use(const struct xfor_nest *nest)
+static struct error *refuse_size(const struct token *place)
 {
-    for (unsigned number = 0; number < nest->statement_count; number++) {
-        if (nest->statements[number].unique_use)
-            return true;
-    }
-    return false;
+    return token_error(place, "the output passes its limit of %d MiB here", XFOR_MAX_OUTPUT_MIB);
 }
 
 struct bodies {
@@ -34,49 +26,39 @@ static void bodies_deinit(struct bodies *bodies)
         output_deinit(&bodies->of[number]);
 }
 
-static struct error *translate_bodies(struct translation translation, const struct xfor_nest *nest,
+static struct error *translate_bodies(struct translation *translation, const struct xfor_nest *nest,
                                       const struct xfor_source *source, struct bodies *bodies)
 {
-    translation.enclosing_nests++;
+    size_t bytes = 0;
     for (unsigned number = 0; number < nest->statement_count; number++) {
         struct xfor_output *body = &bodies->of[number];
         body->source = source;
         output_text(body, "\n");
         output_move_to(body, nest->statements[number].body.start);
         TRY(translate_range(translation, nest->statements[number].body, body));
+        bytes += body->text.count;
+        if (bytes > XFOR_MAX_OUTPUT_MIB << 20)
+            return refuse_size(nest->statements[number].label);
     }
     return NULL;
 }
 
-static struct error *translate_nest(struct translation translation, const struct xfor_nest *nest,
-                                    struct xfor_output *output)
+static struct error *translate_nest(struct translation *translation,
+                                    const struct planned_nest *planned, struct xfor_output *output)
 {
-    if (translation.enclosing_nests == MAX_ENCLOSING_NESTS)
-        return token_error(nest->levels[0]->keyword,
-                           "at most %d nests may stand in one another's statements",
-                           MAX_ENCLOSING_NESTS);
+    const struct xfor_nest *nest = &planned->nest;
     CLEANUP(bodies_deinit) struct bodies bodies = {0};
     TRY(translate_bodies(translation, nest, output->source, &bodies));
-    CLEANUP(xfor_loops_deinit) struct xfor_loops loops = {0};
-    bool is_compact = translation.is_compact || has_unique_use(nest);
-    TRY(xfor_schedule(&loops, nest, is_compact));
-    AUTO_FREE char *prefix = xformat("xfor%.0u_", translation.enclosing_nests);
+    AUTO_FREE char *prefix = xformat("xfor%.0u_", planned->enclosing_nests);
     struct nest_writer writer = {.nest = nest,
                                  .output = output,
                                  .bodies = bodies.of,
                                  .prefix = prefix,
-                                 .is_compact = is_compact};
-    TRY(write_nest(&writer, loops.tree));
+                                 .is_compact = planned->is_compact};
+    TRY(write_nest(&writer, translation->plan->shapes.items[planned->shape].loops.tree));
     output_move_to(output, nest->range.end - 1);
     output_text(output, "}");
     return NULL;
-}
-
-static struct error *check_size(const struct xfor_output *output, const struct token *place)
-{
-    if (!output->is_full)
-        return NULL;
-    return token_error(place, "the output passes its limit of %d MiB here", XFOR_MAX_OUTPUT_MIB);
 }
 
 /* Copies the source from `*copied` up to `end`. */
@@ -103,19 +85,20 @@ static void restore_line(struct xfor_output *output, const char **copied,
     output_move_to(output, &end);
 }
 
-static struct error *translate_range(struct translation translation, struct token_range range,
+static struct error *translate_range(struct translation *translation, struct token_range range,
                                      struct xfor_output *output)
 {
     const char *copied = range.start->text;
     int conditionals = 0, with_nests = 0; /* Those that are open, and how many of them hold one */
     for (const struct token *token = range.start; token < range.end; token++) {
         if (xfor_starts_at(token)) {
-            CLEANUP(xfor_nest_deinit) struct xfor_nest nest = {0};
-            TRY(xfor_parse(&nest, token));
-            copy_until(output, &copied, max(copied, nest.range.start->text));
-            TRY(translate_nest(translation, &nest, output));
-            TRY(check_size(output, token));
-            token = nest.range.end - 1;
+            const struct planned_nest *planned =
+                translation->plan->nests.items[translation->next_nest++];
+            copy_until(output, &copied, max(copied, planned->nest.range.start->text));
+            TRY(translate_nest(translation, planned, output));
+            if (output->is_full)
+                return refuse_size(token);
+            token = planned->nest.range.end - 1;
             copied = end_of(token);
             with_nests = conditionals;
         } else if (token->kind == TOKEN_DIRECTIVE) {
@@ -128,17 +111,19 @@ static struct error *translate_range(struct translation translation, struct toke
         }
     }
     copy_until(output, &copied, max(copied, end_of(range.end - 1)));
-    return check_size(output, range.end - 1);
+    return output->is_full ? refuse_size(range.end - 1) : NULL;
 }
 
 struct error *xfor_translate(const struct xfor_source *source, bool is_compact,
                              struct xfor_output *output)
 {
+    CLEANUP(xfor_plan_deinit) struct xfor_plan plan = {0};
+    TRY(xfor_plan_parse(&plan, source, is_compact));
+    TRY(xfor_plan_schedule(&plan));
     output->source = source;
     output_bytes(output, source->text, source->mark_bytes);
     output_text(output, "/* Generated by objgrind xfor: edit the file that #line names. */\n");
     output_text(output, xfor_macros);
     output_mark(output, source->name, 1);
-    struct token_range all = {source->tokens.items, vector_last(&source->tokens) + 1};
-    return translate_range((struct translation){.is_compact = is_compact}, all, output);
+    return translate_range(&(struct translation){.plan = &plan}, source_range(source), output);
 }

@@ -73,6 +73,26 @@ global: 4 3
 return: 30"
 }
 
+# Nests of one shape share isl's work.
+test_nests_that_are_nearly_alike() {
+    cat >in.c <<'EOF'
+#include <stdio.h>
+#define A printf("a%d", i);
+#define B printf("b%d", j);
+int main(void) {
+    int i, j, n = 2, m = 1;
+    xfor (i=0,j=0; i<n,j<n; i++,j++; 1,1; 0,1) { 0: A 1: B } puts("");
+    xfor (i=0,j=0; i<m,j<m; i++,j++; 1,1; 0,1) { 0: A 1: B } puts("");
+    xfor (i=5,j=0; i<n+5,j>-n; i++,j--; 1,1; 0,1) { 0: A 1: B } puts("");
+    xfor (i=0,j=0; i<n,j<n; i++,j++; 1,1; 0,1) { 1: B 0: A } puts("");
+    xfor (i=0,j=0; i<n,j<n; i++,j++; 1,1; 1,0) { 0: A 1: B } puts("");
+    xfor (i=0,j=0; i<n,j<m; i++,j++; 1,1; 0,1) { 0: A 1: B } puts("");
+}
+EOF
+    build in.c
+    assert_equal "$(./out | xargs)" 'a0a1b0b1 a0b0 a5a6b0b-1 a0b0a1b1 b0a0b1a1 a0a1b0'
+}
+
 test_openmp() {
     build "$INPUTS/openmp.c" "${STRICT[@]}" -fopenmp
     assert_equal "$(OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive ./out)" "sum $((40 * 780)) threads 7
@@ -184,6 +204,8 @@ test_limits() {
     assert_equal "$(objgrind xfor in.c | grep -c 'for (')" 16
     echo "$inside ; $closers" >in.c
     assert_fails 2 'at most 8 nests' objgrind xfor in.c
+    printf 'xfor (i=0; i<%d; i++; 1; 0) { 0: ; }\n' {1..4097} >in.c
+    assert_fails 2 'in.c:4097:1: a file may have at most 4096 nests' objgrind xfor in.c
     assert_fails 2 'limit of 16 MiB' objgrind xfor /dev/zero
 
     for k in {0..11}; do

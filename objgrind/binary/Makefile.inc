@@ -1,5 +1,6 @@
 libobjgrind_a_SOURCES += \
 	%D%/binary.c %D%/binary.h \
+	%D%/cycles.c %D%/cycles.h \
 	%D%/debug_info.h \
 	%D%/decode.c \
 	%D%/dwarf_image.c %D%/dwarf_image.h \
@@ -12,6 +13,7 @@ libobjgrind_a_SOURCES += \
 	%D%/nesting.c \
 	%D%/scopes.c \
 	%D%/source.c %D%/source.h \
+	%D%/statements.c \
 	%D%/stubs.c \
 	%D%/symbols.c \
 	%D%/type.c %D%/type.h \
@@ -19,3 +21,4 @@ libobjgrind_a_SOURCES += \
 	%D%/units.c \
 	%D%/unwind.c \
 	%D%/variables.c
+system_tests += tests/system/loops.sh

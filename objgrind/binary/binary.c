@@ -67,8 +67,7 @@ static struct error *elf_file_open(struct elf_file *file, const char *path)
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file->descriptor < 0)
         return error_errno("%s", path);
-    struct stat status;
-    if (fstat(file->descriptor, &status) == 0 && S_ISREG(status.st_mode))
+    if (fstat(file->descriptor, &file->status) == 0 && S_ISREG(file->status.st_mode))
         file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
     const Elf64_Ehdr *header = elf64_getehdr(file->elf);
     if (header && header->e_machine == EM_X86_64)
@@ -191,6 +190,8 @@ void binary_close(struct binary *binary)
     vector_free(&binary->imports);
     vector_free(&binary->data_symbols);
     vector_free(&binary->tls_symbols);
+    vector_free(&binary->loops);
+    index_map_deinit(&binary->loop_numbers);
     string_table_deinit(&binary->strings);
     arena_deinit(&binary->arena);
     free(binary);

@@ -63,15 +63,15 @@ struct binary_position binary_function_source(struct binary *binary,
 /* The line table's answer. */
 struct binary_position binary_line_at(struct binary *binary, uint64_t address);
 
-/* A loop of the source. All its copies within one function give the same pointer. */
+/* A loop of the source. All its copies in functions of one name give the same pointer. */
 struct binary_loop {
     const struct binary_loop *parent;
     const char *owner; /* The function in whose source it stands, which may be inlined */
-    uint64_t address;  /* Of its first header */
+    uint64_t address;  /* Of its first instruction */
     struct binary_position source;
 };
 
-/* The innermost natural loop around an instruction, or NULL. */
+/* The innermost loop around an instruction, or NULL. */
 const struct binary_loop *binary_loop_at(struct binary *binary, uint64_t address);
 
 /* A data symbol with a size. They come sorted and do not overlap. */

@@ -38,7 +38,9 @@ struct unit {
 struct scope {
     Dwarf_Die entry;
     const struct scope *parent;
-    struct binary_position call; /* In the parent */
+    struct binary_position call;  /* In the parent */
+    struct binary_position start; /* Of the function's text */
+    bool is_system;
     uint32_t depth;
     uint64_t path; /* A hash of the calls that lead here, equal for copies of one call */
 };

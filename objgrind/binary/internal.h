@@ -3,13 +3,15 @@
 
 #include <elfutils/libdw.h>
 #include <gelf.h>
+#include <sys/stat.h>
 
 #include "objgrind/base/string_table.h"
 #include "objgrind/binary/binary.h"
 
 struct elf_file {
     int descriptor;
-    Elf *elf; /* NULL if there is no such file */
+    Elf *elf;           /* NULL if there is no such file */
+    struct stat status; /* When it was opened */
 };
 
 struct function {
@@ -46,6 +48,8 @@ struct binary {
     VECTOR(struct function) functions; /* Sorted, not overlapping */
     VECTOR(struct import) imports;     /* Sorted */
     symbol_vector data_symbols, tls_symbols;
+    VECTOR(struct loop *) loops;
+    struct index_map loop_numbers;
     struct debug_info *debug_info;
     struct source_files *source_files;
     struct string_table strings;
@@ -60,6 +64,11 @@ static inline struct function *function_state(const struct binary_function *func
 static inline bool function_covers(const struct binary_function *function, uint64_t address)
 {
     return address - function->address < function->bytes;
+}
+
+static inline int64_t nanoseconds(struct timespec time)
+{
+    return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
 static inline bool starts_with(const char *text, const char *prefix)

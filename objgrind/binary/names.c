@@ -29,7 +29,7 @@ static void cut_clone_suffix(char *symbol)
 static void cut_abi_tags(char *name)
 {
     for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
 }
 
 /* gfortran's "__grid_MOD_stat". */
@@ -55,7 +55,7 @@ const char *source_name(struct binary *binary, const char *symbol)
 
 static bool is_outlined(const char *name)
 {
-    return starts_with(name, ".omp_outlined.") || starts_with(name, ".omp_task_entry.");
+    return starts_with(name, ".omp_") || starts_with(name, ".omp.");
 }
 
 static const char *plain_entry_name(struct binary *binary, Dwarf_Die *entry)

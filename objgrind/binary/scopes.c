@@ -1,11 +1,22 @@
 /* The chain of inlined calls around an instruction. */
 #include "objgrind/binary/debug_info.h"
 
+/* gcc gives lambdas and OpenMP bodies no position, but their first instruction has one. */
+static struct binary_position find_start(struct binary *binary, Dwarf_Die *entry)
+{
+    struct binary_position start = entry_position(binary, entry);
+    Dwarf_Addr base, low, high;
+    if (!start.file && dwarf_ranges(entry, 0, &base, &low, &high) > 0)
+        return binary_line_at(binary, low);
+    return start;
+}
+
 static const struct scope *add_scope(struct binary *binary, struct scope_map *map, Dwarf_Die *entry,
                                      const struct scope *parent)
 {
     struct scope *scope = arena_alloc(&map->arena, sizeof(*scope));
-    *scope = (struct scope){.entry = *entry, .parent = parent};
+    *scope = (struct scope){.entry = *entry, .parent = parent, .start = find_start(binary, entry)};
+    scope->is_system = is_system_file(scope->start.file);
     if (parent) {
         scope->call = entry_call_position(binary, entry);
         scope->depth = parent->depth + 1;

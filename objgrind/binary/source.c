@@ -1,6 +1,5 @@
 #include "objgrind/binary/source.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -8,6 +7,8 @@
 struct source_file {
     char *text;
     VECTOR(const char *) lines;
+    statement_vector loops;
+    const struct loop_statement **loop_of_line; /* NULL until the loops are scanned */
 };
 
 struct source_files {
@@ -18,9 +19,9 @@ struct source_files {
 static struct source_file read_source(const struct binary *binary, const char *path)
 {
     struct source_file file = {0};
-    struct stat source, built;
+    struct stat source;
     if (stat(path, &source) != 0 || !S_ISREG(source.st_mode) ||
-        fstat(binary->file.descriptor, &built) != 0 || source.st_mtime > built.st_mtime)
+        nanoseconds(source.st_mtim) > nanoseconds(binary->file.status.st_mtim))
         return file;
     FILE *stream = fopen(path, "re");
     if (!stream)
@@ -33,7 +34,8 @@ static struct source_file read_source(const struct binary *binary, const char *p
     return file;
 }
 
-const char *source_line(struct binary *binary, struct binary_position position)
+/* NULL unless the file has that line. */
+static struct source_file *file_at(struct binary *binary, struct binary_position position)
 {
     if (!position.file || position.file[0] != '/' || position.line == 0)
         return NULL;
@@ -43,8 +45,61 @@ const char *source_line(struct binary *binary, struct binary_position position)
     uint32_t index = index_map_intern(&all->by_path, (uintptr_t)position.file, all->files.count);
     if (index == all->files.count)
         vector_push(&all->files, read_source(binary, position.file));
-    const struct source_file *file = &all->files.items[index];
-    return position.line <= file->lines.count ? file->lines.items[position.line - 1] : NULL;
+    struct source_file *file = &all->files.items[index];
+    return position.line <= file->lines.count ? file : NULL;
+}
+
+const char *source_line(struct binary *binary, struct binary_position position)
+{
+    const struct source_file *file = file_at(binary, position);
+    return file ? file->lines.items[position.line - 1] : NULL;
+}
+
+static const char *suffix_of(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot ? dot + 1 : "";
+}
+
+static bool is_fortran(const char *path)
+{
+    return strncasecmp(suffix_of(path), "f", 1) == 0;
+}
+
+bool may_hide_loop(struct binary *binary, struct binary_position position)
+{
+    const char *text = source_line(binary, position);
+    return !text ||
+           (!is_test_or_block_end(text) && (is_fortran(position.file) || strchr(text, '(')));
+}
+
+static void scan_loops(struct source_file *file, const char *path)
+{
+    if (is_fortran(path))
+        scan_fortran_loops(file->lines.items, file->lines.count, &file->loops);
+    else
+        scan_braced_loops(file->lines.items, file->lines.count, strcmp(suffix_of(path), "rs") == 0,
+                          &file->loops);
+    file->loop_of_line = xcalloc(file->lines.count + 1, sizeof(void *));
+    vector_for_each (loop, &file->loops) {
+        const struct loop_statement *parent = file->loop_of_line[loop->line];
+        while (parent && parent->last < loop->last)
+            parent = parent->parent;
+        loop->parent = parent;
+        for (uint32_t line = loop->first; line <= loop->last; line++)
+            file->loop_of_line[line] = loop;
+    }
+}
+
+const struct loop_statement *loop_statement_at(struct binary *binary,
+                                               struct binary_position position)
+{
+    struct source_file *file = file_at(binary, position);
+    if (!file)
+        return NULL;
+    if (!file->loop_of_line)
+        scan_loops(file, position.file);
+    return file->loop_of_line[position.line];
 }
 
 void source_files_free(struct source_files *files)
@@ -54,69 +109,10 @@ void source_files_free(struct source_files *files)
     vector_for_each (file, &files->files) {
         free(file->text);
         vector_free(&file->lines);
+        vector_free(&file->loops);
+        free((void *)file->loop_of_line);
     }
     vector_free(&files->files);
     index_map_deinit(&files->by_path);
     free(files);
-}
-
-static size_t indentation(const char *text)
-{
-    size_t columns = 0;
-    for (; *text == ' ' || *text == '\t'; text++)
-        columns = *text == '\t' ? round_up(columns + 1, 8) : columns + 1;
-    return columns;
-}
-
-static bool begins_with_word(const char *text, const char *word)
-{
-    text += strspn(text, " \t");
-    size_t length = strlen(word);
-    return strncasecmp(text, word, length) == 0 && !isalnum((unsigned char)text[length]) &&
-           text[length] != '_';
-}
-
-static bool begins_loop(const char *text)
-{
-    return begins_with_word(text, "for") || begins_with_word(text, "while") ||
-           begins_with_word(text, "do") || begins_with_word(text, "loop");
-}
-
-/* Lines that can hold a loop's branch without being a loop, as an array statement or macro is. */
-static bool is_inner_test(const char *text)
-{
-    return begins_with_word(text, "if") || begins_with_word(text, "else") ||
-           begins_with_word(text, "switch") || begins_with_word(text, "end") ||
-           begins_with_word(text, "enddo") || text[strspn(text, " \t")] == '}';
-}
-
-static bool is_code(const char *text)
-{
-    text += strspn(text, " \t\r");
-    return *text && !strchr("#/*!{", *text) && !strstr(text, ":");
-}
-
-/* Goes up through the lines that enclose the test, as their indentation shows. */
-uint32_t loop_statement_line(struct binary *binary, struct binary_position test)
-{
-    enum {
-        FARTHEST = 2000
-    };
-    const char *text = source_line(binary, test);
-    if (!text || !is_inner_test(text))
-        return test.line;
-    bool closes = text[strspn(text, " \t")] == '}' || begins_with_word(text, "end") ||
-                  begins_with_word(text, "enddo");
-    size_t limit = indentation(text) + closes;
-    for (struct binary_position above = test;
-         limit > 0 && --above.line > 0 && test.line - above.line < FARTHEST;) {
-        text = source_line(binary, above);
-        if (indentation(text) >= limit)
-            continue;
-        if (begins_loop(text))
-            return above.line;
-        if (is_code(text))
-            limit = indentation(text);
-    }
-    return test.line;
 }

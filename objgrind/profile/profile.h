@@ -44,7 +44,7 @@ struct profile_loop {
     uint32_t function; /* The function whose code holds it */
     uint32_t parent;   /* The loop around it, which has a lower index */
     const char *owner; /* The function in whose source it stands, which may be inlined */
-    uint64_t address;  /* Of its first header, as in the ELF file */
+    uint64_t address;  /* Of its first instruction, as in the ELF file */
     struct source_position source;
 };
 

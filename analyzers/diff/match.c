@@ -136,36 +136,42 @@ static uint64_t objects_key(const struct intake *intake, struct region_breakdown
     return key;
 }
 
-/* By region. A loop's key covers its inner loops, since it may touch nothing itself. */
-static uint64_t *find_objects_keys(const struct intake *intake)
-{
-    const struct profile *profile = intake->profile;
-    uint64_t *keys = xcalloc(profile_region_count(profile) + 1, sizeof(*keys));
-    CLEANUP(region_breakdown_deinit) struct region_breakdown breakdown;
-    region_breakdown_init(&breakdown, profile);
-    for (uint32_t region = profile_region_count(profile); region--;) {
-        const struct profile_loop *loop = region_loop(profile, region);
-        keys[region] += objects_key(intake, &breakdown, region);
-        if (loop && loop->parent != NO_INDEX)
-            keys[loop->parent] += keys[region];
-    }
-    return keys;
-}
+/* What a region is known by, apart from its place. */
+struct traits {
+    uint64_t objects;
+    uint64_t all_objects; /* With those of its inner loops, since it may touch none itself */
+    uint32_t depth;       /* From 1, in its own function's source wherever that was inlined */
+};
 
-/* How deep each loop stands in its own function's source, from 1, wherever that was inlined. */
-static uint32_t *find_depths(const struct profile *profile)
+static void find_depths(const struct profile *profile, struct traits *traits)
 {
-    uint32_t *depths = xcalloc(profile_region_count(profile) + 1, sizeof(*depths));
     for (uint32_t loop = 0; loop < profile->loops.count; loop++) {
         uint32_t parent = profile->loops.items[loop].parent;
         bool is_inner = parent != NO_INDEX &&
                         strcmp(region_owner(profile, parent), region_owner(profile, loop)) == 0;
-        depths[loop] = is_inner ? depths[parent] + 1 : 1;
+        traits[loop].depth = is_inner ? traits[parent].depth + 1 : 1;
     }
-    return depths;
 }
 
-static void add_region(struct intake *intake, uint32_t region, uint32_t depth, uint64_t objects,
+static struct traits *find_traits(const struct intake *intake)
+{
+    const struct profile *profile = intake->profile;
+    struct traits *traits = xcalloc(profile_region_count(profile) + 1, sizeof(*traits));
+    CLEANUP(region_breakdown_deinit) struct region_breakdown breakdown;
+    region_breakdown_init(&breakdown, profile);
+    for (uint32_t region = profile_region_count(profile); region--;) {
+        const struct profile_loop *loop = region_loop(profile, region);
+        traits[region].objects = objects_key(intake, &breakdown, region);
+        traits[region].all_objects += traits[region].objects;
+        if (loop && loop->parent != NO_INDEX)
+            traits[loop->parent].all_objects += traits[region].all_objects;
+    }
+    find_depths(profile, traits);
+    return traits;
+}
+
+/* Depth comes late, since the compiler's peeling and unrolling change it. */
+static void add_region(struct intake *intake, uint32_t region, const struct traits *traits,
                        const struct costs *costs)
 {
     const struct profile *profile = intake->profile;
@@ -179,26 +185,26 @@ static void add_region(struct intake *intake, uint32_t region, uint32_t depth, u
                             .place = source.line
                                          ?: loop ? loop->address
                                                  : function->address};
-    uint64_t family = KEY(word(intake, entity.function), depth);
+    uint64_t owner = KEY(word(intake, entity.function), loop != NULL);
     uint64_t file = file_word(intake, source.file), site = word(intake, entity.name);
-    entity.keys[0] = KEY(family, objects, costs->of[EVENT_IR], costs_accesses(costs));
-    entity.keys[1] = KEY(family, objects);
-    entity.keys[2] = KEY(family, file);
-    entity.keys[3] = KEY(family);
-    entity.keys[4] = source.line ? KEY(family, source.line - function->source.line) : 0;
-    entity.keys[5] = KEY(word(intake, entity.function), site);
-    add_copy(intake, SUBJECT_LOOPS, KEY(family, file, site), &entity);
+    entity.keys[0] = KEY(owner, traits->all_objects, costs->of[EVENT_IR], costs_accesses(costs));
+    entity.keys[1] = traits->objects ? KEY(owner, traits->objects) : 0;
+    entity.keys[2] = KEY(owner, file);
+    entity.keys[3] = KEY(owner, traits->depth, traits->all_objects);
+    entity.keys[4] = KEY(owner, traits->depth);
+    entity.keys[5] = source.line ? KEY(owner, source.line - function->source.line) : 0;
+    entity.keys[6] = KEY(owner, site);
+    add_copy(intake, SUBJECT_LOOPS, KEY(owner, traits->depth, file, site), &entity);
 }
 
 /* The objects are paired already. */
 static void add_loops(struct intake *intake)
 {
     AUTO_FREE struct costs *costs = profile_costs_by_region(intake->profile);
-    AUTO_FREE uint32_t *depths = find_depths(intake->profile);
-    AUTO_FREE uint64_t *objects = find_objects_keys(intake);
+    AUTO_FREE struct traits *traits = find_traits(intake);
     for (uint32_t region = 0; region < profile_region_count(intake->profile); region++) {
         if (costs_nonzero(&costs[region]))
-            add_region(intake, region, depths[region], objects[region], &costs[region]);
+            add_region(intake, region, &traits[region], &costs[region]);
     }
 }
 

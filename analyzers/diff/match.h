@@ -17,7 +17,7 @@ enum subject {
 };
 
 enum {
-    MATCH_PASSES = 6
+    MATCH_PASSES = 7
 };
 
 /* An object, a function, or all the copies of one loop of the source. */

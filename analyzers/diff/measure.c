@@ -55,7 +55,8 @@ uint64_t measure_of(const struct measure *measure, const struct costs *costs)
 
 struct cell cell_ratio(double old, double new)
 {
-    return old ? cell_real(new / old, 2) : new ? cell_none() : cell_real(1, 2);
+    double ratio = old == new ? 1 : new / old;
+    return cell_real(ratio, ratio < 100 ? 2 : 0);
 }
 
 const char *change_text(struct arena *arena, double old, double new)

@@ -13,9 +13,11 @@
 #include <isl/union_set.h>
 #include <isl/val.h>
 
-/* Allocations and pivots: about a second's work. */
+#include "analyzers/xfor/watchdog.h"
+
 enum {
-    MAX_OPERATIONS = 5000000
+    MAX_OPERATIONS = 2000000, /* Allocations and pivots: about a second's work */
+    MAX_SECONDS = 3,
 };
 
 struct builder {
@@ -146,10 +148,13 @@ struct error *xfor_schedule(struct xfor_loops *loops, const struct xfor_nest *ne
     isl_ctx *context = loops->context = isl_ctx_alloc();
     isl_options_set_on_error(context, ISL_ON_ERROR_CONTINUE);
     isl_ctx_set_max_operations(context, MAX_OPERATIONS);
+    struct watchdog watchdog;
+    TRY(watchdog_start(&watchdog, context, MAX_SECONDS));
     enum isl_ast_loop_type type = is_compact ? isl_ast_loop_atomic : isl_ast_loop_separate;
     isl_schedule *schedule = schedule_level(&(struct builder){context, nest}, nest->levels[0]);
     loops->tree =
         generate(context, isl_schedule_map_schedule_node_bottom_up(schedule, set_loop_type, &type));
+    watchdog_stop(&watchdog);
     isl_ctx_set_max_operations(context, 0);
     if (loops->tree && isl_ctx_last_error(context) == isl_error_none)
         return NULL;

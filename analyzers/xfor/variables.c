@@ -153,7 +153,7 @@ static void write_indices(struct nest_writer *writer, const struct xfor_statemen
     for (unsigned depth = 0; depth <= statement->level->depth; depth++) {
         const struct xfor_loop *loop = statement_loop(statement, depth);
         const char *name = index_name(writer, loop);
-        output_line(writer->output, loop->name, "%s%s%s = %s; (void)%s;", loop->type ?: "",
+        output_line(writer->output, statement->label, "%s%s%s = %s; (void)%s;", loop->type ?: "",
                     loop->type ? " " : "", name, affine_text(counts, &loop->index), name);
     }
 }

@@ -158,7 +158,16 @@ EOF
     done
 }
 
-# refuses COLUMN CAUSE SOURCE
+test_a_profile_points_at_the_source() {
+    local examples=$SOURCE_DIR/docs/examples/xfor inner
+    CC=gcc build "$examples/mvt.c" -g -O2 -DN=200 -I"$examples"
+    profile -- ./out
+    inner=$(grep -n 'xfor (int j0' "$examples/mvt.c" | cut -d: -f1)
+    assert_json report.json ".loops[] | select(.site == \"mvt.c:$inner\") | .objects[] |
+        select(.name == \"x2\") | .events.Dw == 200 * 200"
+}
+
+# refuses PLACE CAUSE SOURCE
 refuses() {
     printf '\n%s\n' "$3" >in.c
     assert_fails 2 "in.c:$1: $2" objgrind xfor in.c -o out.c
@@ -213,6 +222,16 @@ test_limits() {
     done
     echo "xfor (${inits#,}; ${tests#,}; ${steps#,}; ${grains#,}; ${offsets#,}) { $body }" >in.c
     assert_fails 2 'in.c:1:1: this nest is too complex; try --compact' objgrind xfor in.c
+
+    # Few operations, but on huge numbers.
+    deep=''
+    for k in 1 2 3 4; do
+        deep+="xfor (a$k=0,b$k=0,c$k=0; a$k<10000000000000$k*n,b$k<1000000000007$k*n,c$k<n;"
+        deep+="a$k++,b$k++,c$k++; 1000000000003$k,1000000000007$k,100000000009$k;"
+        deep+="3*a$((k - 1)),$k*b$((k - 1)),9*c$((k - 1)))"
+    done
+    echo "$deep { 0: ; 1: ; 2: ; }" >in.c
+    assert_fails 2 'too complex' objgrind xfor in.c
 }
 
 run_tests "$@"

@@ -53,6 +53,11 @@ void *sparse_alloc(size_t bytes)
     return memory;
 }
 
+void sparse_use_huge_pages(void *memory, size_t bytes)
+{
+    madvise(memory, bytes, MADV_HUGEPAGE);
+}
+
 void *sparse_grow(void *memory, size_t old_bytes, size_t new_bytes)
 {
     return checked(mremap(memory, old_bytes, new_bytes, MREMAP_MAYMOVE));

@@ -18,6 +18,8 @@ char *xvformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 
 /* Zeroed, page-aligned, and backed only where touched: for large sparse tables. */
 void *sparse_alloc(size_t bytes);
+/* For a table that is used densely and at random, where TLB misses would cost more. */
+void sparse_use_huge_pages(void *memory, size_t bytes);
 /* Keeps the contents, and may move them. */
 void *sparse_grow(void *memory, size_t old_bytes, size_t new_bytes);
 /* Zeroes the memory by giving its pages back. */

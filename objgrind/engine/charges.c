@@ -1,12 +1,16 @@
 #include "objgrind/engine/charges.h"
 
+#include <emmintrin.h>
+
 #include "objgrind/base/cpu.h"
 
 enum {
     /* A site is bound anew on one of this many strays. */
     REBIND_PERIOD = 64,
-    /* A smaller heap block comes and goes, or is one of many that its sites visit. */
-    SMALLEST_BOUND_BLOCK = 1024,
+    /* A small heap block is often one of many that its sites visit, so it is tried less often. */
+    SMALL_BLOCK = 1024,
+    SMALL_BLOCK_PERIOD = 16 * REBIND_PERIOD,
+    MAX_BINDINGS = 4096,
 };
 
 static void on_map_change(void *context, uint64_t start, uint64_t end);
@@ -79,6 +83,8 @@ static uint32_t binding_for(struct charges *charges, struct span span)
     const struct range *known = range_set_next(&charges->bound, span.low);
     if (known && known->start == span.low && known->end == span.high)
         return known->value;
+    if (charges->bindings.count - charges->free_bindings.count > MAX_BINDINGS)
+        on_map_change(charges, 0, UINT64_MAX);
     on_map_change(charges, span.low, span.high);
     uint32_t index = charges->free_bindings.count
                          ? charges->free_bindings.items[--charges->free_bindings.count]
@@ -124,51 +130,38 @@ static void rebind(struct charges *charges, uint32_t site, uint64_t word)
 }
 
 NEVER_INLINE static void consider_binding(struct charges *charges, uint32_t site, uint64_t word,
-                                          uint32_t index)
+                                          uint32_t index, uint32_t strays)
 {
     const struct object *object = &charges->map->objects->all.items[index];
-    if (index != ALLOCATOR_OBJECT && (object->kind != OBJECT_HEAP ||
-                                      object->total_bytes >= SMALLEST_BOUND_BLOCK * object->blocks))
+    bool is_small =
+        object->kind == OBJECT_HEAP && object->total_bytes < SMALL_BLOCK * object->blocks;
+    if (index != ALLOCATOR_OBJECT &&
+        (!is_small || strays % SMALL_BLOCK_PERIOD / REBIND_PERIOD == 1))
         vector_push(&charges->rebindings, {site, word});
 }
 
-NEVER_INLINE static uint32_t charge_slowly(struct charges *charges, uint64_t word, uint32_t object,
-                                           uint64_t partial_key)
+ALWAYS_INLINE uint32_t object_at(struct charges *charges, struct object_cache cache, uint64_t word)
 {
-    if (object == UNKNOWN_OBJECT)
-        object = object_map_touch(charges->map, data_address(word));
-    tally_add(&charges->data, charge_key(object, 0, 0) | partial_key, 1);
-    return object;
-}
-
-/* `partial_key` lacks the object, which this gives. */
-ALWAYS_INLINE uint32_t charge(struct charges *charges, struct object_cache objects,
-                              struct tally_row *counts, uint64_t word, uint64_t partial_key)
-{
-    uint32_t object = object_cache_get(objects, data_address(word));
-    uint64_t key = charge_key(object, 0, 0) | partial_key;
-    struct tally_row *entry = tally_entry(counts, key);
-    /* No key in the tally has an unknown object, so this one test finds that too. */
-    if (unlikely(entry->key != key))
-        return charge_slowly(charges, word, object, partial_key);
-    entry->count++;
-    return object;
+    uint32_t object = object_cache_get(cache, data_address(word));
+    return likely(object != UNKNOWN_OBJECT) ? object
+                                            : object_map_touch(charges->map, data_address(word));
 }
 
 ALWAYS_INLINE void charge_each_stray(struct charges *charges, const uint64_t *words,
                                      const uint16_t *strays, size_t count)
 {
     const struct object_cache objects = charges->map->cache;
-    struct tally_row *counts = charges->data.cache;
     struct segment_details *details = charges->code->details.items;
-    for (const uint16_t *end = strays + count; strays < end; strays++) {
-        const uint64_t *run = words + *strays / SEGMENT_MAX_ACCESSES;
-        size_t access = *strays % SEGMENT_MAX_ACCESSES, segment = fetch_segment(*run);
-        uint32_t site = site_of(segment, access);
-        uint32_t object = charge(charges, objects, counts, run[1 + access], site);
-        if (unlikely(++details[segment].charged[access] % REBIND_PERIOD == 8))
-            consider_binding(charges, site, run[1 + access], object);
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t *run = words + strays[i] / SEGMENT_MAX_ACCESSES;
+        size_t access = strays[i] % SEGMENT_MAX_ACCESSES, segment = fetch_segment(*run);
+        uint32_t site = site_of(segment, access), charged = ++details[segment].charged[access];
+        uint32_t object = object_at(charges, objects, run[1 + access]);
+        charges->keys[i] = charge_key(object, 0, site);
+        if (unlikely(charged % REBIND_PERIOD == 8))
+            consider_binding(charges, site, run[1 + access], object, charged);
     }
+    tally_count(&charges->data, charges->keys, count);
 }
 
 AVX2_CODE static void charge_each_stray_avx2(struct charges *charges, const uint64_t *words,
@@ -205,7 +198,7 @@ const struct miss *charge_misses(struct charges *charges, const uint64_t *words,
                                  const struct miss *miss, size_t end)
 {
     const struct object_cache objects = charges->map->cache;
-    struct tally_row *counts = charges->data.cache;
+    size_t count = 0;
     for (; miss->word < end; miss++) {
         const uint64_t *word = &words[miss->word];
         if (unlikely(word_is_fetch(*word))) {
@@ -214,9 +207,10 @@ const struct miss *charge_misses(struct charges *charges, const uint64_t *words,
             continue;
         }
         ptrdiff_t access = access_number(word);
-        charge(charges, objects, counts, *word,
-               charge_key(0, miss->outcome, site_of(fetch_segment(word[-1 - access]), access)));
+        charges->keys[count++] = charge_key(object_at(charges, objects, *word), miss->outcome,
+                                            site_of(fetch_segment(word[-1 - access]), access));
     }
+    tally_count(&charges->data, charges->keys, count);
     return miss;
 }
 

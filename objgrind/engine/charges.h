@@ -31,6 +31,7 @@ struct charges {
         uint64_t word;
     }) rebindings;
     bool use_avx2;
+    uint64_t keys[STRETCH_WORDS + SEGMENT_MAX_ACCESSES];
 };
 
 enum {

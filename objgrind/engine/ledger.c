@@ -15,6 +15,15 @@ void ledger_init(struct ledger *ledger, const struct engine_options *options,
     code_init(&ledger->code, segments, &ledger->space.modules, &options->toggle_functions);
     charges_init(&ledger->charges, &ledger->code, &ledger->space.map);
     calls_init(&ledger->calls);
+    for (unsigned role = AS_FETCH; role <= AS_WRITE; role++) {
+        for (unsigned outcome = 0; outcome < 1 << OUTCOME_BITS; outcome++) {
+            struct costs costs = {0};
+            if (outcome_is_possible(outcome))
+                costs_add_outcome(&costs, outcome, role, 1);
+            for (unsigned event = 0; event < EVENT_COUNT; event++)
+                ledger->outcome_costs[role][outcome][event] = costs.of[event];
+        }
+    }
 }
 
 void ledger_deinit(struct ledger *ledger)
@@ -59,41 +68,73 @@ AVX2_CODE static inline unsigned strays_avx2(const struct segment_state *state,
     return _mm256_movemask_pd((__m256d)(offset | (reach - offset)));
 }
 
-/* Counts the runs that begin in `limit` words, and lists their strays and transfers. No branches.
- */
-ALWAYS_INLINE void survey(struct ledger *ledger, size_t limit, strays_function *find_strays)
+/* The numbers of a mask's bits, 16 bits each. */
+static const uint64_t bit_numbers[16] = {
+    0, 0,       1,       0x10000,     2,       0x20000,     0x20001,     0x200010000,
+    3, 0x30000, 0x30001, 0x300010000, 0x30002, 0x300020000, 0x300020001, 0x3000200010000};
+
+/* Appends `base` plus the number of each of four bits that is set. Writes four entries anyway. */
+static inline uint16_t *append_bits(uint16_t *list, uint64_t base, unsigned bits)
 {
-    /* The numbers of a mask's bits, 16 bits each. */
-    static const uint64_t numbers[16] = {
-        0, 0,       1,       0x10000,     2,       0x20000,     0x20001,     0x200010000,
-        3, 0x30000, 0x30001, 0x300010000, 0x30002, 0x300020000, 0x300020001, 0x3000200010000};
+    uint64_t entries = base * 0x0001000100010001 + bit_numbers[bits];
+    memcpy(list, &entries, sizeof(entries));
+    return list + __builtin_popcount(bits);
+}
+
+static inline unsigned fetch_bits(const uint64_t *words)
+{
+    return _mm_movemask_pd(_mm_loadu_pd((const double *)words)) |
+           _mm_movemask_pd(_mm_loadu_pd((const double *)words + 2)) << 2;
+}
+
+AVX2_CODE static inline unsigned fetch_bits_avx2(const uint64_t *words)
+{
+    return _mm256_movemask_pd(_mm256_loadu_pd((const double *)words));
+}
+
+/*
+ * Counts the runs that begin in `limit` words, and lists their strays and transfers. Each loop is
+ * free of branches, and of stores whose addresses come late: both would halve its speed.
+ */
+ALWAYS_INLINE void survey(struct ledger *ledger, size_t limit, strays_function *find_strays,
+                          __typeof__(fetch_bits) *find_fetches)
+{
     struct stretch *stretch = &ledger->stretch;
     struct segment_state *states = ledger->code.states;
     const uint64_t *words = stretch->words;
-    uint64_t weight = 0, previous = ledger->last.fetch;
-    size_t stray_count = 0;
-    for (size_t next = 0; next < limit;) {
-        uint64_t fetch = words[next];
-        struct segment_state *state = &states[(fetch >> FETCH_SEGMENT_SHIFT) - MAX_SEGMENTS];
-        size_t strays = find_strays(state, words + next + 1) & ((1U << fetch_accesses(fetch)) - 1);
-        uint64_t entries = next * SEGMENT_MAX_ACCESSES * 0x0001000100010001 + numbers[strays];
-        memcpy(&stretch->strays[stray_count], &entries, sizeof(entries));
-        stray_count += __builtin_popcountll(strays);
+    uint16_t *start = stretch->starts;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < limit; i += 4)
+        start = append_bits(start, i, find_fetches(words + i));
+    while (start[-1] >= limit)
+        start--;
+    size_t count = stretch->run_count = start - stretch->starts;
+
+    uint64_t weight = 0;
+    unsigned any_strays = 0;
+    for (size_t run = 0; run < count; run++) {
+        const uint64_t *fetch = words + stretch->starts[run];
+        struct segment_state *state = &states[(*fetch >> FETCH_SEGMENT_SHIFT) - MAX_SEGMENTS];
+        unsigned strays = find_strays(state, fetch + 1) & ((1U << fetch_accesses(*fetch)) - 1);
+        any_strays |= stretch->stray_masks[run] = strays;
         state->runs++;
-        stretch->transfers[weight >> WEIGHT_TRANSFERS].weight_before = weight;
-        stretch->transfers[weight >> WEIGHT_TRANSFERS].fetch_before = previous;
+        stretch->weights_before[run] = weight;
         weight += state->weight;
-        previous = fetch;
-        next += 1 + fetch_accesses(fetch);
     }
-    stretch->weight = weight;
-    stretch->last_fetch = previous;
-    stretch->stray_count = stray_count;
+    stretch->weight = stretch->weights_before[count] = weight;
+
+    uint16_t *stray = stretch->strays;
+    for (size_t run = 0; any_strays && run < count; run++)
+        stray = append_bits(stray, stretch->starts[run] * SEGMENT_MAX_ACCESSES,
+                            stretch->stray_masks[run]);
+    stretch->stray_count = stray - stretch->strays;
+    for (size_t run = 0; weight >> WEIGHT_TRANSFERS && run < count; run++)
+        stretch->transfers[stretch->weights_before[run] >> WEIGHT_TRANSFERS] = run;
 }
 
 AVX2_VARIANT static void survey_avx2(struct ledger *ledger, size_t limit)
 {
-    survey(ledger, limit, strays_avx2);
+    survey(ledger, limit, strays_avx2, fetch_bits_avx2);
 }
 
 /* Takes back what the survey counted from the word `from` on. */
@@ -124,7 +165,7 @@ static void take_stretch(struct ledger *ledger, const uint64_t *words, size_t en
     if (ledger->use_avx2)
         survey_avx2(ledger, limit);
     else
-        survey(ledger, limit, strays_portable);
+        survey(ledger, limit, strays_portable, fetch_bits);
 
     uint64_t weight = ledger_follow_calls(ledger, progress->miss);
     size_t taken = weight & WEIGHT_FIELD_MASK;

@@ -4,6 +4,7 @@
 #include "objgrind/engine/address_space.h"
 #include "objgrind/engine/calls.h"
 #include "objgrind/engine/charges.h"
+#include "objgrind/engine/outcome_costs.h"
 
 /* What a thread ran last, which says whether the next function is called or jumped to. */
 struct last_run {
@@ -25,13 +26,16 @@ struct stretch {
     const uint64_t *words;
     size_t offset;   /* Of `words` in its chunk */
     uint64_t weight; /* Of all its runs */
-    uint64_t last_fetch;
     size_t stray_count;
     uint16_t strays[STRETCH_WORDS + 2 * SEGMENT_MAX_ACCESSES];
     /* The runs that enter or leave a function. */
-    struct transfer {
-        uint64_t weight_before, fetch_before;
-    } transfers[STRETCH_WORDS + 1];
+    uint16_t transfers[STRETCH_WORDS + 1];
+
+    /* By run. Each list has one entry more, for the end. */
+    size_t run_count;
+    uint16_t starts[STRETCH_WORDS + 16];
+    uint8_t stray_masks[STRETCH_WORDS];
+    uint64_t weights_before[STRETCH_WORDS + 1];
 };
 
 /* It must not move once it is initialised. */
@@ -54,6 +58,7 @@ struct ledger {
     uint64_t words_since_sweep;
     size_t stretch_words; /* Fewer than the most, while stretches are being cut short */
     struct stretch stretch;
+    small_costs outcome_costs[AS_WRITE + 1][1 << OUTCOME_BITS];
 };
 
 void ledger_init(struct ledger *ledger, const struct engine_options *options,

@@ -41,11 +41,15 @@ ALWAYS_INLINE void advance(struct ledger *ledger, struct walk *walk, uint64_t we
         return;
     struct costs *costs = call_stack_misses(ledger->calls.stack, walk->top);
     const uint64_t *words = ledger->stretch.words - ledger->stretch.offset;
-    for (; walk->miss->word < end; walk->miss++) {
-        uint64_t word = words[walk->miss->word];
-        costs_add_outcome(costs, walk->miss->outcome,
-                          word_is_fetch(word) ? AS_FETCH : AS_READ + data_is_write(word), 1);
-    }
+    do {
+        small_costs sum = {0};
+        for (unsigned i = 0; i < UINT8_MAX && walk->miss->word < end; i++, walk->miss++) {
+            uint64_t word = words[walk->miss->word];
+            unsigned role = word_is_fetch(word) ? AS_FETCH : AS_READ + data_is_write(word);
+            sum += ledger->outcome_costs[role][walk->miss->outcome];
+        }
+        costs_add_small(costs, &sum);
+    } while (walk->miss->word < end);
 }
 
 ALWAYS_INLINE void pop(struct ledger *ledger, struct walk *walk)
@@ -138,18 +142,25 @@ ALWAYS_INLINE void enter(struct ledger *ledger, struct walk *walk, struct last_r
     frame->at_entry -= (work_t){0, 0, 0, counts};
 }
 
+ALWAYS_INLINE struct last_run run_before(const struct stretch *stretch, size_t run)
+{
+    return (struct last_run){
+        stretch->words[stretch->starts[run - 1]],
+        stretch->words[(stretch->weights_before[run] & WEIGHT_FIELD_MASK) - 1]};
+}
+
 ALWAYS_INLINE uint64_t follow(struct ledger *ledger, struct walk *walk)
 {
     const struct stretch *stretch = &ledger->stretch;
-    const struct transfer *end = stretch->transfers + (stretch->weight >> WEIGHT_TRANSFERS);
-    for (const struct transfer *transfer = stretch->transfers; transfer < end; transfer++) {
-        uint64_t weight = transfer->weight_before;
+    const uint16_t *end = stretch->transfers + (stretch->weight >> WEIGHT_TRANSFERS);
+    for (const uint16_t *transfer = stretch->transfers; transfer < end; transfer++) {
+        uint64_t weight = stretch->weights_before[*transfer];
         const uint64_t *run = stretch->words + (weight & WEIGHT_FIELD_MASK);
         const struct segment_state *state = &ledger->code.states[fetch_segment(*run)];
         unsigned roles = state->roles;
-        if (roles & ROLE_ENTERS && likely(transfer->fetch_before)) {
+        if (roles & ROLE_ENTERS && likely(weight || ledger->last.fetch)) {
             advance(ledger, walk, weight);
-            struct last_run last = {transfer->fetch_before, weight ? run[-1] : ledger->last.word};
+            struct last_run last = likely(weight) ? run_before(stretch, *transfer) : ledger->last;
             enter(ledger, walk, last, fetch_segment(*run), roles);
             if (unlikely(walk->interrupted)) {
                 ledger->last.fetch = 0;
@@ -166,8 +177,7 @@ ALWAYS_INLINE uint64_t follow(struct ledger *ledger, struct walk *walk)
         }
     }
     advance(ledger, walk, stretch->weight);
-    ledger->last = (struct last_run){stretch->last_fetch,
-                                     stretch->words[(stretch->weight & WEIGHT_FIELD_MASK) - 1]};
+    ledger->last = run_before(stretch, stretch->run_count);
     return stretch->weight;
 }
 

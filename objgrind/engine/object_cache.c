@@ -16,6 +16,7 @@ void object_cache_init(struct object_cache *cache)
 {
     cache->pages = sparse_alloc(PAGE_COUNT * sizeof(*cache->pages));
     cache->cells = sparse_alloc(CELL_COUNT * sizeof(*cache->cells));
+    sparse_use_huge_pages(cache->cells, CELL_COUNT * sizeof(*cache->cells));
     cache->used_cells = FIRST_LEAF;
 }
 

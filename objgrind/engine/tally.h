@@ -21,11 +21,7 @@ struct tally {
 void tally_init(struct tally *tally);
 void tally_deinit(struct tally *tally);
 
-/* Where the key is counted, if its entry holds that key now. */
-static inline struct tally_row *tally_entry(struct tally_row *cache, uint64_t key)
-{
-    return &cache[key * 0x9e3779b97f4a7c15ULL >> (64 - TALLY_CACHE_BITS)];
-}
-
+/* Adds one for each key. */
+void tally_count(struct tally *tally, const uint64_t *keys, size_t count);
 void tally_add(struct tally *tally, uint64_t key, uint64_t count);
 void tally_flush(struct tally *tally);

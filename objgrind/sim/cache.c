@@ -21,6 +21,7 @@ void cache_init(struct cache *cache, const struct cache_geometry *geometry)
                             .use_avx2 = cpu_has_avx2()};
     line_keys_init(&cache->keys, geometry);
     cache->tags = sparse_alloc(tag_bytes(cache));
+    sparse_use_huge_pages(cache->tags, tag_bytes(cache));
     shadow_init(&cache->shadow, geometry->bytes / geometry->line, 2 * DESCENT_CAPACITY);
 }
 
@@ -72,58 +73,73 @@ AVX2_CODE static inline bool promote_avx2(uint32_t *set, uint32_t ways, uint32_t
     return equal;
 }
 
-/* `fixed` is a copy of the cache, so that the compiler knows that no store changes it. */
-ALWAYS_INLINE unsigned look_up(struct cache *cache, const struct cache *fixed,
-                               struct shadow_state *state, promote_function *promote, uint32_t key)
+/* Gives the number of lines. Short loops, each with one job, run twice as fast as one long one. */
+ALWAYS_INLINE size_t list_lines(struct cache *cache, struct descent *descent)
 {
-    size_t set = key_set(key, fixed->keys.sets, fixed->keys.reciprocal);
-    bool hit = promote(fixed->tags + set * fixed->set_stride, fixed->ways, fixed->set_stride, ~key);
-    return (MISS_COLD + shadow_look_up(&cache->shadow, &fixed->shadow, state, key)) & (hit - 1);
-}
-
-NEVER_INLINE static unsigned look_up_any(struct cache *cache, uint64_t first, uint64_t last)
-{
-    unsigned class = NO_MISS;
-    for (uint64_t line = first; line <= last; line++) {
-        unsigned own = look_up(cache, cache, &cache->shadow.state, promote_portable,
-                               line_key(&cache->keys, line));
-        class = class ?: own;
+    unsigned shift = cache->keys.shift;
+    size_t count = 0;
+    for (size_t i = 0, end = descent->pending_count; i < end; i++) {
+        size_t origin = descent->pending[i];
+        uint64_t line = data_address(descent->accesses[origin]) >> shift;
+        uint64_t last = data_last_address(descent->accesses[origin]) >> shift;
+        if (unlikely(line != last)) {
+            descent->keys[count] = line_key(&cache->keys, line);
+            descent->origins[count++] = origin;
+        }
+        descent->keys[count] = line_key(&cache->keys, last);
+        descent->origins[count++] = origin;
     }
-    return class;
+    return count;
 }
 
-/* `stride` is 0 in a variant that does not fix it. */
+ALWAYS_INLINE void find_hits(const struct cache *cache, struct descent *descent, size_t count,
+                             promote_function *promote, uint32_t stride)
+{
+    enum {
+        PREFETCH_DISTANCE = 16
+    };
+    const struct line_keys keys = cache->keys;
+    uint32_t *tags = cache->tags, ways = cache->ways;
+    for (size_t i = 0; i < count; i++) {
+        size_t later = key_set(descent->keys[i + PREFETCH_DISTANCE], keys.sets, keys.reciprocal);
+        __builtin_prefetch(tags + later * stride);
+        size_t set = key_set(descent->keys[i], keys.sets, keys.reciprocal);
+        descent->hits[i] = promote(tags + set * stride, ways, stride, ~descent->keys[i]);
+    }
+}
+
+ALWAYS_INLINE void list_misses(struct descent *descent, size_t count, unsigned level)
+{
+    unsigned shift = level * OUTCOME_LEVEL_BITS;
+    if (count != descent->pending_count) {
+        /* Of an access's two lines, only the lower to miss counts. */
+        for (size_t i = count - 1; i > 0; i--)
+            descent->hits[i] |=
+                descent->origins[i] == descent->origins[i - 1] && !descent->hits[i - 1];
+    }
+    size_t missed = 0;
+    for (size_t i = 0; i < count; i++) {
+        descent->pending[missed] = descent->origins[i];
+        descent->outcomes[descent->origins[i]] |=
+            ((MISS_COLD + descent->verdicts[i]) & (descent->hits[i] - 1)) << shift;
+        missed += 1 - descent->hits[i];
+    }
+    descent->pending_count = missed;
+}
+
 ALWAYS_INLINE void run(struct cache *cache, unsigned level, struct descent *descent,
                        promote_function *promote, uint32_t stride)
 {
-    struct cache fixed = *cache;
-    fixed.set_stride = stride ?: fixed.set_stride;
-    struct shadow_state state = fixed.shadow.state;
-    uint16_t *missed = descent->pending;
-    for (const uint16_t *next = missed, *end = next + descent->pending_count; next < end; next++) {
-        size_t index = *next;
-        uint64_t first = data_address(descent->accesses[index]) >> fixed.keys.shift;
-        uint64_t last = data_last_address(descent->accesses[index]) >> fixed.keys.shift;
-        unsigned class;
-        if (likely(first % FAR_KEYS == last)) {
-            class = look_up(cache, &fixed, &state, promote, first);
-        } else {
-            cache->shadow.state = state;
-            class = look_up_any(cache, first, last);
-            state = cache->shadow.state;
-        }
-        descent->outcomes[index] |= class << level * OUTCOME_LEVEL_BITS;
-        *missed = index;
-        missed += class != NO_MISS;
-    }
-    cache->shadow.state = state;
-    descent->pending_count = missed - descent->pending;
+    size_t count = list_lines(cache, descent);
+    find_hits(cache, descent, count, promote, stride);
+    shadow_run(&cache->shadow, descent->keys, count, descent->verdicts);
+    list_misses(descent, count, level);
 }
 
 PORTABLE_VARIANT static void run_portable(struct cache *cache, unsigned level,
                                           struct descent *descent)
 {
-    run(cache, level, descent, promote_portable, 0);
+    run(cache, level, descent, promote_portable, cache->set_stride);
 }
 
 AVX2_VARIANT static void run_avx2(struct cache *cache, unsigned level, struct descent *descent)
@@ -136,7 +152,6 @@ AVX2_VARIANT static void run_avx2(struct cache *cache, unsigned level, struct de
 
 void cache_run(struct cache *cache, unsigned level, struct descent *descent)
 {
-    shadow_make_room(&cache->shadow, 2 * descent->pending_count);
     if (cache->use_avx2 && cache->ways <= 2 * LANES)
         run_avx2(cache, level, descent);
     else

@@ -13,8 +13,13 @@ enum {
 struct descent {
     uint64_t accesses[DESCENT_CAPACITY]; /* Data words, even for instructions */
     outcome_t outcomes[DESCENT_CAPACITY];
-    uint16_t pending[DESCENT_CAPACITY]; /* Those that every level so far has missed */
+    uint16_t pending[DESCENT_CAPACITY + 1]; /* Those that every level so far has missed */
     size_t pending_count;
+
+    /* For the level at hand, by line looked up: */
+    uint32_t keys[2 * DESCENT_CAPACITY + 16];
+    uint16_t origins[2 * DESCENT_CAPACITY];
+    uint16_t hits[2 * DESCENT_CAPACITY], verdicts[2 * DESCENT_CAPACITY];
 };
 
 struct cache {

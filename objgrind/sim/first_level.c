@@ -7,9 +7,18 @@
 #include "objgrind/sim/restamp.h"
 
 enum {
-    LANES = 8
+    LANES = 8,
+    USUAL_HINT_BITS = 13
 };
 #define TOUCHED_BYTES (1ULL << 32 >> 3)
+
+/*
+ * A probe is a near key, with its top bit set for code and its low bits hashed. These two would
+ * be code in the last few megabytes of near memory, which lie above Valgrind's highest stack.
+ */
+#define INSTRUCTION_PROBES (1U << 31)
+#define ODD_PROBE UINT32_MAX /* Of a word that needs a second line, or a far one */
+#define NO_HINT (UINT32_MAX - FIRST_LEVEL_SLOTS)
 
 static void init_cache(struct first_level *level, struct first_cache *cache,
                        const struct cache_geometry *geometry, uint32_t first_slot)
@@ -31,19 +40,16 @@ struct first_level *first_level_new(const struct machine *machine)
 {
     struct first_level *level = sparse_alloc(sizeof(*level));
     const struct cache_geometry *data = &machine->caches[CACHE_D1];
-    level->tags[0] = NO_LINE_KEY;
-    init_cache(level, &level->data, data, STAMP_LANES);
-    init_cache(level, &level->instructions, &machine->caches[CACHE_I1],
-               STAMP_LANES + level->data.slot_count);
-    uint32_t lines = data->bytes / data->line, hints = 4096;
-    while (hints < 8 * lines && 4 * hints <= FIRST_LEVEL_HINTS)
-        hints *= 2;
-    level->hint_mask = hints - 1;
-    level->instructions.first_hint = hints;
+    init_cache(level, &level->data, data, 0);
+    init_cache(level, &level->instructions, &machine->caches[CACHE_I1], level->data.slot_count);
+    uint32_t slots = level->data.slot_count + level->instructions.slot_count;
+    level->hint_bits = min(max(32 - __builtin_clz(2 * slots), USUAL_HINT_BITS), 16);
+    for (uint32_t i = 0; i < 1U << level->hint_bits; i++)
+        level->hints[i] = NO_HINT;
     level->now = NO_STAMP + 1;
     level->use_avx2 = cpu_has_avx2();
     level->touched = sparse_alloc(TOUCHED_BYTES);
-    ghosts_init(&level->ghosts, lines, level->stamps + STAMP_LANES, level->data.slot_count);
+    ghosts_init(&level->ghosts, data->bytes / data->line, level->stamps, level->data.slot_count);
     return level;
 }
 
@@ -58,32 +64,62 @@ void first_level_free(struct first_level *level)
     sparse_free(level, sizeof(*level));
 }
 
-/* Neighbours get neighbouring hints, and large powers of two do not collide. */
-#define HINT_OF(key, mask) (((key) + ((key) >> 9) * 0x9e5) & (mask))
+/* Neighbours stay neighbours, large powers of two do not collide, and twice is the identity. */
+#define SCRAMBLE(probe, bits) ((probe) ^ (((probe) >> (bits)) * 0x9e3779b1U >> (32 - (bits))))
 
-typedef uint32_t lanes __attribute__((vector_size(32), aligned(8), may_alias));
-typedef int32_t signed_lanes __attribute__((vector_size(32)));
+struct lines {
+    uint64_t first, last;
+};
 
-/* A word that needs a second line, or a far one, gets a key that no way has. */
-ALWAYS_INLINE void find_keys(struct first_level *level, const uint64_t *words, size_t count)
+static inline struct lines lines_of(const struct first_level *level, uint64_t word)
 {
-    uint32_t data_shift = level->data.keys.shift, hint_mask = level->hint_mask;
-    uint32_t extra_shift = level->instructions.keys.shift - data_shift;
-    for (size_t i = 0; i < count; i += LANES) {
-        lanes a = *(const lanes *)(words + i), b = *(const lanes *)(words + i + 4);
-        lanes low = __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14);
-        lanes high = __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15);
-        lanes is_fetch = (lanes)((signed_lanes)high >> 31);
-        lanes shift = data_shift + (is_fetch & extra_shift);
-        lanes key = (low >> 5 | high << 27) >> (shift - 5);
-        lanes reach = (is_fetch & (low & 0x18) << 2) | (~is_fetch & high >> 24 & 31);
-        lanes odd = ((low + reach) ^ low) >> shift | (~is_fetch & high & 0xffffe0) | key >> 31;
-        *(lanes *)(level->strip_keys + i) = key | (odd != 0);
-        *(lanes *)(level->strip_hints + i) = HINT_OF(key, hint_mask) + (is_fetch & (hint_mask + 1));
+    if (word_is_fetch(word))
+        return (struct lines){fetch_address(word) >> level->instructions.keys.shift,
+                              fetch_last_address(word) >> level->instructions.keys.shift};
+    return (struct lines){data_address(word) >> level->data.keys.shift,
+                          data_last_address(word) >> level->data.keys.shift};
+}
+
+typedef void probe_function(struct first_level *level, const uint64_t *words, size_t count);
+
+static inline void find_probes_portable(struct first_level *level, const uint64_t *words,
+                                        size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct lines lines = lines_of(level, words[i]);
+        uint32_t probe = lines.first | (word_is_fetch(words[i]) ? INSTRUCTION_PROBES : 0);
+        level->strip[i] =
+            lines.first % FAR_KEYS == lines.last ? SCRAMBLE(probe, level->hint_bits) : ODD_PROBE;
     }
 }
 
-/* Each gives a slot of the set; the first, `end` if no way has the key. */
+/* For lines of 64 bytes. */
+AVX2_CODE static inline void find_probes_avx2(struct first_level *level, const uint64_t *words,
+                                              size_t count)
+{
+    typedef uint32_t lanes __attribute__((vector_size(32), may_alias));
+    typedef int32_t signed_lanes __attribute__((vector_size(32)));
+    const lanes bits = (lanes){0} + level->hint_bits;
+    lanes data_highs = {0};
+    for (size_t i = 0; i < count; i += LANES) {
+        const float *pairs = (const float *)(words + i);
+        __m256 a = _mm256_loadu2_m128(pairs + 8, pairs),
+               b = _mm256_loadu2_m128(pairs + 12, pairs + 4);
+        lanes low = (lanes)_mm256_shuffle_ps(a, b, 0x88),
+              high = (lanes)_mm256_shuffle_ps(a, b, 0xdd);
+        lanes is_fetch = (lanes)((signed_lanes)high >> 31);
+        lanes probe = low >> 6 | (high & 31) << 26 | (high & INSTRUCTION_PROBES);
+        lanes reach = (lanes)_mm256_blendv_ps((__m256)(high >> 24 & 31),
+                                              (__m256)((low & 0x18) << 2), (__m256)high);
+        lanes odd = (lanes)((signed_lanes)((low & 63) + reach) > 63);
+        *(lanes *)(level->strip + i) = SCRAMBLE(probe, bits) | odd;
+        data_highs |= high & ~is_fetch;
+    }
+    if (unlikely(!_mm256_testz_si256((__m256i)data_highs, _mm256_set1_epi32(0xffffe0))))
+        find_probes_portable(level, words, count);
+}
+
+/* The slot that has the key, or `end`. */
 ALWAYS_INLINE uint32_t find_tag(const uint32_t *tags, uint32_t slot, uint32_t end, uint32_t key)
 {
     __m128i wanted = _mm_set1_epi32(key);
@@ -120,8 +156,10 @@ AVX2_CODE static inline uint32_t oldest_avx2(const stamp_t *stamps, uint32_t slo
 
 /* What a variant fixes at compile time. */
 struct variant {
+    probe_function *find_probes;
     oldest_function *oldest;
     uint32_t data_stride; /* 0 if it is not fixed */
+    unsigned hint_bits;   /* Likewise */
 };
 
 ALWAYS_INLINE enum miss_class classify(struct first_level *level, uint32_t key, uint32_t victim,
@@ -136,22 +174,38 @@ ALWAYS_INLINE enum miss_class classify(struct first_level *level, uint32_t key, 
 }
 
 ALWAYS_INLINE enum miss_class look_up(struct first_level *level, struct variant variant,
-                                      bool is_fetch, uint32_t key, uint32_t hint, stamp_t now)
+                                      bool is_fetch, uint32_t key, stamp_t now)
 {
     const struct first_cache *cache = is_fetch ? &level->instructions : &level->data;
     uint32_t stride = !is_fetch && variant.data_stride ? variant.data_stride : cache->set_stride;
-    uint32_t first =
-        cache->first_slot + key_set(key, cache->keys.sets, cache->keys.reciprocal) * stride;
+    uint32_t first = key_set(key, cache->keys.sets, cache->keys.reciprocal) * stride +
+                     (is_fetch ? cache->first_slot : 0);
     uint32_t slot = find_tag(level->tags, first, first + stride, key);
+    unsigned bits = variant.hint_bits ?: level->hint_bits;
+    uint32_t kind = is_fetch ? INSTRUCTION_PROBES : 0, mask = (1U << bits) - 1;
     enum miss_class class = NO_MISS;
-    if (slot == first + stride) {
+    if (likely(slot == first + stride)) {
         slot = variant.oldest(level->stamps, first, first + stride);
+        level->hints[SCRAMBLE(level->tags[slot] | kind, bits) & mask] = NO_HINT;
         class = is_fetch ? MISS_CAPACITY : classify(level, key, slot, now);
         level->tags[slot] = key;
     }
     level->stamps[slot] = now;
-    level->hints[hint] = slot;
+    uint32_t probe = SCRAMBLE(key | kind, bits);
+    if (likely(key < FAR_KEYS))
+        level->hints[probe & mask] = probe ^ slot;
     return class;
+}
+
+/* Stamps the line if its hint knows where it is. */
+ALWAYS_INLINE bool hit_by_hint(struct first_level *level, uint32_t mask, uint32_t probe,
+                               stamp_t now)
+{
+    uint32_t slot = level->hints[probe & mask] ^ probe;
+    if (unlikely(slot > mask))
+        return false;
+    level->stamps[slot] = now;
+    return true;
 }
 
 /* Any word at all. Each of its lines takes a time; gives the last. */
@@ -159,20 +213,16 @@ ALWAYS_INLINE int32_t run_word(struct first_level *level, struct variant variant
                                size_t index, int32_t now)
 {
     bool is_fetch = word_is_fetch(word), missed = false;
-    struct first_cache *cache = is_fetch ? &level->instructions : &level->data;
-    uint64_t first = (is_fetch ? fetch_address(word) : data_address(word)) >> cache->keys.shift;
-    uint64_t last =
-        (is_fetch ? fetch_last_address(word) : data_last_address(word)) >> cache->keys.shift;
-    for (uint64_t line = first; line <= last; line++, now++) {
-        uint32_t key = line_key(&cache->keys, line);
-        uint32_t hint = cache->first_hint + HINT_OF(key, level->hint_mask);
-        if (level->tags[level->hints[hint]] == key) {
-            level->stamps[level->hints[hint]] = now;
+    struct lines lines = lines_of(level, word);
+    unsigned bits = variant.hint_bits ?: level->hint_bits;
+    for (uint64_t line = lines.first; line <= lines.last; line++, now++) {
+        uint32_t probe = line | (is_fetch ? INSTRUCTION_PROBES : 0);
+        if (line < FAR_KEYS && hit_by_hint(level, (1U << bits) - 1, SCRAMBLE(probe, bits), now))
             continue;
-        }
-        enum miss_class class = look_up(level, variant, is_fetch, key, hint, now);
+        uint32_t key = line_key(is_fetch ? &level->instructions.keys : &level->data.keys, line);
+        enum miss_class class = look_up(level, variant, is_fetch, key, now);
         if (class != NO_MISS && (is_fetch || !missed))
-            *level->next_miss++ = (struct miss){index, class, line - first};
+            *level->next_miss++ = (struct miss){index, class, line - lines.first};
         missed |= class != NO_MISS;
     }
     return now - 1;
@@ -183,23 +233,30 @@ typedef int32_t word_function(struct first_level *level, uint64_t word, size_t i
 ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant, word_function *any,
                              const uint64_t *words, size_t from, size_t count)
 {
-    find_keys(level, words + from, count);
-    int32_t now = level->now;
-#pragma GCC unroll 2
-    for (size_t i = 0; i < count; i++, now++) {
-        uint32_t key = level->strip_keys[i], hint = level->strip_hints[i];
-        uint32_t slot = level->hints[hint];
-        if (likely(level->tags[slot] == key)) {
-            level->stamps[slot] = now;
-        } else if (key >= FAR_KEYS || hint > level->hint_mask) {
-            now = any(level, words[from + i], from + i, now);
-        } else {
-            enum miss_class class = look_up(level, variant, false, key, hint, now);
+    variant.find_probes(level, words + from, count);
+    unsigned bits = variant.hint_bits ?: level->hint_bits;
+    uint32_t mask = (1U << bits) - 1;
+    int32_t start = level->now; /* Word i has the time start + i */
+    level->strip[count] = ODD_PROBE;
+    for (size_t i = 0;; i++) {
+        /* The odd probe at the end stops this. */
+#define HIT() (hit_by_hint(level, mask, level->strip[i], start + i) && (i++, true))
+        while (likely(HIT() && HIT() && HIT() && HIT())) {
+        }
+#undef HIT
+        uint32_t probe = level->strip[i];
+        if (likely(probe < INSTRUCTION_PROBES)) {
+            enum miss_class class =
+                look_up(level, variant, false, SCRAMBLE(probe, bits), start + i);
             *level->next_miss = (struct miss){from + i, class, 0};
             level->next_miss += class != NO_MISS;
+        } else if (i < count) {
+            start = any(level, words[from + i], from + i, start + i) - i;
+        } else {
+            break;
         }
     }
-    level->now = now;
+    level->now = start + count;
 }
 
 #define DEFINE_VARIANT(name, attributes, ...)                                                      \
@@ -214,18 +271,25 @@ ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant, 
         run_strip(level, (struct variant){__VA_ARGS__}, name##_word, words, from, count);          \
     }
 
-DEFINE_VARIANT(run_portable, PORTABLE_VARIANT, oldest_portable, 0)
-DEFINE_VARIANT(run_avx2, AVX2_VARIANT, oldest_avx2, 0)
-DEFINE_VARIANT(run_avx2_8_ways, AVX2_VARIANT, oldest_avx2, 8)
-DEFINE_VARIANT(run_avx2_16_ways, AVX2_VARIANT, oldest_avx2, 16)
+/* Nearly every real core has lines of 64 bytes, and 8 to 16 ways. */
+DEFINE_VARIANT(run_portable, PORTABLE_VARIANT, find_probes_portable, oldest_portable, 0, 0)
+DEFINE_VARIANT(run_avx2, AVX2_VARIANT, find_probes_avx2, oldest_avx2, 0, 0)
+DEFINE_VARIANT(run_8_ways, AVX2_VARIANT, find_probes_avx2, oldest_avx2, 8, USUAL_HINT_BITS)
+DEFINE_VARIANT(run_16_ways, AVX2_VARIANT, find_probes_avx2, oldest_avx2, 16, USUAL_HINT_BITS)
+
+static __typeof__(run_portable) *best_variant(const struct first_level *level)
+{
+    if (!level->use_avx2 || level->data.keys.shift != 6 || level->instructions.keys.shift != 6)
+        return run_portable;
+    if (level->hint_bits != USUAL_HINT_BITS || level->data.set_stride > 16)
+        return run_avx2;
+    return level->data.set_stride == 8 ? run_8_ways : run_16_ways;
+}
 
 struct miss *first_level_run(struct first_level *level, const uint64_t *words, size_t from,
                              size_t to, struct miss *misses)
 {
-    __typeof__(run_portable) *run = !level->use_avx2               ? run_portable
-                                    : level->data.set_stride == 8  ? run_avx2_8_ways
-                                    : level->data.set_stride == 16 ? run_avx2_16_ways
-                                                                   : run_avx2;
+    __typeof__(run_portable) *run = best_variant(level);
     level->next_miss = misses;
     for (; from < to; from += FIRST_LEVEL_STRIP) {
         if (level->now >= PADDING_STAMP - MAX_MISSES_PER_WORD * FIRST_LEVEL_STRIP)

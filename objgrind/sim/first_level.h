@@ -14,34 +14,32 @@
 /* A word that missed. A fetch word has one of these for each of its lines that did. */
 struct miss {
     uint16_t word;
-    uint16_t outcome : OUTCOME_BITS;   /* A fetch's class is always MISS_CAPACITY here */
-    uint16_t part : 16 - OUTCOME_BITS; /* Which of a fetch's lines, from 0 */
+    outcome_t outcome; /* A fetch's class is always MISS_CAPACITY here */
+    uint32_t part;     /* Which of a fetch's lines, from 0 */
 };
 
 enum {
     MAX_MISSES_PER_WORD = 4,
     FIRST_LEVEL_SLOTS = 1 << 16,
-    FIRST_LEVEL_HINTS = 1 << 16,
-    FIRST_LEVEL_STRIP = 512, /* Words whose keys are worked out at a time */
+    FIRST_LEVEL_STRIP = 512, /* Words whose probes are worked out at a time */
 };
 
 struct first_cache {
     struct line_keys keys;
     uint32_t ways, set_stride; /* Sets are padded to whole vectors */
     uint32_t first_slot, slot_count;
-    uint32_t first_hint;
 };
 
 struct first_level {
     struct first_cache instructions, data;
-    uint32_t hint_mask;
+    unsigned hint_bits;
     int32_t now;
     bool use_avx2;     /* Either way the results are the same */
     uint64_t *touched; /* A bit for each key of the data cache */
     struct miss *next_miss;
 
-    _Alignas(64) uint32_t strip_keys[FIRST_LEVEL_STRIP], strip_hints[FIRST_LEVEL_STRIP];
-    uint16_t hints[FIRST_LEVEL_HINTS]; /* Slots. The first few hold no line */
+    _Alignas(64) uint32_t strip[FIRST_LEVEL_STRIP + 16]; /* Probes */
+    uint32_t hints[FIRST_LEVEL_SLOTS];                   /* A probe ^ its line's slot */
     uint32_t tags[FIRST_LEVEL_SLOTS];
     stamp_t stamps[FIRST_LEVEL_SLOTS];
     struct ghosts ghosts;

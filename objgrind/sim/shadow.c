@@ -1,5 +1,7 @@
 #include "objgrind/sim/shadow.h"
 
+#include <emmintrin.h>
+
 #define DIRECTORY_SIZE ((1ULL << 32) / LEAF_LINES)
 
 /* The search for a live time may look one block past the window. */
@@ -8,25 +10,35 @@ static size_t dead_bytes(const struct shadow *shadow)
     return shadow->window + 2 * SHADOW_BLOCK;
 }
 
+static uint64_t live_bits(const uint8_t *dead)
+{
+    uint64_t bits = 0;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < SHADOW_BLOCK; i += 16)
+        bits |= (uint64_t)_mm_movemask_epi8(_mm_load_si128((const __m128i *)(dead + i))) << i;
+    return ~bits;
+}
+
 static void start_window(struct shadow *shadow, uint32_t epoch)
 {
-    shadow->epoch = shadow->state.block = epoch;
-    shadow->state.live = ~0ULL;
-    shadow->state.now = epoch + shadow->lines;
+    shadow->epoch = shadow->block = epoch;
+    shadow->live = ~0ULL;
+    shadow->now = epoch + shadow->lines;
 }
 
 void shadow_init(struct shadow *shadow, uint32_t lines, uint32_t most)
 {
     *shadow = (struct shadow){.lines = lines,
                               .window = 4 * lines + max(most, 1U << 17),
-                              .time_capacity = 1 << 16,
+                              .time_capacity = 1 << 20,
                               .leaf_budget = max(1U << 16, lines / 2),
                               .epoch_limit = 1U << 30};
     shadow->dead = sparse_alloc(dead_bytes(shadow));
     shadow->owners = sparse_alloc(shadow->window * sizeof(*shadow->owners));
     shadow->directory = sparse_alloc(DIRECTORY_SIZE * sizeof(*shadow->directory));
     shadow->used = sparse_alloc(DIRECTORY_SIZE * sizeof(*shadow->used));
-    shadow->state.times = sparse_alloc(shadow->time_capacity * sizeof(uint32_t));
+    shadow->times = sparse_alloc(shadow->time_capacity * sizeof(uint32_t));
+    sparse_use_huge_pages(shadow->times, shadow->time_capacity * sizeof(uint32_t));
     vector_push(&shadow->leaves, 0);
     start_window(shadow, SHADOW_BLOCK);
 }
@@ -37,19 +49,20 @@ void shadow_deinit(struct shadow *shadow)
     sparse_free(shadow->owners, shadow->window * sizeof(*shadow->owners));
     sparse_free(shadow->directory, DIRECTORY_SIZE * sizeof(*shadow->directory));
     sparse_free(shadow->used, DIRECTORY_SIZE * sizeof(*shadow->used));
-    sparse_free(shadow->state.times, shadow->time_capacity * sizeof(uint32_t));
+    sparse_free(shadow->times, shadow->time_capacity * sizeof(uint32_t));
     vector_free(&shadow->leaves);
 }
 
-uint32_t shadow_add_leaf(struct shadow *shadow, uint32_t key)
+/* Gives the key a leaf, and its index in `times`, which may move. */
+static uint32_t add_leaf(struct shadow *shadow, uint32_t key)
 {
     uint32_t place = key / LEAF_LINES, first = vector_push(&shadow->leaves, place) * LEAF_LINES;
     if (first == shadow->time_capacity) {
         size_t bytes = shadow->time_capacity * sizeof(uint32_t);
-        shadow->state.times = sparse_grow(shadow->state.times, bytes, 2 * bytes);
+        shadow->times = sparse_grow(shadow->times, bytes, 2 * bytes);
         shadow->time_capacity *= 2;
     }
-    uint32_t *times = shadow->state.times + first;
+    uint32_t *times = shadow->times + first;
     for (unsigned half = 0; half < LEAF_LINES; half += 32) {
         typedef uint32_t four_lines __attribute__((vector_size(16), may_alias));
         four_lines used = (four_lines){0} + (uint32_t)(shadow->used[place] >> half);
@@ -64,17 +77,16 @@ uint32_t shadow_add_leaf(struct shadow *shadow, uint32_t key)
 /* Moves the live times, in order, to the start of a window beyond every other time. */
 static void renumber(struct shadow *shadow)
 {
-    struct shadow_state *state = &shadow->state;
-    uint32_t old_epoch = shadow->epoch, end = state->now - old_epoch, rank = 0;
-    uint32_t epoch = round_up(state->now, SHADOW_BLOCK);
-    uint64_t live = state->live;
-    for (uint32_t block = state->block - old_epoch; block < end;
-         block += SHADOW_BLOCK, live = shadow_live_bits(shadow->dead + block)) {
+    uint32_t old_epoch = shadow->epoch, end = shadow->now - old_epoch, rank = 0;
+    uint32_t epoch = round_up(shadow->now, SHADOW_BLOCK);
+    uint64_t live = shadow->live;
+    for (uint32_t block = shadow->block - old_epoch; block < end;
+         block += SHADOW_BLOCK, live = live_bits(shadow->dead + block)) {
         for (; live && rank < shadow->lines; live &= live - 1, rank++) {
             uint32_t owner = shadow->owners[block + __builtin_ctzll(live)];
             shadow->owners[rank] = owner;
             if (owner)
-                state->times[owner] = epoch + rank;
+                shadow->times[owner] = epoch + rank;
         }
     }
     memset(shadow->dead, 0, end);
@@ -90,7 +102,7 @@ static void drop_leaves(struct shadow *shadow)
         keys[rank] = shadow->leaves.items[owner / LEAF_LINES] * LEAF_LINES + owner % LEAF_LINES;
     }
     for (size_t leaf = 1; leaf < shadow->leaves.count; leaf++) {
-        const __m128i *times = (const __m128i *)(shadow->state.times + leaf * LEAF_LINES);
+        const __m128i *times = (const __m128i *)(shadow->times + leaf * LEAF_LINES);
         uint64_t unused = 0;
         for (unsigned line = 0; line < LEAF_LINES; line += 4)
             unused |= (uint64_t)_mm_movemask_ps(
@@ -105,21 +117,58 @@ static void drop_leaves(struct shadow *shadow)
         if (!shadow->owners[rank])
             continue;
         uint32_t leaf = shadow->directory[keys[rank] / LEAF_LINES];
-        uint32_t index =
-            leaf ? leaf + keys[rank] % LEAF_LINES : shadow_add_leaf(shadow, keys[rank]);
+        uint32_t index = leaf ? leaf + keys[rank] % LEAF_LINES : add_leaf(shadow, keys[rank]);
         shadow->owners[rank] = index;
-        shadow->state.times[index] = shadow->epoch + rank;
+        shadow->times[index] = shadow->epoch + rank;
     }
     shadow->leaf_budget = max(shadow->leaf_budget, 2 * shadow->leaves.count);
 }
 
-void shadow_make_room(struct shadow *shadow, uint32_t look_ups)
+static void make_room(struct shadow *shadow, size_t look_ups)
 {
     bool too_many_leaves = shadow->leaves.count > shadow->leaf_budget;
-    if (too_many_leaves || shadow->state.now - shadow->epoch + look_ups > shadow->window)
-        renumber(shadow);
-    else
+    if (!too_many_leaves && shadow->now - shadow->epoch + look_ups <= shadow->window)
         return;
+    renumber(shadow);
     if (too_many_leaves || shadow->epoch > shadow->epoch_limit)
         drop_leaves(shadow);
+}
+
+/* Makes each key's line the owner of one of the coming times, and starts to fetch its last. */
+static void find_owners(struct shadow *shadow, const uint32_t *keys, size_t count, uint32_t *owners)
+{
+    const uint32_t *directory = shadow->directory, *times = shadow->times;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t leaf = directory[keys[i] / LEAF_LINES];
+        owners[i] = likely(leaf) ? leaf + keys[i] % LEAF_LINES : add_leaf(shadow, keys[i]);
+        __builtin_prefetch(times + owners[i]);
+    }
+}
+
+void shadow_run(struct shadow *shadow, const uint32_t *keys, size_t count, uint16_t *verdicts)
+{
+    make_room(shadow, count);
+    uint32_t *owners = shadow->owners + (shadow->now - shadow->epoch), *times;
+    find_owners(shadow, keys, count, owners);
+    times = shadow->times;
+    uint8_t *dead = shadow->dead;
+    uint32_t now = shadow->now, epoch = shadow->epoch, block = shadow->block;
+    uint64_t live = shadow->live;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t previous = times[owners[i]], age = previous - block, missed = age >> 31;
+        times[owners[i]] = now + i;
+        if (unlikely(age < SHADOW_BLOCK)) {
+            missed = !(live >> age & 1);
+            live &= ~(1ULL << age);
+        }
+        dead[(previous - epoch) & (missed - 1)] = 0xff;
+        verdicts[i] = 1 + (previous != NEVER_USED) - missed;
+        for (live &= live - missed; unlikely(!live);) {
+            block += SHADOW_BLOCK;
+            live = live_bits(dead + (block - epoch));
+        }
+    }
+    shadow->now += count;
+    shadow->block = block;
+    shadow->live = live;
 }

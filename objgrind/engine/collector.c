@@ -1,0 +1,16 @@
+#include "objgrind/engine/collector.h"
+
+static const struct collector *const collectors[] = {
+    NULL,
+};
+
+collector_list collectors_start(struct ledger *ledger, const struct engine_options *options)
+{
+    collector_list list = {0};
+    for (const struct collector *const *next = collectors; *next; next++) {
+        void *state = (*next)->start(ledger, options);
+        if (state)
+            vector_push(&list, {*next, state});
+    }
+    return list;
+}

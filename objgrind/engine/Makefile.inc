@@ -7,6 +7,7 @@ libobjgrind_a_SOURCES += \
 	%D%/catalogue_objects.c \
 	%D%/charges.c %D%/charges.h \
 	%D%/code.c %D%/code.h \
+	%D%/collector.c %D%/collector.h \
 	%D%/engine.c %D%/engine.h \
 	%D%/export.c %D%/export.h \
 	%D%/ledger.c %D%/ledger.h \

@@ -37,7 +37,9 @@ typedef VECTOR(struct started_collector {
 collector_list collectors_start(struct ledger *ledger, const struct engine_options *options);
 
 #define collectors_call(list, member, ...)                                                         \
-    vector_for_each (started_, list) {                                                             \
-        if (started_->collector->member)                                                           \
-            started_->collector->member(started_->state, ##__VA_ARGS__);                           \
-    }
+    do {                                                                                           \
+        vector_for_each (started_, list) {                                                         \
+            if (started_->collector->member)                                                       \
+                started_->collector->member(started_->state, ##__VA_ARGS__);                       \
+        }                                                                                          \
+    } while (0)

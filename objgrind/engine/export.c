@@ -164,6 +164,7 @@ void export_ledger(struct ledger *ledger, struct profile *profile)
     add_tally(&export, &ledger->charges.fetch_misses, true);
     write_costs(&export);
     write_calls(&export);
+    collectors_call(&ledger->collectors, export, &export.catalogue);
     catalogue_finish(&export.catalogue);
     catalogue_deinit(&export.catalogue);
     vector_free(&export.instructions);

@@ -24,10 +24,13 @@ void ledger_init(struct ledger *ledger, const struct engine_options *options,
                 ledger->outcome_costs[role][outcome][event] = costs.of[event];
         }
     }
+    ledger->collectors = collectors_start(ledger, options);
 }
 
 void ledger_deinit(struct ledger *ledger)
 {
+    collectors_call(&ledger->collectors, free);
+    vector_free(&ledger->collectors);
     vector_for_each (thread, &ledger->threads)
         vector_free(&thread->interrupted);
     vector_free(&ledger->threads);
@@ -39,6 +42,7 @@ void ledger_deinit(struct ledger *ledger)
 
 void ledger_zero(struct ledger *ledger)
 {
+    collectors_call(&ledger->collectors, zero);
     calls_zero(&ledger->calls);
     charges_zero(&ledger->charges);
 }
@@ -172,6 +176,8 @@ static void take_stretch(struct ledger *ledger, const uint64_t *words, size_t en
     ledger->stretch_words =
         min(2 * (weight == stretch->weight ? ledger->stretch_words : taken + 8), STRETCH_WORDS);
     ledger->space.objects.clock += weight >> WEIGHT_INSTRUCTIONS & WEIGHT_INSTRUCTION_MASK;
+    struct observed_runs runs = {words, progress->word, progress->word + taken, progress->miss,
+                                 .collecting = ledger->collecting};
     progress->word += taken;
     retract(ledger, ledger->collecting ? taken : 0);
     if (ledger->collecting) {
@@ -180,6 +186,9 @@ static void take_stretch(struct ledger *ledger, const uint64_t *words, size_t en
     }
     while (progress->miss->word < progress->word)
         progress->miss++;
+    runs.misses_end = progress->miss;
+    if (ledger->simulating)
+        collectors_call(&ledger->collectors, observe, &runs);
 }
 
 void ledger_take(struct ledger *ledger, const struct batch *batch)
@@ -192,8 +201,10 @@ void ledger_take(struct ledger *ledger, const struct batch *batch)
         size_t end = record ? record->position : chunk->word_count;
         while (progress.word < end)
             take_stretch(ledger, chunk->words, end, &progress);
-        if (record)
+        if (record) {
             ledger_apply_record(ledger, record);
+            collectors_call(&ledger->collectors, record, record);
+        }
     } while (record);
 
     ledger->words_since_sweep += chunk->word_count;

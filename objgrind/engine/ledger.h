@@ -4,6 +4,7 @@
 #include "objgrind/engine/address_space.h"
 #include "objgrind/engine/calls.h"
 #include "objgrind/engine/charges.h"
+#include "objgrind/engine/collector.h"
 #include "objgrind/engine/outcome_costs.h"
 
 /* What a thread ran last, which says whether the next function is called or jumped to. */
@@ -44,6 +45,7 @@ struct ledger {
     struct code code;
     struct charges charges;
     struct calls calls;
+    collector_list collectors;
 
     VECTOR(struct thread) threads;
     uint32_t thread; /* The running one. Its stack and last run are not in `threads` */

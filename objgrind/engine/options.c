@@ -9,10 +9,13 @@ const char *model_name(enum model model)
     return model == MODEL_CACHEGRIND ? "cachegrind" : "host";
 }
 
-static struct error *parse_no(const char *value, bool *is_no)
+/* Sets the flag if the value is `setting`. */
+static struct error *parse_flag(const char *value, const char *setting, bool *flag)
 {
-    *is_no = strcmp(value, "no") == 0;
-    return *is_no || strcmp(value, "yes") == 0 ? NULL : error_new("the value must be yes or no");
+    *flag = strcmp(value, setting) == 0;
+    if (strcmp(value, "yes") != 0 && strcmp(value, "no") != 0)
+        return error_new("the value must be yes or no");
+    return NULL;
 }
 
 static struct error *parse_cache(struct engine_options *options, enum cache_name name,
@@ -43,11 +46,13 @@ static struct error *parse_value(struct engine_options *options, const char *nam
     }
     if (strcmp(name, "model") == 0)
         return parse_model(options, value);
+    if (strcmp(name, "detail") == 0)
+        return parse_flag(value, "yes", &options->detail);
     if (strcmp(name, "instr-atstart") == 0)
-        return parse_no(value, &options->skip_simulating_at_start);
+        return parse_flag(value, "no", &options->skip_simulating_at_start);
     if (strcmp(name, "collect-atstart") == 0) {
         options->collect_at_start_given = true;
-        return parse_no(value, &options->skip_collecting_at_start);
+        return parse_flag(value, "no", &options->skip_collecting_at_start);
     }
     if (strcmp(name, "machine") == 0)
         options->machine_file = value;

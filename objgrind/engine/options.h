@@ -19,6 +19,7 @@ struct engine_options {
     char processor[128]; /* Empty if every cache was given */
     enum model model;
 
+    bool detail; /* The finer collectors see every access, and not bursts */
     const char *out_file;
     bool collect_at_start_given, skip_collecting_at_start, skip_simulating_at_start;
     pattern_list toggle_functions, wrapper_functions;

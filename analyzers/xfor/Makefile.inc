@@ -14,6 +14,7 @@ libobjgrind_a_SOURCES += \
 	%D%/statement.c \
 	%D%/translate.c %D%/translate.h \
 	%D%/variables.c \
+	%D%/verify.c %D%/verify.h \
 	%D%/watchdog.c %D%/watchdog.h \
 	%D%/writer.c %D%/writer.h
 bin_objgrind_SOURCES += analyzers/cli/xfor.c

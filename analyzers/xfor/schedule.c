@@ -13,6 +13,7 @@
 #include <isl/union_set.h>
 #include <isl/val.h>
 
+#include "analyzers/xfor/verify.h"
 #include "analyzers/xfor/watchdog.h"
 
 enum {
@@ -53,16 +54,20 @@ isl_ast_node *branch_arm(isl_ast_node *branch, bool holds)
     return has_else ? isl_ast_node_if_get_else_node(branch) : NULL;
 }
 
+isl_space *nest_space(isl_ctx *context, const struct xfor_nest *nest, unsigned length)
+{
+    isl_space *space = isl_space_set_alloc(context, nest->invariant_count, length);
+    for (unsigned i = 0; i < nest->invariant_count; i++)
+        space = isl_space_set_dim_id(space, isl_dim_param, i,
+                                     identifier(context, "term", TERM_INVARIANTS + i));
+    return space;
+}
+
 /* A statement's instances are the vectors of its loops' counts. */
 static isl_space *statement_space(const struct builder *builder, unsigned number)
 {
-    const struct xfor_nest *nest = builder->nest;
-    isl_space *space = isl_space_set_alloc(builder->context, nest->invariant_count,
-                                           nest->statements[number].level->depth + 1);
-    for (unsigned i = 0; i < nest->invariant_count; i++)
-        space = isl_space_set_dim_id(space, isl_dim_param, i,
-                                     identifier(builder->context, "term", TERM_INVARIANTS + i));
-    return isl_space_set_tuple_id(space, isl_dim_set,
+    unsigned length = builder->nest->statements[number].level->depth + 1;
+    return isl_space_set_tuple_id(nest_space(builder->context, builder->nest, length), isl_dim_set,
                                   identifier(builder->context, "statement", number));
 }
 
@@ -143,6 +148,38 @@ static isl_ast_node *generate(isl_ctx *context, isl_schedule *schedule)
     return tree;
 }
 
+static bool has_grains(const struct xfor_nest *nest)
+{
+    for (unsigned i = 0; i < nest->level_count; i++) {
+        const struct xfor_level *level = nest->levels[i];
+        for (unsigned k = 0; k < level->loop_count; k++) {
+            if (level->loops[k].position.times[TERM_COUNTS + level->depth] > 1)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* False if the tree is wrong, and an error if a limit was met. */
+static isl_bool try_loop_type(struct xfor_loops *loops, const struct xfor_nest *nest,
+                              enum isl_ast_loop_type type)
+{
+    isl_ctx *context = loops->context;
+    isl_ast_node_free(loops->tree);
+    isl_ctx_reset_operations(context);
+    isl_schedule *schedule = schedule_level(&(struct builder){context, nest}, nest->levels[0]);
+    isl_union_set *instances = isl_schedule_get_domain(schedule);
+    loops->tree =
+        generate(context, isl_schedule_map_schedule_node_bottom_up(schedule, set_loop_type, &type));
+    isl_bool is_right = loops->tree ? isl_bool_true : isl_bool_error;
+    if (loops->tree && has_grains(nest)) {
+        isl_ctx_reset_operations(context);
+        is_right = runs_each_once(nest, loops->tree, instances);
+    }
+    isl_union_set_free(instances);
+    return isl_ctx_last_error(context) == isl_error_none ? is_right : isl_bool_error;
+}
+
 struct error *xfor_schedule(struct xfor_loops *loops, const struct xfor_nest *nest, bool is_compact)
 {
     isl_ctx *context = loops->context = isl_ctx_alloc();
@@ -150,17 +187,20 @@ struct error *xfor_schedule(struct xfor_loops *loops, const struct xfor_nest *ne
     isl_ctx_set_max_operations(context, MAX_OPERATIONS);
     struct watchdog watchdog;
     TRY(watchdog_start(&watchdog, context, MAX_SECONDS));
-    enum isl_ast_loop_type type = is_compact ? isl_ast_loop_atomic : isl_ast_loop_separate;
-    isl_schedule *schedule = schedule_level(&(struct builder){context, nest}, nest->levels[0]);
-    loops->tree =
-        generate(context, isl_schedule_map_schedule_node_bottom_up(schedule, set_loop_type, &type));
+    isl_bool is_right =
+        is_compact ? isl_bool_false : try_loop_type(loops, nest, isl_ast_loop_separate);
+    if (is_right == isl_bool_false)
+        is_right = try_loop_type(loops, nest, isl_ast_loop_atomic);
     watchdog_stop(&watchdog);
     isl_ctx_set_max_operations(context, 0);
-    if (loops->tree && isl_ctx_last_error(context) == isl_error_none)
-        return NULL;
-    return token_error(nest->levels[0]->keyword,
-                       "this nest is too complex; %suse fewer invariants, grains or loops",
-                       is_compact ? "" : "try --compact, or ");
+    const struct token *keyword = nest->levels[0]->keyword;
+    if (is_right == isl_bool_error)
+        return token_error(keyword,
+                           "this nest is too complex; %suse fewer invariants, grains or loops",
+                           is_compact ? "" : "try --compact, or ");
+    return is_right
+               ? NULL
+               : token_error(keyword, "isl makes wrong loops for this nest; change its grains");
 }
 
 void xfor_loops_deinit(struct xfor_loops *loops)

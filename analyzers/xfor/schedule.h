@@ -2,6 +2,7 @@
 #pragma once
 
 #include <isl/ast.h>
+#include <isl/space_type.h>
 
 #include "analyzers/xfor/nest.h"
 
@@ -19,6 +20,9 @@ struct xfor_loops {
 MUST_CHECK struct error *xfor_schedule(struct xfor_loops *loops, const struct xfor_nest *nest,
                                        bool is_compact);
 void xfor_loops_deinit(struct xfor_loops *loops);
+
+/* Vectors of that length, with the invariants as parameters. */
+isl_space *nest_space(isl_ctx *context, const struct xfor_nest *nest, unsigned length);
 
 /* The number in an identifier expression, which it frees. */
 unsigned take_identifier(isl_ast_expr *expression);

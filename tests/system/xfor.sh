@@ -63,6 +63,26 @@ test_random_nests_match_plain_loops() {
     [[ $(awk -f "$INPUTS/hoistable.awk" out.c) == out.c:* ]] || fail "the guard check finds nothing"
 }
 
+# isl 0.25 loses a guard when it splits this nest.
+test_a_nest_that_isl_gets_wrong() {
+    cat >in.c <<'EOF'
+#include <stdio.h>
+int main(int m, char **argv) {
+    int runs[2] = {0};
+    m++;
+    xfor (int a = -1, b = 4; a <= 3, b > 0; a++, b--; 3, 2; 0, 0)
+    xfor (int c = 1 + m, d = 0; c > 0, d <= 1; c--, d++; 3, 3; 0, 0)
+    xfor (int e = -2, f = -2; e < 4, f <= 4; e += 3, f++; 3, 2; a - 1, 2 - d) {
+        1: runs[1]++;
+        0: runs[0]++;
+    }
+    printf("%d %d", runs[0], runs[1]);
+}
+EOF
+    build in.c
+    assert_equal "$(./out)" "$((5 * 3 * 2)) $((4 * 2 * 7))"
+}
+
 test_any_c_in_a_statement() {
     build "$INPUTS/bodies.c" "${STRICT[@]}"
     assert_equal "$(./out)" "jumps: a00 b02 a10 a11 b12

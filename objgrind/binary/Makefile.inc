@@ -8,9 +8,11 @@ libobjgrind_a_SOURCES += \
 	%D%/flow.c %D%/flow.h \
 	%D%/internal.h \
 	%D%/lines.c \
+	%D%/locals.c \
 	%D%/loops.c \
 	%D%/names.c \
 	%D%/nesting.c \
+	%D%/prologue.c %D%/prologue.h \
 	%D%/scopes.c \
 	%D%/source.c %D%/source.h \
 	%D%/statements.c \
@@ -21,4 +23,5 @@ libobjgrind_a_SOURCES += \
 	%D%/units.c \
 	%D%/unwind.c \
 	%D%/variables.c
-system_tests += tests/system/loops.sh
+system_tests += tests/system/builds.sh tests/system/locals.sh tests/system/loops.sh
+dist_doc_DATA += docs/loops.md

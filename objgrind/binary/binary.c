@@ -2,7 +2,7 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <libdeflate.h>
-#include <sys/stat.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "objgrind/binary/debug_info.h"
@@ -62,6 +62,24 @@ static void elf_file_close(struct elf_file *file)
     close(file->descriptor);
 }
 
+/*
+ * `cp` overwrites a file in place, which would change or cut short what libelf has mapped. So
+ * the mapping is exchanged for a copy. Installers rename instead, as linkers do.
+ */
+static bool detach_mapping(const struct elf_file *file)
+{
+    enum {
+        LARGEST_COPY = 32 << 20
+    };
+    size_t bytes;
+    char *contents = elf_rawfile(file->elf, &bytes);
+    if (!contents || file->is_installed || bytes > LARGEST_COPY)
+        return true;
+    return mmap(contents, bytes, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_POPULATE, -1, 0) != MAP_FAILED &&
+           pread(file->descriptor, contents, bytes, 0) == (ssize_t)bytes;
+}
+
 static struct error *elf_file_open(struct elf_file *file, const char *path)
 {
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -70,7 +88,8 @@ static struct error *elf_file_open(struct elf_file *file, const char *path)
     if (fstat(file->descriptor, &file->status) == 0 && S_ISREG(file->status.st_mode))
         file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
     const Elf64_Ehdr *header = elf64_getehdr(file->elf);
-    if (header && header->e_machine == EM_X86_64)
+    file->is_installed = starts_with(path, "/usr/lib") || starts_with(path, "/usr/bin/");
+    if (header && header->e_machine == EM_X86_64 && detach_mapping(file))
         return NULL;
     elf_end(take(file->elf));
     close(file->descriptor);
@@ -132,6 +151,9 @@ static void read_segments(struct binary *binary)
 {
     GElf_Phdr header;
     for (int i = 0; gelf_getphdr(binary->file.elf, i, &header); i++) {
+        if (header.p_type == PT_TLS)
+            binary->tls =
+                (struct binary_tls){header.p_vaddr, header.p_memsz, max(header.p_align, 1)};
         if (header.p_type != PT_LOAD)
             continue;
         uint64_t in_file = binary->image_bytes - min(header.p_offset, binary->image_bytes);
@@ -172,6 +194,8 @@ struct error *binary_open(const char *path, struct binary **result)
     GElf_Shdr header;
     if (!elf_section_named(file.elf, ".debug_info", &header))
         find_debug_file(binary, path);
+    binary->has_own_debug_info = binary_has_debug_info(binary) &&
+                                 !(binary->debug_file.elf && binary->debug_file.is_installed);
     read_symbols(binary);
     return NULL;
 }
@@ -200,6 +224,16 @@ void binary_close(struct binary *binary)
 const char *binary_build_id(const struct binary *binary)
 {
     return binary->build_id;
+}
+
+int64_t binary_file_time(const struct binary *binary)
+{
+    return nanoseconds(binary->file.status.st_mtim);
+}
+
+const struct binary_tls *binary_tls(const struct binary *binary)
+{
+    return &binary->tls;
 }
 
 size_t binary_segments(const struct binary *binary, const struct binary_segment **segments)

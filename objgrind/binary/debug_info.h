@@ -64,6 +64,10 @@ struct debug_info {
     struct index_map type_numbers; /* From an entry's `addr` */
     VECTOR(struct binary_type *) types;
     Dwarf_CFI *frames;
+    struct index_map local_numbers;
+    VECTOR(const struct binary_symbol *) locals;
+    struct index_map common_numbers; /* From a block's address */
+    VECTOR(symbol_vector) commons;
 };
 
 /* units.c */
@@ -88,6 +92,8 @@ bool entry_reference(Dwarf_Die *entry, unsigned attribute, Dwarf_Die *target);
 bool entry_is_fortran(Dwarf_Die *entry);
 /* The number that DW_OP_addr or DW_OP_addrx pushes. */
 bool operation_address(Dwarf_Attribute *location, Dwarf_Op *operation, uint64_t *address);
+/* The key of a variable that has a fixed place. */
+bool static_key(Dwarf_Die *entry, uint64_t *key);
 bool function_entry_at(struct binary *binary, uint64_t address, Dwarf_Die *entry);
 const struct static_entry *unit_static(struct unit *unit, uint64_t key);
 
@@ -105,6 +111,11 @@ const struct scope *scope_at(struct binary *binary, uint64_t address);
 /* Moves outwards to the first scope whose position is in the user's source, if there is one. */
 bool leave_system_scopes(const struct scope **scope, struct binary_position *position);
 void scope_map_deinit(struct scope_map *map);
+
+/* variables.c */
+struct binary_variable entry_variable(struct binary *binary, Dwarf_Die *entry);
+struct binary_symbol described_symbol(struct binary *binary, struct binary_variable variable,
+                                      uint64_t address, uint64_t bytes);
 
 /* names.c */
 const char *entry_function_name(struct binary *binary, Dwarf_Die *entry);

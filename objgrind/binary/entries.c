@@ -53,18 +53,27 @@ static bool thread_local_key(Dwarf_Attribute *location, Dwarf_Op *operations, ui
     return true;
 }
 
-static void index_static(struct unit *unit, Dwarf_Die *entry, const Dwarf_Die *function)
+bool static_key(Dwarf_Die *entry, uint64_t *key)
 {
     Dwarf_Attribute location;
     Dwarf_Op *operations;
     size_t count;
-    uint64_t key;
     if (!dwarf_attr(entry, DW_AT_location, &location) ||
         dwarf_whatform(&location) == DW_FORM_sec_offset ||
         dwarf_getlocation(&location, &operations, &count) != 0)
-        return;
-    if ((count == 1 && operation_address(&location, operations, &key)) ||
-        (count == 2 && thread_local_key(&location, operations, &key)))
+        return false;
+    bool adds = count == 2 && operations[1].atom == DW_OP_plus_uconst;
+    if ((count != 1 && !adds) || !operation_address(&location, operations, key))
+        return count == 2 && thread_local_key(&location, operations, key);
+    *key += adds ? operations[1].number : 0;
+    return true;
+}
+
+static void index_static(struct unit *unit, Dwarf_Die *placed, Dwarf_Die *entry,
+                         const Dwarf_Die *function)
+{
+    uint64_t key;
+    if (static_key(placed, &key))
         vector_push(&unit->statics, {key, *entry, *function});
 }
 
@@ -87,8 +96,11 @@ static void index_children(struct unit *unit, Dwarf_Die *parent, const Dwarf_Die
                 index_children(unit, child, child);
             break;
         case DW_TAG_variable:
-        case DW_TAG_common_block:
-            index_static(unit, child, function);
+            index_static(unit, child, child, function);
+            break;
+        case DW_TAG_common_block: /* Only its members have addresses */
+            for_each_child (member, child)
+                index_static(unit, member, child, function);
             break;
         case DW_TAG_namespace:
         case DW_TAG_module:

@@ -12,11 +12,13 @@ struct elf_file {
     int descriptor;
     Elf *elf;           /* NULL if there is no such file */
     struct stat status; /* When it was opened */
+    bool is_installed;  /* By the system's packages */
 };
 
 struct function {
     struct binary_function public;
-    const char *name; /* These three are found when first needed */
+    const char *name; /* These four are found when first needed */
+    const struct binary_locals *locals;
     struct loop_map *loops;
     enum {
         RETURN_UNKNOWN,
@@ -43,6 +45,8 @@ struct binary {
     const uint8_t *image;
     size_t image_bytes;
     const char *build_id;
+    bool has_own_debug_info; /* Not the system's, which is too large to read during a run */
+    struct binary_tls tls;
     VECTOR(struct binary_segment) segments;
     VECTOR(struct binary_section) sections;
     VECTOR(struct function) functions; /* Sorted, not overlapping */

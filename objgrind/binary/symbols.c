@@ -94,7 +94,7 @@ static void keep_data(candidate_vector *table, symbol_vector *symbols)
     vector_for_each (candidate, table) {
         if (candidate->address < end)
             continue;
-        vector_push(symbols, {candidate->symbol, candidate->address, candidate->bytes});
+        vector_push(symbols, {candidate->symbol, candidate->address, candidate->bytes, NULL});
         end = candidate->address + candidate->bytes;
     }
     vector_free(table);

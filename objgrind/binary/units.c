@@ -111,6 +111,12 @@ void debug_info_free(struct debug_info *info)
         vector_free(&unit->function_ranges);
         vector_free(&unit->statics);
     }
+    vector_for_each (members, &info->commons)
+        vector_free(members);
+    vector_free(&info->commons);
+    vector_free(&info->locals);
+    index_map_deinit(&info->common_numbers);
+    index_map_deinit(&info->local_numbers);
     vector_free(&info->units);
     vector_free(&info->unit_ranges);
     vector_free(&info->static_hints);

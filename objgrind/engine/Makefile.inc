@@ -13,6 +13,7 @@ libobjgrind_a_SOURCES += \
 	%D%/ledger.c %D%/ledger.h \
 	%D%/ledger_calls.c \
 	%D%/ledger_records.c \
+	%D%/locals.c %D%/locals.h \
 	%D%/modules.c %D%/modules.h \
 	%D%/object_cache.c %D%/object_cache.h \
 	%D%/object_map.c %D%/object_map.h \
@@ -24,6 +25,7 @@ libobjgrind_a_SOURCES += \
 	%D%/simulation.c %D%/simulation.h \
 	%D%/statics.c %D%/statics.h \
 	%D%/tally.c %D%/tally.h \
+	%D%/thread_locals.c %D%/thread_locals.h \
 	%D%/topology.c %D%/topology.h \
 	%D%/unique_names.c %D%/unique_names.h
 bin_objgrind_SOURCES += \

@@ -47,8 +47,8 @@ void address_space_map(struct address_space *space, const struct map_record *rec
         0);
     struct range image;
     if (record->path[0] && record->flags & MAP_IS_EXECUTABLE &&
-        modules_load(&space->modules, record->path, record->address, record->file_offset,
-                     space->objects.clock, &image))
+        modules_load(&space->modules, record->path, record->file_time, record->address,
+                     record->file_offset, space->objects.clock, &image))
         object_map_forget(&space->map, image.start, image.end);
 }
 

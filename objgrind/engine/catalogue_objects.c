@@ -10,6 +10,7 @@ static void describe_symbol(struct catalogue *catalogue, const struct object *ob
     entry->name = string_table_intern(strings, variable.name);
     entry->type = string_table_intern(strings, variable.type);
     entry->site = catalogue_position(catalogue, variable.source);
+    entry->function = string_table_intern(strings, variable.function);
     entry->address = object->symbol->address;
 }
 
@@ -64,7 +65,8 @@ uint32_t catalogue_object(struct catalogue *catalogue, uint32_t number)
         entry.bytes = entry.total_bytes = space->allocator_overhead;
     if (object->module != NO_INDEX) {
         entry.module = catalogue_module(catalogue, object->module);
-        set_module_lifetime(space, object->module, &entry);
+        if (object->kind == OBJECT_STATIC)
+            set_module_lifetime(space, object->module, &entry);
     }
     if (object->symbol)
         describe_symbol(catalogue, object, &entry);

@@ -26,6 +26,9 @@ static unsigned function_roles(const struct code *code, const struct segment_det
         patterns_match(code->toggle_functions,
                        modules_function_name(code->modules, details->function), extent->symbol))
         roles |= ROLE_TOGGLES;
+    uint32_t module = code->modules->functions.items[details->function].module;
+    if (binary_large_locals(modules_binary(code->modules, module), extent))
+        roles |= ROLE_HAS_LOCALS;
     return roles | ROLE_ENTERS;
 }
 

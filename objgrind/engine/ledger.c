@@ -34,6 +34,8 @@ void ledger_deinit(struct ledger *ledger)
     vector_for_each (thread, &ledger->threads)
         vector_free(&thread->interrupted);
     vector_free(&ledger->threads);
+    locals_deinit(&ledger->locals);
+    thread_locals_deinit(&ledger->thread_locals);
     calls_deinit(&ledger->calls);
     charges_deinit(&ledger->charges);
     code_deinit(&ledger->code);
@@ -51,6 +53,9 @@ void ledger_note_frame(struct ledger *ledger, const struct frame *frame, bool pu
 {
     if (frame->flags & FRAME_TOGGLES)
         ledger->toggling_frames += pushed ? 1 : -1;
+    if (frame->flags & FRAME_HAS_LOCALS)
+        vector_push(&ledger->locals.changes,
+                    {frame->return_slot, ledger->calls.edges.items[frame->edge].to, pushed});
 }
 
 /* A bit for each of four words that is outside its site's bounds. */
@@ -162,6 +167,8 @@ static void take_stretch(struct ledger *ledger, const uint64_t *words, size_t en
                          struct progress *progress)
 {
     struct stretch *stretch = &ledger->stretch;
+    if (unlikely(locals_have_work(&ledger->locals, ledger->space.objects.clock)))
+        locals_update(&ledger->locals, &ledger->code, &ledger->space.map);
     stretch->words = words + progress->word;
     stretch->offset = progress->word;
     ledger->collecting = ledger->simulating && ledger->switched_on != (ledger->toggling_frames > 0);

@@ -5,7 +5,9 @@
 #include "objgrind/engine/calls.h"
 #include "objgrind/engine/charges.h"
 #include "objgrind/engine/collector.h"
+#include "objgrind/engine/locals.h"
 #include "objgrind/engine/outcome_costs.h"
+#include "objgrind/engine/thread_locals.h"
 
 /* What a thread ran last, which says whether the next function is called or jumped to. */
 struct last_run {
@@ -46,6 +48,8 @@ struct ledger {
     struct charges charges;
     struct calls calls;
     collector_list collectors;
+    struct locals locals;
+    struct thread_locals thread_locals;
 
     VECTOR(struct thread) threads;
     uint32_t thread; /* The running one. Its stack and last run are not in `threads` */

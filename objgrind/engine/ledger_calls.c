@@ -107,6 +107,14 @@ ALWAYS_INLINE bool frame_jump(struct ledger *ledger, struct walk *walk, uint32_t
     };
     if (depth > MAX_JUMPS && walk->top[-MAX_JUMPS].return_slot == walk->top->return_slot)
         pop(ledger, walk);
+    /* A function has given up its arrays by the time that it jumps to another. */
+    if (unlikely(walk->top->flags & FRAME_HAS_LOCALS)) {
+        struct frame left = *walk->top;
+        left.flags = FRAME_HAS_LOCALS;
+        ledger_note_frame(ledger, &left, false);
+        walk->top->flags &= ~FRAME_HAS_LOCALS;
+        walk->interrupted = true;
+    }
     push(ledger, walk, walk->top->return_slot, from, FRAME_IS_JUMP);
     return true;
 }

@@ -65,6 +65,7 @@ static void end_thread(struct ledger *ledger, uint64_t number)
         calls_close(&ledger->calls, vector_last(&stack->frames), &stack->clock);
         ledger_note_frame(ledger, vector_last(&stack->frames), false);
     }
+    thread_locals_set(&ledger->thread_locals, &ledger->space.map, number, 0);
     switch_thread(ledger, running);
 }
 
@@ -135,6 +136,9 @@ void ledger_apply_record(struct ledger *ledger, const struct record *record)
         break;
     case RECORD_THREAD_STACK:
         address_space_stack(space, ledger->thread, range->address, range->bytes);
+        break;
+    case RECORD_THREAD_POINTER:
+        thread_locals_set(&ledger->thread_locals, &space->map, ledger->thread, record->payload[0]);
         break;
     case RECORD_THREAD_SWITCH:
         switch_thread(ledger, record->payload[0]);

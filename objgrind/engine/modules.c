@@ -27,16 +27,22 @@ void modules_deinit(struct modules *modules)
 static bool is_same_build(const struct binary *a, const struct binary *b)
 {
     const char *first = binary_build_id(a), *second = binary_build_id(b);
-    return first && second ? strcmp(first, second) == 0 : first == second;
+    return first && second ? strcmp(first, second) == 0
+                           : first == second && binary_file_time(a) == binary_file_time(b);
 }
 
 /* NO_INDEX for a file that is not ELF, or has gone: its code then has no names. */
-static uint32_t open_module(struct modules *modules, const char *path)
+static uint32_t open_module(struct modules *modules, const char *path, int64_t file_time)
 {
     struct binary *binary;
     struct error *error = binary_open(path, &binary);
     if (error) {
         error_free(error);
+        return NO_INDEX;
+    }
+    /* The engine runs behind the program, and another build may have taken the path since. */
+    if (file_time && binary_file_time(binary) != file_time) {
+        binary_close(binary);
         return NO_INDEX;
     }
     vector_for_each (module, &modules->all) {
@@ -49,12 +55,12 @@ static uint32_t open_module(struct modules *modules, const char *path)
     return vector_push(&modules->all, {xstrdup(path), binary, NO_INDEX});
 }
 
-bool modules_load(struct modules *modules, const char *path, uint64_t address, uint64_t file_offset,
-                  uint64_t clock, struct range *range)
+bool modules_load(struct modules *modules, const char *path, int64_t file_time, uint64_t address,
+                  uint64_t file_offset, uint64_t clock, struct range *range)
 {
     if (modules_place(modules, address).module != NO_FILE_MODULE)
         return false;
-    uint32_t module = open_module(modules, path);
+    uint32_t module = open_module(modules, path, file_time);
     if (module == NO_INDEX)
         return false;
     const struct binary_segment *segments, *code = NULL;

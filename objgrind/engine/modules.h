@@ -41,10 +41,10 @@ void modules_deinit(struct modules *modules);
 
 /*
  * Notes that part of a file has been mapped as code. If that loads an ELF image not yet known,
- * gives true and the image's range.
+ * gives true and the image's range. `file_time` is when that file was written, or 0 for any time.
  */
-bool modules_load(struct modules *modules, const char *path, uint64_t address, uint64_t file_offset,
-                  uint64_t clock, struct range *range);
+bool modules_load(struct modules *modules, const char *path, int64_t file_time, uint64_t address,
+                  uint64_t file_offset, uint64_t clock, struct range *range);
 void modules_unload(struct modules *modules, uint64_t start, uint64_t end, uint64_t clock);
 
 struct code_place modules_place(struct modules *modules, uint64_t address);

@@ -29,8 +29,8 @@ static const struct binary_symbol *find_symbol(const struct binary_symbol *symbo
     return NULL;
 }
 
-static uint32_t symbol_object(struct statics *statics, enum object_kind kind, uint32_t module,
-                              const struct binary_symbol *symbol)
+uint32_t statics_object(struct statics *statics, enum object_kind kind, uint32_t module,
+                        const struct binary_symbol *symbol)
 {
     uint32_t index = index_map_get(&statics->by_origin, (uintptr_t)symbol);
     if (index != NO_INDEX)
@@ -40,7 +40,8 @@ static uint32_t symbol_object(struct statics *statics, enum object_kind kind, ui
         return index;
     statics->objects->all.items[index].module = module;
     statics->objects->all.items[index].symbol = symbol;
-    objects_grow(statics->objects, index, symbol->bytes);
+    if (kind == OBJECT_STATIC)
+        objects_grow(statics->objects, index, symbol->bytes);
     index_map_put(&statics->by_origin, (uintptr_t)symbol, index);
     return index;
 }
@@ -69,7 +70,9 @@ void statics_find(struct statics *statics, const struct image *image, uint64_t a
     size_t count = binary_data_symbols(binary, &symbols);
     const struct binary_symbol *symbol = find_symbol(symbols, count, image->bias, address, span);
     if (symbol) {
-        span->object = symbol_object(statics, OBJECT_STATIC, image->module, symbol);
+        count = binary_common_members(binary, symbol, &symbols);
+        symbol = find_symbol(symbols, count, image->bias, address, span) ?: symbol;
+        span->object = statics_object(statics, OBJECT_STATIC, image->module, symbol);
         return;
     }
     const struct binary_section *sections, *holder = NULL;
@@ -91,7 +94,7 @@ void statics_find_thread_local(struct statics *statics, uint32_t module, uint64_
     size_t count = binary_tls_symbols(modules_binary(statics->modules, module), &symbols);
     const struct binary_symbol *symbol = find_symbol(symbols, count, block, address, span);
     const char *origin = statics->modules->all.items[module].path;
-    span->object = symbol ? symbol_object(statics, OBJECT_TLS, module, symbol)
+    span->object = symbol ? statics_object(statics, OBJECT_TLS, module, symbol)
                           : part_object(statics, OBJECT_TLS, module, ".tbss", origin, 0);
 }
 

@@ -16,6 +16,10 @@ struct span {
     uint64_t low, high;
 };
 
+/* A symbol's one object. Only a static has a block from the start. */
+uint32_t statics_object(struct statics *statics, enum object_kind kind, uint32_t module,
+                        const struct binary_symbol *symbol);
+
 /* Each narrows `span`, which holds `address`, and sets its object. */
 void statics_find(struct statics *statics, const struct image *image, uint64_t address,
                   struct span *span);

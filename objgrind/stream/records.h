@@ -116,6 +116,7 @@ enum map_flags {
 struct map_record {
     uint64_t address, bytes;
     uint64_t file_offset;
+    int64_t file_time; /* When an executable file was last written, in nanoseconds; else 0 */
     uint64_t flags;
     char path[]; /* Empty if anonymous */
 };

@@ -18,6 +18,15 @@ void mappings_widen_break(void)
         VG_(brk_base) = VG_(brk_limit) = BREAK_START;
 }
 
+/* -1 if the path no longer leads to the file that is mapped. */
+static Long file_time(const NSegment *segment, const HChar *path)
+{
+    struct vg_stat status;
+    if (sr_isError(VG_(stat)(path, &status)) || status.ino != segment->ino)
+        return -1;
+    return status.mtime * 1000000000 + status.mtime_nsec;
+}
+
 static void send_mapping(Addr address, SizeT bytes)
 {
     const NSegment *segment = VG_(am_find_nsegment)(address);
@@ -28,6 +37,7 @@ static void send_mapping(Addr address, SizeT bytes)
         allocator_symbols_refresh();
     SEND_TEXT(RECORD_MAP, map_record, path ? path : "", .address = address, .bytes = bytes,
               .file_offset = path ? segment->offset + (address - segment->start) : 0,
+              .file_time = path && segment->hasX ? file_time(segment, path) : 0,
               .flags = (segment->hasX ? MAP_IS_EXECUTABLE : 0) |
                        (allocators_running() ? MAP_IS_ALLOCATORS : 0));
 }

@@ -20,6 +20,7 @@ CLEANFILES =
 include objgrind/base/Makefile.inc
 include objgrind/stream/Makefile.inc
 include objgrind/tool/Makefile.inc
+include objgrind/tap/Makefile.inc
 include objgrind/sim/Makefile.inc
 include objgrind/binary/Makefile.inc
 include objgrind/profile/Makefile.inc
@@ -29,6 +30,7 @@ include analyzers/report/Makefile.inc
 include analyzers/summary/Makefile.inc
 include analyzers/diff/Makefile.inc
 include analyzers/xfor/Makefile.inc
+include analyzers/monitor/Makefile.inc
 include analyzers/cli/Makefile.inc
 include placement/solver/Makefile.inc
 include tests/Makefile.inc

@@ -1,0 +1,24 @@
+libobjgrind_a_SOURCES += \
+	%D%/agent.c %D%/agent.h \
+	%D%/distribution.c %D%/distribution.h \
+	%D%/evaluate.c \
+	%D%/expression.c %D%/expression.h \
+	%D%/host.c %D%/host.h \
+	%D%/hub.c %D%/hub.h \
+	%D%/journal.c %D%/journal.h \
+	%D%/message.c %D%/message.h \
+	%D%/monitor_report.c %D%/monitor_report.h \
+	%D%/network.c %D%/network.h \
+	%D%/observer.c %D%/observer.h \
+	%D%/presenter.c %D%/presenter.h \
+	%D%/recorded.c %D%/recorded.h \
+	%D%/results.c %D%/results.h \
+	%D%/series_tables.c \
+	%D%/server.c %D%/server.h \
+	%D%/setup.c %D%/setup.h \
+	%D%/uplink.c %D%/uplink.h \
+	%D%/verdict.c %D%/verdict.h \
+	%D%/watch.c %D%/watch.h
+bin_objgrind_SOURCES += analyzers/cli/monitor.c
+exampledir = $(docdir)/examples
+dist_example_DATA = docs/examples/pipeline.c docs/examples/pipeline.rules

@@ -1,0 +1,107 @@
+#include "analyzers/monitor/journal.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+static void close_stream(FILE **stream)
+{
+    if (*stream)
+        fclose(*stream);
+}
+
+bool is_frames_file(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    CLEANUP(close_stream) FILE *stream = fopen(path, "re");
+    char start[sizeof(PROTOCOL_NAME "\t")];
+    return stream && fgets(start, sizeof(start), stream) && strcmp(start, PROTOCOL_NAME "\t") == 0;
+}
+
+struct error *journal_open(struct journal *journal, const struct setup *setup, const char *path)
+{
+    *journal = (struct journal){.results.setup = setup, .path = path};
+    if (!path)
+        return NULL;
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size &&
+        !is_frames_file(path))
+        return error_new("%s is not a frames file, and would be replaced", path);
+    journal->stream = fopen(path, "we");
+    if (!journal->stream)
+        return error_errno("cannot write %s", path);
+    AUTO_FREE byte_buffer head = {0};
+    setup_write(setup, &head);
+    buffer_printf(&head, SETUP_END "\n");
+    fwrite(head.items, 1, head.count, journal->stream);
+    return fflush(journal->stream) == 0 ? NULL : error_errno("cannot write %s", path);
+}
+
+struct error *journal_add(struct journal *journal, uint64_t source, const char *line)
+{
+    AUTO_FREE char *copy = xstrdup(line);
+    TRY(results_take(&journal->results, source, copy));
+    if (journal->stream)
+        fprintf(journal->stream, "%" PRIu64 "\t%s\n", source, line);
+    return NULL;
+}
+
+void journal_add_own(struct journal *journal, uint64_t source, byte_buffer *lines)
+{
+    buffer_append(lines, "", 1);
+    for (char *rest = lines->items; *rest;)
+        error_free(journal_add(journal, source, strsep(&rest, "\n")));
+    lines->count = 0;
+    if (journal->stream)
+        fflush(journal->stream);
+}
+
+struct error *journal_close(struct journal *journal)
+{
+    FILE *stream = take(journal->stream);
+    bool has_failed = stream && ferror(stream);
+    if (stream && fclose(stream) != 0)
+        return error_errno("cannot write %s", journal->path);
+    return has_failed ? error_new("cannot write all of %s", journal->path) : NULL;
+}
+
+void journal_deinit(struct journal *journal)
+{
+    close_stream(&journal->stream);
+    results_deinit(&journal->results);
+}
+
+static struct error *read_message(struct results *results, char *line)
+{
+    struct fields fields = {.rest = line};
+    uint64_t source = field_count(&fields);
+    return fields.error ?: results_take(results, source, fields.rest ?: line);
+}
+
+struct error *journal_read(struct journal *journal, struct setup *setup, const char *path)
+{
+    *journal = (struct journal){.results.setup = setup, .path = path};
+    CLEANUP(close_stream) FILE *stream = fopen(path, "re");
+    if (!stream)
+        return error_errno("cannot open %s", path);
+    AUTO_FREE char *line = xcalloc(MAX_LINE + 32, 1);
+    bool has_setup = false;
+    for (size_t number = 1; fgets(line, MAX_LINE + 32, stream); number++) {
+        bool is_whole = strchr(line, '\n');
+        if (!is_whole && feof(stream))
+            break;
+        line[strcspn(line, "\r\n")] = 0;
+        if (number == 1)
+            TRY(error_wrap(check_greeting(line), "cannot read %s as a frames file", path));
+        else if (!is_whole)
+            return error_new("%s:%zu: this is not a line of text", path, number);
+        else
+            TRY(error_wrap(has_setup ? read_message(&journal->results, line)
+                                     : setup_read_line(setup, line, &has_setup),
+                           "%s:%zu", path, number));
+    }
+    if (ferror(stream))
+        return error_errno("cannot read %s", path);
+    return has_setup ? NULL : error_new("%s is not a frames file, or ends in its header", path);
+}

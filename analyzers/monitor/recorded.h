@@ -1,0 +1,33 @@
+/* Events from a CSV file with the columns tap and time, and perhaps length, value and state. */
+#pragma once
+
+#include "analyzers/monitor/journal.h"
+
+struct recorded_event {
+    __int128 time; /* In billionths, as are the others */
+    __int128 value, length;
+    size_t row;
+    uint32_t tap;
+    bool has_length, is_state;
+};
+
+struct recorded_tap {
+    bool has_length, has_state;
+};
+
+struct recorded {
+    struct string_table taps;
+    VECTOR(struct recorded_tap) facts;
+    VECTOR(struct recorded_event) events; /* In order of time, and then of the file */
+    unsigned decimals;
+    __int128 origin;
+};
+
+MUST_CHECK struct error *recorded_read(struct recorded *recorded, const char *path);
+void recorded_deinit(struct recorded *recorded);
+
+/* From the first event to the last, in units of 10^-decimals. */
+int64_t recorded_duration(const struct recorded *recorded);
+/* Refuses a question about a tap or length that the file lacks. */
+MUST_CHECK struct error *recorded_check(const struct recorded *recorded, const struct setup *setup);
+void recorded_play(const struct recorded *recorded, struct journal *journal);

@@ -7,3 +7,4 @@ libobjgrind_a_SOURCES += \
 	%D%/pairs.c
 bin_objgrind_SOURCES += analyzers/cli/diff.c
 system_tests += tests/system/diff.sh
+dist_doc_DATA += docs/diff.md

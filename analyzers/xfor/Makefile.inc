@@ -19,6 +19,7 @@ libobjgrind_a_SOURCES += \
 	%D%/writer.c %D%/writer.h
 bin_objgrind_SOURCES += analyzers/cli/xfor.c
 system_tests += tests/system/xfor.sh
+dist_doc_DATA += docs/xfor.md
 
 xforexamplesdir = $(docdir)/examples/xfor
 dist_xforexamples_DATA = \

@@ -28,6 +28,7 @@ include objgrind/engine/Makefile.inc
 include callgrind-compat/Makefile.inc
 include analyzers/report/Makefile.inc
 include analyzers/summary/Makefile.inc
+include analyzers/conflicts/Makefile.inc
 include analyzers/diff/Makefile.inc
 include analyzers/xfor/Makefile.inc
 include analyzers/monitor/Makefile.inc

@@ -70,3 +70,16 @@ struct error *write_document(const struct arguments *arguments, const struct doc
     TRY(document_render(document, file.stream));
     return output_file_commit(&file);
 }
+
+struct error *report_on_profile(int argc, char **argv,
+                                struct error *(*analyse)(const struct profile *profile,
+                                                         struct document *document))
+{
+    struct arguments arguments;
+    TRY(parse_arguments(argc, argv, NULL, &arguments));
+    CLEANUP(profile_deinit) struct profile profile = {0};
+    TRY(read_profile_operand(&arguments, &profile));
+    CLEANUP(document_deinit) struct document document = {.view = arguments.view};
+    TRY(analyse(&profile, &document));
+    return write_document(&arguments, &document);
+}

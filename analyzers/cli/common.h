@@ -59,3 +59,8 @@ MUST_CHECK struct error *check_output_is_no_operand(const struct arguments *argu
 /* To standard output, or to a file that appears whole. Never replaces an operand or a profile. */
 MUST_CHECK struct error *write_document(const struct arguments *arguments,
                                         const struct document *document);
+
+/* The whole of a command that has no options of its own, and says what `analyse` finds. */
+MUST_CHECK struct error *report_on_profile(int argc, char **argv,
+                                           struct error *(*analyse)(const struct profile *profile,
+                                                                    struct document *document));

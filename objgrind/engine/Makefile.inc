@@ -1,6 +1,7 @@
 libobjgrind_a_SOURCES += \
 	%D%/address_space.c %D%/address_space.h \
 	%D%/allocation_sites.c %D%/allocation_sites.h \
+	%D%/bursts.c %D%/bursts.h \
 	%D%/calls.c %D%/calls.h \
 	%D%/catalogue.h \
 	%D%/catalogue_code.c \
@@ -8,8 +9,10 @@ libobjgrind_a_SOURCES += \
 	%D%/charges.c %D%/charges.h \
 	%D%/code.c %D%/code.h \
 	%D%/collector.c %D%/collector.h \
+	%D%/detail.c %D%/detail.h %D%/detail_export.c %D%/detail_fields.c %D%/detail_lines.c \
 	%D%/engine.c %D%/engine.h \
 	%D%/export.c %D%/export.h \
+	%D%/flat_type.c %D%/flat_type.h \
 	%D%/ledger.c %D%/ledger.h \
 	%D%/ledger_calls.c \
 	%D%/ledger_records.c \
@@ -21,6 +24,7 @@ libobjgrind_a_SOURCES += \
 	%D%/options.c %D%/options.h \
 	%D%/outcome_costs.h \
 	%D%/pipeline.c %D%/pipeline.h \
+	%D%/plain_cache.c %D%/plain_cache.h \
 	%D%/segment_store.h \
 	%D%/simulation.c %D%/simulation.h \
 	%D%/statics.c %D%/statics.h \

@@ -1,6 +1,9 @@
 #include "objgrind/engine/collector.h"
 
+#include "objgrind/engine/detail.h"
+
 static const struct collector *const collectors[] = {
+    &detail_collector,
     NULL,
 };
 

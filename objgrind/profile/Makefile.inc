@@ -1,5 +1,6 @@
 libobjgrind_a_SOURCES += \
 	%D%/cursor.c %D%/cursor.h \
+	%D%/detail_rows.h %D%/uses.c %D%/uses.h \
 	%D%/digits.h \
 	%D%/events.c %D%/events.h \
 	%D%/merge.c %D%/merge.h \

@@ -11,6 +11,7 @@
 
 #include "objgrind/base/error.h"
 #include "objgrind/base/string_table.h"
+#include "objgrind/profile/detail_rows.h"
 #include "objgrind/profile/events.h"
 
 struct source_position {
@@ -128,6 +129,8 @@ struct profile {
     bool complete;    /* False if the program was killed, and its last events are missing */
     event_set events; /* Those that were measured: any other is unknown, not zero */
 
+    bool has_full_detail; /* The tables of detail_rows.h cover every access, and not bursts */
+
     VECTOR(struct profile_cache) caches;
     VECTOR(struct profile_module) modules;
     VECTOR(struct profile_function) functions;
@@ -138,6 +141,13 @@ struct profile {
     VECTOR(struct profile_cost) costs;
     VECTOR(struct profile_call) calls;
     VECTOR(struct profile_spread) spreads;
+    VECTOR(struct profile_use) uses;
+    VECTOR(struct profile_bar) distances, set_misses;
+    VECTOR(struct profile_eviction) evictions;
+    VECTOR(struct profile_type) types;
+    VECTOR(struct profile_field) fields;
+    VECTOR(struct profile_element) elements;
+    VECTOR(struct profile_field_use) field_uses;
 
     struct string_table strings;
     VECTOR(uint64_t) packed_counts; /* Most rows have one or two events, so zeros are not kept */

@@ -27,6 +27,8 @@ static const char *const object_kinds[OBJECT_KIND_COUNT + 1] = {
     [OBJECT_OTHER] = "other",
 };
 
+static const char *const levels[EVENT_LEVELS + 1] = {"L1", "L2", "LL"};
+
 const char *object_kind_name(enum object_kind kind)
 {
     return object_kinds[kind];
@@ -34,10 +36,15 @@ const char *object_kind_name(enum object_kind kind)
 
 #define ROW struct profile
 static const struct schema_column run_columns[] = {
-    COLUMN(source, STRING, SAME),     COLUMN(model, STRING, SAME),
-    COLUMN(command, STRING, FIRST),   COLUMN(host, STRING, FIRST),
-    COLUMN(processor, STRING, FIRST), COLUMN(pid, NUMBER, FIRST),
-    COLUMN(ranks, NUMBER, SUM),       COLUMN(complete, FLAG, MIN, REQUIRED),
+    COLUMN(source, STRING, SAME),
+    COLUMN(model, STRING, SAME),
+    COLUMN(command, STRING, FIRST),
+    COLUMN(host, STRING, FIRST),
+    COLUMN(processor, STRING, FIRST),
+    COLUMN(pid, NUMBER, FIRST),
+    COLUMN(ranks, NUMBER, SUM),
+    COLUMN(complete, FLAG, MIN, REQUIRED),
+    NAMED("detail", has_full_detail, FLAG, MIN),
 };
 #undef ROW
 
@@ -138,6 +145,81 @@ static const struct schema_column spreads_columns[] = {
 };
 #undef ROW
 
+#define SEEN_COUNTS                                                                                \
+    NAMED("accesses", seen.accesses, NUMBER, SUM), NAMED("D1m", seen.misses[0], NUMBER, SUM),      \
+        NAMED("D2m", seen.misses[1], NUMBER, SUM), NAMED("DLm", seen.misses[2], NUMBER, SUM)
+
+#define ROW struct profile_use
+static const struct schema_column uses_columns[] = {
+    REFERENCE(function, FUNCTIONS, KEY, REQUIRED),
+    REFERENCE(loop, LOOPS, KEY),
+    REFERENCE(object, OBJECTS, KEY, REQUIRED),
+    SEEN_COUNTS,
+    COLUMN(stride, NUMBER, FIRST),
+    COLUMN(short_distances, NUMBER, SUM),
+    COLUMN(fetched_lines, NUMBER, SUM),
+    COLUMN(used_bytes, NUMBER, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_bar
+static const struct schema_column distances_columns[] = {
+    REFERENCE(use, USES, KEY, REQUIRED),
+    NAMED("from", at, NUMBER, KEY),
+    COLUMN(misses, NUMBER, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_bar
+static const struct schema_column set_misses_columns[] = {
+    REFERENCE(use, USES, KEY, REQUIRED),
+    NAMED("set", at, NUMBER, KEY),
+    COLUMN(misses, NUMBER, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_eviction
+static const struct schema_column evictions_columns[] = {
+    REFERENCE(use, USES, KEY, REQUIRED),
+    COLUMN(level, WORD, KEY, REQUIRED, .words = levels),
+    REFERENCE(by, OBJECTS, KEY),
+    COLUMN(misses, NUMBER, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_type
+static const struct schema_column types_columns[] = {
+    COLUMN(name, STRING, KEY),
+    COLUMN(bytes, NUMBER, KEY, REQUIRED),
+    COLUMN(alignment, NUMBER, MAX),
+};
+#undef ROW
+
+#define ROW struct profile_field
+static const struct schema_column fields_columns[] = {
+    REFERENCE(type, TYPES, KEY, REQUIRED),  COLUMN(offset, NUMBER, KEY),
+    COLUMN(bytes, NUMBER, FIRST, REQUIRED), COLUMN(alignment, NUMBER, FIRST),
+    COLUMN(name, STRING, FIRST, REQUIRED),  COLUMN(declaration, STRING, FIRST),
+};
+#undef ROW
+
+#define ROW struct profile_element
+static const struct schema_column elements_columns[] = {
+    REFERENCE(object, OBJECTS, KEY, REQUIRED),
+    REFERENCE(type, TYPES, FIRST, REQUIRED),
+};
+#undef ROW
+
+#define ROW struct profile_field_use
+static const struct schema_column field_uses_columns[] = {
+    REFERENCE(use, USES, KEY, REQUIRED),
+    COLUMN(offset, NUMBER, KEY),
+    COLUMN(bytes, NUMBER, KEY, REQUIRED),
+    COLUMN(sweeps, FLAG, KEY),
+    SEEN_COUNTS,
+};
+#undef ROW
+
 #define TABLE(vector)                                                                              \
     {                                                                                              \
         .name = #vector, .columns = vector##_columns,                                              \
@@ -158,6 +240,14 @@ const struct schema_table schema_tables[TABLE_COUNT] = {
     [TABLE_COSTS] = TABLE(costs),
     [TABLE_CALLS] = TABLE(calls),
     [TABLE_SPREADS] = TABLE(spreads),
+    [TABLE_USES] = TABLE(uses),
+    [TABLE_DISTANCES] = TABLE(distances),
+    [TABLE_SET_MISSES] = TABLE(set_misses),
+    [TABLE_EVICTIONS] = TABLE(evictions),
+    [TABLE_TYPES] = TABLE(types),
+    [TABLE_FIELDS] = TABLE(fields),
+    [TABLE_ELEMENTS] = TABLE(elements),
+    [TABLE_FIELD_USES] = TABLE(field_uses),
 };
 
 /* A VECTOR of any type. */

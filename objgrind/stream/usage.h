@@ -17,5 +17,7 @@
 "    --toggle-collect=FUNCTION   switch counting while FUNCTION runs; * and ? match.\n" \
 "                                Implies --collect-atstart=no\n" \
 "    --instr-atstart=yes|no      simulate the caches from the start [yes]\n" \
+"    --detail=yes|no             measure evictors, fields and line use on every access,\n" \
+"                                and not in bursts; slower [no]\n" \
 "    --alloc-fn=FUNCTION         FUNCTION only wraps an allocator; * and ? match\n"
 /* clang-format on */

@@ -1,0 +1,3 @@
+libobjgrind_a_SOURCES += %D%/conflicts.c %D%/conflicts.h %D%/report.c
+bin_objgrind_SOURCES += analyzers/cli/conflicts.c
+system_tests += tests/system/conflicts.sh

@@ -1,0 +1,166 @@
+#include "objgrind/engine/detail.h"
+
+enum {
+    PROBE_WORDS = 32 /* What making and exporting a probe costs, in words looked at */
+};
+
+static void *start(struct ledger *ledger, const struct engine_options *options)
+{
+    struct detail *detail = xcalloc(1, sizeof(*detail));
+    detail->is_exact = options->detail;
+    detail->ledger = ledger;
+    detail->simulating = ledger->simulating;
+    for (unsigned level = 0; level < OUTCOME_LEVELS; level++)
+        plain_cache_init(&detail->caches[level], &options->machine.caches[CACHE_D1 + level]);
+    detail->last_misses = xcalloc(detail->caches[0].sets, sizeof(*detail->last_misses));
+    detail_empty_caches(detail);
+    return detail;
+}
+
+static void free_counts(struct detail_counts *counts)
+{
+    vector_free(&counts->probes);
+    vector_free(&counts->field_counts);
+    vector_free(&counts->evictions);
+    index_map_deinit(&counts->site_probes);
+    index_map_deinit(&counts->instruction_probes);
+    index_map_deinit(&counts->field_numbers);
+    index_map_deinit(&counts->eviction_numbers);
+    arena_deinit(&counts->arena);
+    *counts = (struct detail_counts){0};
+}
+
+static void free_detail(void *state)
+{
+    struct detail *detail = state;
+    free_counts(&detail->counts);
+    for (unsigned level = 0; level < OUTCOME_LEVELS; level++)
+        plain_cache_deinit(&detail->caches[level]);
+    free(detail->last_misses);
+    vector_for_each (type, &detail->types)
+        vector_free(&type->fields);
+    vector_free(&detail->types);
+    index_map_deinit(&detail->type_numbers);
+    arena_deinit(&detail->arena);
+    free(detail);
+}
+
+static void zero(void *state)
+{
+    struct detail *detail = state;
+    free_counts(&detail->counts);
+    const struct plain_cache *first = &detail->caches[0];
+    for (size_t slot = 0; slot < (size_t)first->sets * first->ways; slot++)
+        first->contents[slot].fetcher = NO_INDEX;
+    detail->bursts = (struct bursts){0};
+}
+
+/* Valgrind unrolls loops, so one instruction may have many sites. They share a probe. */
+static uint32_t find_shared_probe(struct detail *detail, uint32_t site,
+                                  const struct seen_access *access)
+{
+    struct detail_counts *counts = &detail->counts;
+    struct code_place place = detail_place_of(detail, site);
+    uint64_t key = hash_mix(hash_mix(key_pair(place.module, access->object), 0), place.address);
+    uint32_t number = index_map_intern(&counts->instruction_probes,
+                                       key + data_is_write(access->word), counts->probes.count);
+    if (number < counts->probes.count)
+        return number;
+    detail->bursts.spent += PROBE_WORDS;
+    uint64_t address = data_address(access->word);
+    return vector_push(&counts->probes, {.site = site,
+                                         .object = access->object,
+                                         .type = detail_type_of(detail, access->object),
+                                         .bytes = data_last_address(access->word) - address + 1,
+                                         .last_address = address,
+                                         .last_fields = NO_INDEX});
+}
+
+static uint32_t probe_for(struct detail *detail, uint32_t site, const struct seen_access *access)
+{
+    uint64_t key = key_pair(access->object, site);
+    uint32_t number = index_map_get(&detail->counts.site_probes, key);
+    if (unlikely(number == NO_INDEX)) {
+        number = find_shared_probe(detail, site, access);
+        index_map_put(&detail->counts.site_probes, key, number);
+    }
+    return number;
+}
+
+/* A majority vote: a step that most accesses take is the one left standing. */
+static void vote_on_stride(struct probe *probe, uint64_t address)
+{
+    uint64_t step = llabs((int64_t)(address - probe->last_address));
+    probe->last_address = address;
+    if (!probe->stride_votes)
+        probe->stride = step;
+    probe->stride_votes += step == probe->stride ? 1 : -1;
+}
+
+static void take_access(struct detail *detail, uint32_t site, struct seen_access access,
+                        bool collecting)
+{
+    struct object_map *map = &detail->ledger->space.map;
+    uint64_t address = data_address(access.word);
+    access.object = object_cache_get(map->cache, address);
+    if (access.object == UNKNOWN_OBJECT)
+        access.object = object_map_find(map, address).object;
+    access.probe = collecting ? probe_for(detail, site, &access) : NO_INDEX;
+    if (collecting) {
+        struct probe *probe = &detail->counts.probes.items[access.probe];
+        detail_count_fields(detail, &access);
+        count_access(&probe->seen, &access);
+        vote_on_stride(probe, address);
+    }
+    detail_follow_lines(detail, &access);
+}
+
+NEVER_INLINE static void take_runs(struct detail *detail, const struct observed_runs *runs)
+{
+    memset(detail->blocks, 0, sizeof(detail->blocks));
+    const struct miss *miss = runs->misses;
+    size_t word = runs->from;
+    while (word < runs->to && (detail->is_exact || bursts_under_way(&detail->bursts))) {
+        uint64_t fetch = runs->words[word];
+        bursts_note_run(&detail->bursts, fetch);
+        for (; miss < runs->misses_end && miss->word == word; miss++)
+            detail_follow_fetch(detail, fetch, miss);
+        word++;
+        for (unsigned i = 0; i < fetch_accesses(fetch); i++, word++) {
+            struct seen_access access = {.word = runs->words[word]};
+            if (miss < runs->misses_end && miss->word == word)
+                access.outcome = miss++->outcome;
+            take_access(detail, site_of(fetch_segment(fetch), i), access, runs->collecting);
+        }
+    }
+}
+
+static void observe(void *state, const struct observed_runs *runs)
+{
+    struct detail *detail = state;
+    if (!detail->is_exact && !bursts_under_way(&detail->bursts)) {
+        if (!bursts_begin(&detail->bursts, runs))
+            return;
+        detail_empty_caches(detail);
+    }
+    take_runs(detail, runs);
+}
+
+static void follow_record(void *state, const struct record *record)
+{
+    struct detail *detail = state;
+    if (record->kind != RECORD_CONTROL)
+        return;
+    if (detail->ledger->simulating && !detail->simulating)
+        detail_empty_caches(detail);
+    detail->simulating = detail->ledger->simulating;
+}
+
+const struct collector detail_collector = {
+    .start = start,
+    .observe = observe,
+    .record = follow_record,
+    .zero = zero,
+    .export = detail_export,
+    .free = free_detail,
+};

@@ -1,0 +1,112 @@
+/*
+ * The finer collector: strides, re-conflict distances, set pressure, evictors, line use and fields.
+ * They share one pass over the words, and one plain model of each cache.
+ */
+#pragma once
+
+#include "objgrind/engine/bursts.h"
+#include "objgrind/engine/flat_type.h"
+#include "objgrind/engine/ledger.h"
+#include "objgrind/engine/plain_cache.h"
+
+extern const struct collector detail_collector;
+
+enum {
+    DISTANCE_BUCKETS = 16, /* 0, 1, 2 to 3, 4 to 7, and so on */
+    /* Stands for instructions where a line's object is wanted. */
+    CODE_OBJECT = UNKNOWN_OBJECT,
+};
+
+/* What the reads, or the writes, of one instruction did to one object. */
+struct probe {
+    uint32_t site, object;
+    uint32_t type; /* In `types`, or NO_INDEX */
+    uint32_t bytes;
+    struct seen_counts seen;
+
+    uint64_t last_address, stride, stride_votes;
+    /* All its offsets in their blocks are `first_offset` plus multiples of `period`. */
+    uint64_t first_offset, period;
+    uint32_t last_fields; /* The row of `field_counts` that it used last, or NO_INDEX */
+    bool changes_fields;
+
+    uint64_t short_distances, fetched_lines, used_bytes;
+    uint64_t *distances, *set_misses; /* NULL before its first miss */
+};
+
+/* A probe's accesses that covered exactly these fields. */
+struct field_counts {
+    uint32_t probe;
+    uint16_t first, last;
+    struct seen_counts seen;
+};
+
+struct eviction_count {
+    uint32_t probe, level, by;
+    uint64_t count;
+};
+
+/* All that OBJGRIND_ZERO_STATS forgets. A zeroed one is empty. */
+struct detail_counts {
+    VECTOR(struct probe) probes;
+    VECTOR(struct field_counts) field_counts;
+    VECTOR(struct eviction_count) evictions;
+    struct index_map site_probes, instruction_probes, field_numbers, eviction_numbers;
+    struct arena arena;
+};
+
+struct detail {
+    bool is_exact;
+    struct bursts bursts;
+    struct ledger *ledger;
+    bool simulating;
+    struct detail_counts counts;
+
+    struct plain_cache caches[OUTCOME_LEVELS];
+    uint64_t miss_clock, first_miss; /* L1 data misses so far, and when the caches were emptied */
+    uint64_t *last_misses;           /* For each set of L1, by `miss_clock` */
+
+    struct span blocks[16]; /* Recent ones, by object; forgotten whenever objects may change */
+    VECTOR(struct flat_type) types;
+    struct index_map type_numbers;
+    struct arena arena;
+};
+
+/* One data access, as each measurement gets it. */
+struct seen_access {
+    uint64_t word;
+    outcome_t outcome;
+    uint32_t object;
+    uint32_t probe; /* NO_INDEX while nothing is counted */
+};
+
+static inline void count_access(struct seen_counts *seen, const struct seen_access *access)
+{
+    seen->accesses++;
+    for (unsigned level = 0; level < OUTCOME_LEVELS; level++)
+        seen->misses[level] += outcome_class(access->outcome, level) != NO_MISS;
+}
+
+static inline struct code_place detail_place_of(const struct detail *detail, uint32_t site)
+{
+    const struct code *code = &detail->ledger->code;
+    uint32_t segment = site / SEGMENT_MAX_ACCESSES;
+    return code_place_of(
+        code, segment,
+        segment_at(code->segments, segment)->accesses[site % SEGMENT_MAX_ACCESSES].instruction);
+}
+
+/* detail_lines.c: evictors, line use, distances and sets. */
+void detail_empty_caches(struct detail *detail);
+void detail_follow_lines(struct detail *detail, const struct seen_access *access);
+/* An instruction that missed L1 competes with data below it. */
+void detail_follow_fetch(struct detail *detail, uint64_t fetch, const struct miss *miss);
+
+/* detail_fields.c */
+uint32_t detail_type_of(struct detail *detail, uint32_t object);
+void detail_count_fields(struct detail *detail, const struct seen_access *access);
+/* For each object that has probes and no type, the size of its elements, or 0. Free it. */
+uint64_t *detail_infer_sizes(const struct detail *detail);
+
+/* detail_export.c */
+void detail_export(void *state, struct catalogue *catalogue);

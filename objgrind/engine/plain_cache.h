@@ -1,0 +1,45 @@
+/*
+ * An LRU cache that, unlike the simulator's, knows whose each line is and who evicted it.
+ *
+ * A line leaves after `ways` others of its set were used, whatever the set held before. So even
+ * a cache that starts empty in mid-run is right about every line that it has seen.
+ */
+#pragma once
+
+#include "objgrind/base/index_map.h"
+#include "objgrind/sim/geometry.h"
+
+struct plain_way {
+    uint64_t used_bytes; /* A bit for each 64th of the line, or for each byte of a shorter one */
+    uint32_t object;
+    uint32_t fetcher; /* For the user; NO_INDEX after a fill */
+};
+
+struct plain_cache {
+    uint32_t sets, ways;
+    unsigned shift;
+    uint64_t now, emptied; /* A way is empty unless its stamp is later than `emptied` */
+    uint64_t *lines, *stamps;
+    struct plain_way *contents;
+    bool notes_evictors;
+    struct index_map evictors[2]; /* By line: the recent ones, and the generation before */
+};
+
+/* A cache that is absent has no sets. */
+void plain_cache_init(struct plain_cache *cache, const struct cache_geometry *geometry);
+void plain_cache_deinit(struct plain_cache *cache);
+void plain_cache_empty(struct plain_cache *cache);
+
+static inline uint32_t plain_cache_set(const struct plain_cache *cache, uint64_t line)
+{
+    return cache->sets & (cache->sets - 1) ? line % cache->sets : line & (cache->sets - 1);
+}
+
+/* Finds the line or fills it, and says which. */
+struct plain_way *plain_cache_touch(struct plain_cache *cache, uint64_t line, uint32_t object,
+                                    bool *was_absent);
+
+/* The object whose fill evicted the line. Else NO_INDEX, but never for a conflict miss. */
+uint32_t plain_cache_evictor(const struct plain_cache *cache, uint64_t line);
+/* The object of the latest line in this line's set, or NO_INDEX. */
+uint32_t plain_cache_rival(const struct plain_cache *cache, uint64_t line);

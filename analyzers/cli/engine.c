@@ -130,7 +130,7 @@ static struct error *serve(struct service *service)
         struct error *error = NULL;
         switch (message.kind) {
         case MESSAGE_CHUNK:
-            engine_feed(service->engine, receiver_take_chunk(&service->receiver, &message));
+            engine_feed(service->engine, receiver_take_chunk(&service->receiver));
             service->files_are_current = false;
             continue;
         case MESSAGE_FORK:

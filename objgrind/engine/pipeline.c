@@ -75,6 +75,14 @@ void pipeline_feed(struct pipeline *pipeline, struct chunk chunk)
 {
     struct batch *batch = &pipeline->batches[pipeline->fed % ENGINE_CHUNKS];
     batch->chunk = chunk;
+    if (getenv("OG_SKIP")) {
+        static volatile uint64_t x;
+        if (*getenv("OG_SKIP") == '2')
+            for (size_t i = 0; i < chunk.word_count; i += 8)
+                x += chunk.words[i];
+        pipeline->releaser.release(pipeline->releaser.context);
+        return;
+    } // TEMP
     simulate_first_level(pipeline->simulation, batch);
     if (!pipeline->running && pipeline->has_cores)
         pipeline->running = pthread_create(&pipeline->worker, NULL, work, pipeline) == 0;

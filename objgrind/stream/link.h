@@ -7,9 +7,9 @@
 #include "objgrind/stream/records.h"
 
 enum {
-    RING_CHUNKS = 16,
-    /* Chunks are given back this many at a time, since each reply may cost a wake-up. */
-    RING_CHUNKS_FREED = 4,
+    RING_CHUNKS = 24,
+    /* Chunks are announced and given back this many at a time: a message costs 10 microseconds. */
+    RING_GROUP = 6,
     RING_BYTES = (RING_CHUNKS * sizeof(struct chunk_buffer) + 4095) / 4096 * 4096,
     LINK_MAX_TEXT = 8192,
     /* Where the engine's process finds its ends. */
@@ -20,7 +20,7 @@ enum {
 enum message_kind {
     /* To the engine. */
     MESSAGE_HELLO, /* value: STREAM_VERSION; pid. Answered by DONE or FAILED */
-    MESSAGE_CHUNK, /* The next one is ready. value: its record words << 32 | its words */
+    MESSAGE_CHUNK, /* value: how many more are ready. The receiver gives one for each */
     MESSAGE_FORK,  /* Carries the child's socket and ring. The child then says HELLO there */
     MESSAGE_DUMP,  /* Write the files so far, under a numbered name. Answered by DONE or FAILED */
     MESSAGE_EXEC,  /* Write the files, as the program may end now. Answered likewise */

@@ -27,6 +27,9 @@ void receiver_deinit(struct receiver *receiver)
 
 bool receiver_next(struct receiver *receiver, struct message *message)
 {
+    *message = (struct message){.kind = MESSAGE_CHUNK};
+    if (receiver->taken != receiver->announced)
+        return true;
     int descriptors[2];
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(descriptors))];
     struct iovec data = {message, sizeof(*message)};
@@ -41,6 +44,8 @@ bool receiver_next(struct receiver *receiver, struct message *message)
     while (received < 0 && (errno == EINTR || errno == ECONNRESET));
     if (received != sizeof(*message))
         return false;
+    if (message->kind == MESSAGE_CHUNK)
+        receiver->announced += message->value;
     if (CMSG_FIRSTHDR(&header)) {
         memcpy(descriptors, CMSG_DATA(CMSG_FIRSTHDR(&header)), sizeof(descriptors));
         receiver->child_socket = descriptors[0];
@@ -49,15 +54,15 @@ bool receiver_next(struct receiver *receiver, struct message *message)
     return true;
 }
 
-struct chunk receiver_take_chunk(struct receiver *receiver, const struct message *message)
+struct chunk receiver_take_chunk(struct receiver *receiver)
 {
     const struct chunk_buffer *buffer = &receiver->ring[receiver->taken++ % RING_CHUNKS];
-    return (struct chunk){buffer->words, buffer->records, message->value, message->value >> 32};
+    return (struct chunk){buffer->words, buffer->records, buffer->word_count, buffer->record_words};
 }
 
 void receiver_release_chunk(struct receiver *receiver)
 {
-    if (++receiver->released % RING_CHUNKS_FREED == 0)
+    if (++receiver->released % RING_GROUP == 0)
         receiver_reply(receiver, MESSAGE_CHUNKS_FREE, NULL);
 }
 

@@ -9,8 +9,8 @@
 struct receiver {
     int socket;
     const struct chunk_buffer *ring;
-    unsigned taken, released;     /* Chunks */
-    int child_socket, child_ring; /* From the last MESSAGE_FORK */
+    unsigned announced, taken, released; /* Chunks */
+    int child_socket, child_ring;        /* From the last MESSAGE_FORK */
 };
 
 /* Takes both descriptors. */
@@ -19,8 +19,8 @@ void receiver_deinit(struct receiver *receiver);
 
 /* False once the recorder has gone. */
 bool receiver_next(struct receiver *receiver, struct message *message);
-/* The chunk that `message` announces. It lasts until it is released. */
-struct chunk receiver_take_chunk(struct receiver *receiver, const struct message *message);
+/* The chunk that MESSAGE_CHUNK has just announced. It lasts until it is released. */
+struct chunk receiver_take_chunk(struct receiver *receiver);
 /* Releases the oldest chunk. Another thread than the one that takes them may do this. */
 void receiver_release_chunk(struct receiver *receiver);
 /* `text` may be NULL. A recorder that has gone is noticed by receiver_next. */

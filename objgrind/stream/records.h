@@ -27,7 +27,8 @@ struct chunk {
 
 /* Room for one. */
 struct chunk_buffer {
-    uint64_t margin[CHUNK_MARGIN_WORDS];
+    uint32_t word_count, record_words;
+    uint64_t margin[CHUNK_MARGIN_WORDS - 1];
     uint64_t words[CHUNK_MAX_WORDS];
     uint64_t records[CHUNK_MAX_RECORD_WORDS];
 };

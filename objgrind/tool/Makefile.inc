@@ -17,7 +17,8 @@ libexec_objgrind_objgrind_amd64_linux_SOURCES = \
 	%D%/sender.c %D%/sender.h \
 	%D%/syscalls.c %D%/syscalls.h \
 	%D%/threads.c %D%/threads.h \
-	%D%/valgrind.h
+	%D%/valgrind.h \
+	%D%/whole_puts.c %D%/whole_puts.h
 libexec_objgrind_objgrind_amd64_linux_CPPFLAGS = -include config.h -I$(top_srcdir) \
 	-isystem $(VALGRIND_INCLUDEDIR) -isystem $(VALGRIND_INCLUDEDIR)/.. \
 	-DVGA_amd64=1 -DVGO_linux=1 -DVGP_amd64_linux=1 -DVGPV_amd64_linux_vanilla=1
@@ -26,7 +27,8 @@ libexec_objgrind_objgrind_amd64_linux_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) -Wno
 libexec_objgrind_objgrind_amd64_linux_LDADD = $(VALGRIND_LIBS)
 libexec_objgrind_objgrind_amd64_linux_LINK = $(CC) -o $@ \
 	-static -no-pie -nodefaultlibs -nostartfiles -u _start -Wl,--build-id=none \
-	-Wl,-Ttext-segment=$(VALGRIND_LOAD_ADDRESS) -Wl,--wrap=vgModuleLocal_read_debuginfo_dwarf3
+	-Wl,-Ttext-segment=$(VALGRIND_LOAD_ADDRESS) -Wl,--wrap=vgModuleLocal_read_debuginfo_dwarf3 \
+	-Wl,--wrap=sanityCheckIRSB
 # The tool has no libc, so the user's flags for hardening and sanitizers must not reach it.
 %D%/tool-%.o: override CPPFLAGS =
 %D%/tool-%.o: override CFLAGS = -O2 -gdwarf-4 -fno-strict-aliasing -fno-builtin \

@@ -207,13 +207,37 @@ static void record_statement(struct builder *builder, const IRStmt *statement)
     }
 }
 
-static void begin_recording(struct builder *builder, Addr entry)
+/* A chain of such blocks is soon over, and what it writes fits the sender's slack. */
+static Bool only_steps_forward(const IRSB *block, Addr entry)
+{
+    enum {
+        REGION_BYTES = 256
+    };
+    Addr last = entry;
+    for (Int i = 0; i <= block->stmts_used; i++) {
+        const IRStmt *statement = i < block->stmts_used ? block->stmts[i] : NULL;
+        if (statement && statement->tag == Ist_IMark)
+            last = max(last, statement->Ist.IMark.addr);
+        if (statement && (statement->tag != Ist_Exit || is_fault(statement->Ist.Exit.jk)))
+            continue;
+        if (!statement && (block->jumpkind != Ijk_Boring || block->next->tag != Iex_Const))
+            return False;
+        Addr target = (statement ? statement->Ist.Exit.dst : block->next->Iex.Const.con)->Ico.U64;
+        if (target <= last || target / REGION_BYTES != entry / REGION_BYTES)
+            return False;
+    }
+    return True;
+}
+
+static void begin_recording(struct builder *builder, const IRSB *block, Addr entry)
 {
     IRSB *out = builder->out;
     allocators_instrument_entry(out, entry);
-    IRExpr *full = ir_binop(out, Iop_CmpLE64U, ir_load(out, &sender_window.limit),
-                            ir_load(out, &sender_window.cursor));
-    ir_call(out, full, sender_flush, mkIRExprVec_0());
+    if (!only_steps_forward(block, entry)) {
+        IRExpr *full = ir_binop(out, Iop_CmpLE64U, ir_load(out, &sender_window.limit),
+                                ir_load(out, &sender_window.cursor));
+        ir_call(out, full, sender_flush, mkIRExprVec_0());
+    }
     builder->base = ir_load(out, &sender_window.cursor);
 }
 
@@ -235,7 +259,7 @@ IRSB *instrument_block(IRSB *block)
     for (Int i = 0; i < block->stmts_used; i++) {
         IRStmt *statement = block->stmts[i];
         if (statement->tag == Ist_IMark && !builder.base)
-            begin_recording(&builder, statement->Ist.IMark.addr);
+            begin_recording(&builder, block, statement->Ist.IMark.addr);
         if (statement->tag == Ist_IMark && builder.block_words > MAX_BLOCK_WORDS) {
             builder.out->next = ir_word(statement->Ist.IMark.addr);
             builder.out->jumpkind = Ijk_Boring;

@@ -8,6 +8,7 @@
 #include "objgrind/tool/sender.h"
 #include "objgrind/tool/syscalls.h"
 #include "objgrind/tool/threads.h"
+#include "objgrind/tool/whole_puts.h"
 
 /* The engine understands and checks them all. */
 static XArray *options;
@@ -19,6 +20,14 @@ static XArray *options;
 void __wrap_vgModuleLocal_read_debuginfo_dwarf3(void);
 void __wrap_vgModuleLocal_read_debuginfo_dwarf3(void)
 {
+}
+
+/* Checking the IR's types is a fifth of translation. --sanity-level=2 brings it back. */
+__typeof__(sanityCheckIRSB) __wrap_sanityCheckIRSB, __real_sanityCheckIRSB;
+void __wrap_sanityCheckIRSB(const IRSB *block, const HChar *caller, Bool flat, IRType guest_word)
+{
+    if (VG_(clo_sanity_level) > 1)
+        __real_sanityCheckIRSB(block, caller, flat, guest_word);
 }
 
 static Bool take_option(const HChar *option)
@@ -61,7 +70,7 @@ static IRSB *translate(VgCallbackClosure *closure, IRSB *block, const VexGuestLa
                        const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
                        IRType host_word)
 {
-    block = instrument_block(block);
+    block = instrument_block(widen_puts(block));
     remove_dead_puts(block, syscalls_handles_faults());
     return block;
 }

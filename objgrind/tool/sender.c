@@ -11,8 +11,8 @@ enum {
 struct link {
     Int socket; /* Negative once the engine has gone */
     struct chunk_buffer *ring;
-    unsigned sent, freed;  /* Chunks */
-    unsigned record_words; /* In the chunk being filled */
+    unsigned sent, announced, freed; /* Chunks */
+    unsigned record_words;           /* In the chunk being filled */
 };
 
 struct sender_window sender_window;
@@ -113,7 +113,7 @@ static struct message_with_text *receive(void)
         return NULL;
     }
     reply.text[length - sizeof(reply.message)] = '\0';
-    link.freed += reply.message.kind == MESSAGE_CHUNKS_FREE ? RING_CHUNKS_FREED : 0;
+    link.freed += reply.message.kind == MESSAGE_CHUNKS_FREE ? RING_GROUP : 0;
     return &reply;
 }
 
@@ -135,11 +135,19 @@ static Bool await_answer(void)
     return True;
 }
 
+static void announce(void)
+{
+    if (link.sent != link.announced)
+        send_message(MESSAGE_CHUNK, link.sent - link.announced, NULL);
+    link.announced = link.sent;
+}
+
 void sender_flush(void)
 {
-    uint64_t words = sender_window.cursor - current_chunk()->words;
-    send_message(MESSAGE_CHUNK, (uint64_t)link.record_words << 32 | words, NULL);
-    link.sent++;
+    current_chunk()->word_count = sender_window.cursor - current_chunk()->words;
+    current_chunk()->record_words = link.record_words;
+    if (++link.sent - link.announced == RING_GROUP)
+        announce();
     while (link.sent - link.freed >= RING_CHUNKS && receive()) {
     }
     begin_chunk();
@@ -149,7 +157,8 @@ void sender_record(enum record_kind kind, const void *fixed, SizeT bytes, const 
 {
     SizeT length = text ? min(VG_(strlen)(text), STREAM_MAX_TEXT - 1) : 0;
     SizeT words = bytes / sizeof(uint64_t) + (text ? length / sizeof(uint64_t) + 1 : 0);
-    if (link.record_words + 1 + words > CHUNK_MAX_RECORD_WORDS)
+    if (link.record_words + 1 + words > CHUNK_MAX_RECORD_WORDS ||
+        sender_window.cursor >= sender_window.limit)
         sender_flush();
     struct record *record = (struct record *)(current_chunk()->records + link.record_words);
     *record = (struct record){kind, words, sender_window.cursor - current_chunk()->words};
@@ -165,6 +174,7 @@ void sender_record(enum record_kind kind, const void *fixed, SizeT bytes, const 
 Bool sender_request(enum message_kind kind)
 {
     sender_flush();
+    announce();
     send_message(kind, 0, NULL);
     return await_answer();
 }
@@ -181,6 +191,7 @@ static void before_fork(ThreadId tid)
 {
     Int engine_ends[2];
     sender_flush();
+    announce();
     child_link = open_link(engine_ends);
     send_message(MESSAGE_FORK, 0, engine_ends);
     VG_(close)(engine_ends[0]);

@@ -6,7 +6,7 @@
 
 /* What may be written past `limit` before the next check. */
 enum {
-    SENDER_SLACK_WORDS = 1024
+    SENDER_SLACK_WORDS = 2048
 };
 
 /* Generated code reads and advances this directly. */

@@ -9,6 +9,7 @@
 
 #include "objgrind/engine/code.h"
 #include "objgrind/engine/object_map.h"
+#include "objgrind/engine/outcome_costs.h"
 
 /* Ir, Dr, Dw and calls. Misses are rarer, and kept only for the frames that have some. */
 typedef uint64_t work_t __attribute__((vector_size(32), aligned(8)));
@@ -63,15 +64,14 @@ struct call_stack *calls_new_stack(struct calls *calls);
 
 uint32_t calls_find_edge(struct calls *calls, uint32_t from, uint32_t to);
 
-/* Where misses are added while this frame is the innermost. */
-static inline struct costs *call_stack_misses(struct call_stack *stack, struct frame *innermost)
+static inline void call_stack_add_misses(struct call_stack *stack, struct frame *innermost,
+                                         const small_costs *misses)
 {
-    if (!(innermost->flags & FRAME_HAS_MISSES)) {
-        vector_reserve(&stack->misses, stack->misses.count + 1);
-        stack->misses.items[stack->misses.count++] = (struct costs){0};
-    }
+    bool had_some = innermost->flags & FRAME_HAS_MISSES;
     innermost->flags |= FRAME_HAS_MISSES;
-    return vector_last(&stack->misses);
+    vector_reserve(&stack->misses, stack->misses.count + 1);
+    stack->misses.count += !had_some;
+    costs_add_small(vector_last(&stack->misses), had_some, misses);
 }
 
 static inline struct costs *calls_edge_misses(struct calls *calls, uint32_t edge)

@@ -15,9 +15,9 @@ void catalogue_deinit(struct catalogue *catalogue);
 
 /* Each takes the engine's number, and gives the index in the profile. */
 uint32_t catalogue_module(struct catalogue *catalogue, uint32_t module);
-uint32_t catalogue_function(struct catalogue *catalogue, uint32_t function);
+uint32_t catalogue_function(struct catalogue *catalogue, uint32_t number);
 uint32_t catalogue_instruction(struct catalogue *catalogue, uint32_t function, uint64_t address);
-uint32_t catalogue_object(struct catalogue *catalogue, uint32_t object);
+uint32_t catalogue_object(struct catalogue *catalogue, uint32_t number);
 
 /* Adds the heap objects that nothing touched, which still take room, and makes names unique. */
 void catalogue_finish(struct catalogue *catalogue);

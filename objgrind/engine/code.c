@@ -39,7 +39,9 @@ static uint64_t weight_of(const struct segment *segment, unsigned roles)
         weight +=
             1ULL << (segment->accesses[i].flags & ACCESS_READS ? WEIGHT_READS : WEIGHT_WRITES);
     weight += (uint64_t)(segment->instruction_count - segment->continued) << WEIGHT_INSTRUCTIONS;
-    return weight + ((uint64_t) !!(roles & (ROLE_ENTERS | ROLE_RETURNS)) << WEIGHT_TRANSFERS);
+    uint64_t marks = (1U << segment->access_count) - 1;
+    return weight | (marks | (roles & (ROLE_ENTERS | ROLE_RETURNS) ? MARK_TRANSFER : 0))
+                        << WEIGHT_MARKS;
 }
 
 void code_describe_next(struct code *code)

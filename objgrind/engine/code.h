@@ -15,13 +15,14 @@ enum segment_role {
     ROLE_HAS_LOCALS = 64, /* It enters a function with large arrays in its frame */
 };
 
-/* A weight packs what one run adds to five counts, so that a stretch of runs sums at one go. */
+/* A weight packs what one run adds to four counts, so that a stretch of runs sums at one go. */
 enum {
     WEIGHT_WORDS = 0,
     WEIGHT_READS = 12,
     WEIGHT_WRITES = 24,
     WEIGHT_INSTRUCTIONS = 36,
-    WEIGHT_TRANSFERS = 52, /* Runs that enter or leave a function */
+    WEIGHT_MARKS = 56,    /* Not a count: a bit for each access, and MARK_TRANSFER */
+    MARK_TRANSFER = 0x80, /* It enters or leaves a function */
     WEIGHT_FIELD_MASK = (1 << 12) - 1,
     WEIGHT_INSTRUCTION_MASK = (1 << 16) - 1,
     /* The most words in a stretch, less those of its last run. */
@@ -72,5 +73,5 @@ void code_deinit(struct code *code);
 /* Takes in the next segment, as the modules now lie. */
 void code_describe_next(struct code *code);
 /* Where an instruction of a segment is; its end for `instruction_count`. */
-struct code_place code_place_of(const struct code *code, uint32_t segment, unsigned instruction);
+struct code_place code_place_of(const struct code *code, uint32_t index, unsigned instruction);
 struct code_place code_end_of(const struct code *code, uint32_t segment);

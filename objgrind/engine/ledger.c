@@ -82,68 +82,67 @@ static const uint64_t bit_numbers[16] = {
     0, 0,       1,       0x10000,     2,       0x20000,     0x20001,     0x200010000,
     3, 0x30000, 0x30001, 0x300010000, 0x30002, 0x300020000, 0x300020001, 0x3000200010000};
 
-/* Appends `base` plus the number of each of four bits that is set. Writes four entries anyway. */
-static inline uint16_t *append_bits(uint16_t *list, uint64_t base, unsigned bits)
+/* A bit for each of 64 marks that has any of `wanted`. */
+static inline uint64_t marked(const uint8_t *marks, uint8_t wanted)
 {
-    uint64_t entries = base * 0x0001000100010001 + bit_numbers[bits];
-    memcpy(list, &entries, sizeof(entries));
-    return list + __builtin_popcount(bits);
+    uint64_t unmarked = 0;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < 64; i += 16) {
+        __m128i bits = _mm_loadu_si128((const __m128i *)(marks + i)) & _mm_set1_epi8(wanted);
+        unmarked |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bits, _mm_setzero_si128())) << i;
+    }
+    return ~unmarked;
 }
 
-static inline unsigned fetch_bits(const uint64_t *words)
+ALWAYS_INLINE void list_marked_runs(struct stretch *stretch)
 {
-    return _mm_movemask_pd(_mm_loadu_pd((const double *)words)) |
-           _mm_movemask_pd(_mm_loadu_pd((const double *)words + 2)) << 2;
+    uint16_t *stray = stretch->strays, *transfer = stretch->transfers;
+    size_t count = stretch->run_count;
+    memset(stretch->marks + count, 0, 64);
+    for (size_t first = 0; first < count; first += 64) {
+        for (uint64_t runs = marked(stretch->marks + first, 15); runs; runs &= runs - 1) {
+            size_t run = first + __builtin_ctzll(runs), strays = stretch->marks[run] & 15;
+            uint64_t base =
+                (stretch->weights_before[run] & WEIGHT_FIELD_MASK) * SEGMENT_MAX_ACCESSES;
+            /* Four entries are written, whatever their number. */
+            uint64_t entries = base * 0x0001000100010001 + bit_numbers[strays];
+            memcpy(stray, &entries, sizeof(entries));
+            stray += __builtin_popcountll(strays);
+        }
+        for (uint64_t runs = marked(stretch->marks + first, MARK_TRANSFER); runs; runs &= runs - 1)
+            *transfer++ = first + __builtin_ctzll(runs);
+    }
+    stretch->stray_count = stray - stretch->strays;
+    stretch->transfer_count = transfer - stretch->transfers;
 }
 
-AVX2_CODE static inline unsigned fetch_bits_avx2(const uint64_t *words)
-{
-    return _mm256_movemask_pd(_mm256_loadu_pd((const double *)words));
-}
-
-/*
- * Counts the runs that begin in `limit` words, and lists their strays and transfers. Each loop is
- * free of branches, and of stores whose addresses come late: both would halve its speed.
- */
-ALWAYS_INLINE void survey(struct ledger *ledger, size_t limit, strays_function *find_strays,
-                          __typeof__(fetch_bits) *find_fetches)
+/* Counts the runs that begin in `limit` words, with no branch that depends on the program's. */
+ALWAYS_INLINE void survey(struct ledger *ledger, size_t limit, strays_function *find_strays)
 {
     struct stretch *stretch = &ledger->stretch;
     struct segment_state *states = ledger->code.states;
     const uint64_t *words = stretch->words;
-    uint16_t *start = stretch->starts;
-#pragma GCC unroll 2
-    for (size_t i = 0; i < limit; i += 4)
-        start = append_bits(start, i, find_fetches(words + i));
-    while (start[-1] >= limit)
-        start--;
-    size_t count = stretch->run_count = start - stretch->starts;
-
     uint64_t weight = 0;
-    unsigned any_strays = 0;
-    for (size_t run = 0; run < count; run++) {
-        const uint64_t *fetch = words + stretch->starts[run];
-        struct segment_state *state = &states[(*fetch >> FETCH_SEGMENT_SHIFT) - MAX_SEGMENTS];
-        unsigned strays = find_strays(state, fetch + 1) & ((1U << fetch_accesses(*fetch)) - 1);
-        any_strays |= stretch->stray_masks[run] = strays;
+    size_t run = 0;
+    for (size_t next = 0; next < limit; run++) {
+        uint64_t fetch = words[next++];
+        __asm__("" : "+r"(next)); /* Keeps the increment out of the chain from run to run */
+        struct segment_state *state = &states[fetch << 1 >> (FETCH_SEGMENT_SHIFT + 1)];
+        stretch->marks[run] =
+            (find_strays(state, words + next) | MARK_TRANSFER) & state->weight >> WEIGHT_MARKS;
         state->runs++;
         stretch->weights_before[run] = weight;
         weight += state->weight;
+        next += fetch_accesses(fetch);
     }
-    stretch->weight = stretch->weights_before[count] = weight;
-
-    uint16_t *stray = stretch->strays;
-    for (size_t run = 0; any_strays && run < count; run++)
-        stray = append_bits(stray, stretch->starts[run] * SEGMENT_MAX_ACCESSES,
-                            stretch->stray_masks[run]);
-    stretch->stray_count = stray - stretch->strays;
-    for (size_t run = 0; weight >> WEIGHT_TRANSFERS && run < count; run++)
-        stretch->transfers[stretch->weights_before[run] >> WEIGHT_TRANSFERS] = run;
+    stretch->run_count = run;
+    stretch->weight = stretch->weights_before[run] = weight;
+    list_marked_runs(stretch);
 }
 
 AVX2_VARIANT static void survey_avx2(struct ledger *ledger, size_t limit)
 {
-    survey(ledger, limit, strays_avx2, fetch_bits_avx2);
+    survey(ledger, limit, strays_avx2);
 }
 
 /* Takes back what the survey counted from the word `from` on. */
@@ -176,7 +175,7 @@ static void take_stretch(struct ledger *ledger, const uint64_t *words, size_t en
     if (ledger->use_avx2)
         survey_avx2(ledger, limit);
     else
-        survey(ledger, limit, strays_portable, fetch_bits);
+        survey(ledger, limit, strays_portable);
 
     uint64_t weight = ledger_follow_calls(ledger, progress->miss);
     size_t taken = weight & WEIGHT_FIELD_MASK;

@@ -16,7 +16,7 @@ struct last_run {
 };
 
 struct thread {
-    struct call_stack *stack;
+    struct call_stack *stack, *signal_stack;
     struct last_run last;
     VECTOR(struct interruption {
         struct last_run last;
@@ -32,13 +32,13 @@ struct stretch {
     size_t stray_count;
     uint16_t strays[STRETCH_WORDS + 2 * SEGMENT_MAX_ACCESSES];
     /* The runs that enter or leave a function. */
-    uint16_t transfers[STRETCH_WORDS + 1];
+    size_t transfer_count;
+    uint16_t transfers[STRETCH_WORDS];
 
-    /* By run. Each list has one entry more, for the end. */
+    /* By run: */
     size_t run_count;
-    uint16_t starts[STRETCH_WORDS + 16];
-    uint8_t stray_masks[STRETCH_WORDS];
-    uint64_t weights_before[STRETCH_WORDS + 1];
+    uint8_t marks[STRETCH_WORDS + 64];          /* Its strays, and MARK_TRANSFER */
+    uint64_t weights_before[STRETCH_WORDS + 1]; /* One more is the end's */
 };
 
 /* It must not move once it is initialised. */

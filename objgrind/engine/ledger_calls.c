@@ -39,7 +39,6 @@ ALWAYS_INLINE void advance(struct ledger *ledger, struct walk *walk, uint64_t we
     size_t end = ledger->stretch.offset + (weight & WEIGHT_FIELD_MASK);
     if (likely(walk->miss->word >= end))
         return;
-    struct costs *costs = call_stack_misses(ledger->calls.stack, walk->top);
     const uint64_t *words = ledger->stretch.words - ledger->stretch.offset;
     do {
         small_costs sum = {0};
@@ -48,7 +47,7 @@ ALWAYS_INLINE void advance(struct ledger *ledger, struct walk *walk, uint64_t we
             unsigned role = word_is_fetch(word) ? AS_FETCH : AS_READ + data_is_write(word);
             sum += ledger->outcome_costs[role][walk->miss->outcome];
         }
-        costs_add_small(costs, &sum);
+        call_stack_add_misses(ledger->calls.stack, walk->top, &sum);
     } while (walk->miss->word < end);
 }
 
@@ -150,37 +149,45 @@ ALWAYS_INLINE void enter(struct ledger *ledger, struct walk *walk, struct last_r
     frame->at_entry -= (work_t){0, 0, 0, counts};
 }
 
+ALWAYS_INLINE const uint64_t *run_words(const struct stretch *stretch, size_t run)
+{
+    return stretch->words + (stretch->weights_before[run] & WEIGHT_FIELD_MASK);
+}
+
 ALWAYS_INLINE struct last_run run_before(const struct stretch *stretch, size_t run)
 {
-    return (struct last_run){
-        stretch->words[stretch->starts[run - 1]],
-        stretch->words[(stretch->weights_before[run] & WEIGHT_FIELD_MASK) - 1]};
+    return (struct last_run){*run_words(stretch, run - 1), run_words(stretch, run)[-1]};
 }
 
 ALWAYS_INLINE uint64_t follow(struct ledger *ledger, struct walk *walk)
 {
     const struct stretch *stretch = &ledger->stretch;
-    const uint16_t *end = stretch->transfers + (stretch->weight >> WEIGHT_TRANSFERS);
-    for (const uint16_t *transfer = stretch->transfers; transfer < end; transfer++) {
-        uint64_t weight = stretch->weights_before[*transfer];
-        const uint64_t *run = stretch->words + (weight & WEIGHT_FIELD_MASK);
-        const struct segment_state *state = &ledger->code.states[fetch_segment(*run)];
-        unsigned roles = state->roles;
-        if (roles & ROLE_ENTERS && likely(weight || ledger->last.fetch)) {
+    /* Looked up first, so that the branch on each is settled at once. */
+    uint8_t all_roles[STRETCH_WORDS];
+    size_t count = stretch->transfer_count;
+    for (size_t i = 0; i < count; i++)
+        all_roles[i] =
+            ledger->code.states[fetch_segment(*run_words(stretch, stretch->transfers[i]))].roles;
+    for (size_t i = 0; i < count; i++) {
+        size_t index = stretch->transfers[i];
+        unsigned roles = all_roles[i];
+        if (roles & ROLE_ENTERS && likely(index || ledger->last.fetch)) {
+            uint64_t weight = stretch->weights_before[index];
             advance(ledger, walk, weight);
-            struct last_run last = likely(weight) ? run_before(stretch, *transfer) : ledger->last;
-            enter(ledger, walk, last, fetch_segment(*run), roles);
+            struct last_run last = likely(index) ? run_before(stretch, index) : ledger->last;
+            enter(ledger, walk, last, fetch_segment(*run_words(stretch, index)), roles);
             if (unlikely(walk->interrupted)) {
                 ledger->last.fetch = 0;
                 return weight;
             }
         }
         if (roles & ROLE_RETURNS) {
-            advance(ledger, walk, weight + state->weight);
-            unwind(ledger, walk, data_address(run[fetch_accesses(*run)]));
+            uint64_t weight = stretch->weights_before[index + 1];
+            advance(ledger, walk, weight);
+            unwind(ledger, walk, data_address(run_words(stretch, index + 1)[-1]));
             if (unlikely(walk->interrupted)) {
                 ledger->last.fetch = 0;
-                return weight + state->weight;
+                return weight;
             }
         }
     }

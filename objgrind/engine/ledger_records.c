@@ -69,7 +69,7 @@ static void end_thread(struct ledger *ledger, uint64_t number)
     switch_thread(ledger, running);
 }
 
-static void enter_signal(struct ledger *ledger)
+static void enter_signal(struct ledger *ledger, const struct range_record *stack)
 {
     struct thread *thread = thread_numbered(ledger, ledger->thread);
     /* A handler that leaves by siglongjmp never returns, and its entry would stay for ever. */
@@ -80,6 +80,13 @@ static void enter_signal(struct ledger *ledger)
         thread->interrupted.count = 0;
     vector_push(&thread->interrupted, {ledger->last, ledger->calls.stack});
     ledger->last = (struct last_run){0};
+    if (!stack->bytes)
+        return;
+    /* It may lie inside the thread's own stack, where its address alone would not tell. */
+    ledger->calls.stack = thread->signal_stack =
+        thread->signal_stack ?: calls_new_stack(&ledger->calls);
+    thread->signal_stack->low = stack->address;
+    thread->signal_stack->high = stack->address + stack->bytes;
 }
 
 static void leave_signal(struct ledger *ledger)
@@ -147,7 +154,7 @@ void ledger_apply_record(struct ledger *ledger, const struct record *record)
         end_thread(ledger, record->payload[0]);
         break;
     case RECORD_SIGNAL_ENTER:
-        enter_signal(ledger);
+        enter_signal(ledger, range);
         break;
     case RECORD_SIGNAL_RETURN:
         leave_signal(ledger);

@@ -50,7 +50,7 @@ void modules_unload(struct modules *modules, uint64_t start, uint64_t end, uint6
 struct code_place modules_place(struct modules *modules, uint64_t address);
 uint32_t modules_function_at(struct modules *modules, struct code_place place);
 /* Lasts as long as the modules. */
-const char *modules_function_name(const struct modules *modules, uint32_t function);
+const char *modules_function_name(const struct modules *modules, uint32_t index);
 
 static inline struct binary *modules_binary(const struct modules *modules, uint32_t module)
 {

@@ -33,16 +33,18 @@ static inline bool outcome_is_possible(outcome_t outcome)
 /* A byte for each event, so that a miss is added in one step. */
 typedef uint8_t small_costs __attribute__((vector_size(EVENT_COUNT <= 32 ? 32 : 64), aligned(1)));
 
-static inline void costs_add_small(struct costs *costs, const small_costs *more)
+/* Unless `keep` is set, the costs start from zero. */
+static inline void costs_add_small(struct costs *costs, bool keep, const small_costs *more)
 {
     typedef uint64_t four __attribute__((vector_size(32), aligned(8), may_alias));
     typedef uint32_t quad __attribute__((aligned(1), may_alias));
+    uint64_t kept = -(uint64_t)keep;
     unsigned event = 0;
 #pragma GCC unroll 16
     for (; event + 4 <= EVENT_COUNT; event += 4) {
-        four bytes = (four){0} + ((const quad *)more)[event / 4];
-        *(four *)&costs->of[event] += bytes >> (four){0, 8, 16, 24} & 0xff;
+        four *sum = (four *)&costs->of[event], bytes = (four){0} + ((const quad *)more)[event / 4];
+        *sum = (*sum & kept) + (bytes >> (four){0, 8, 16, 24} & 0xff);
     }
     for (; event < EVENT_COUNT; event++)
-        costs->of[event] += (*more)[event];
+        costs->of[event] = (costs->of[event] & kept) + (*more)[event];
 }

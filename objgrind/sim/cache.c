@@ -6,12 +6,16 @@
 #include "objgrind/base/cpu.h"
 
 enum {
-    LANES = 8
+    LANES = 8,
+    PREFETCH_DISTANCE = 16
 };
+
+/* Where a set is kept. A stride that conflicts in this cache must not do so in the host's too. */
+#define SKEW(set) ((set) + ((set) >> 6) + ((set) >> 12))
 
 static size_t tag_bytes(const struct cache *cache)
 {
-    return (size_t)cache->keys.sets * cache->set_stride * sizeof(*cache->tags);
+    return (size_t)SKEW(cache->keys.sets) * cache->set_stride * sizeof(*cache->tags);
 }
 
 void cache_init(struct cache *cache, const struct cache_geometry *geometry)
@@ -66,8 +70,9 @@ AVX2_CODE static inline bool promote_avx2(uint32_t *set, uint32_t ways, uint32_t
     for (unsigned i = 0; i < stride / LANES; i++) {
         __m256i rotated =
             _mm256_permutevar8x32_epi32(vectors[i], _mm256_setr_epi32(7, 0, 1, 2, 3, 4, 5, 6));
-        vectors[i] = _mm256_blendv_epi8(vectors[i], _mm256_blend_epi32(rotated, carried, 1),
-                                        _mm256_loadu_si256((const __m256i *)moving + i));
+        vectors[i] = (__m256i)_mm256_blendv_ps((__m256)vectors[i],
+                                               (__m256)_mm256_blend_epi32(rotated, carried, 1),
+                                               _mm256_loadu_ps((const float *)moving + i * LANES));
         carried = rotated;
     }
     return equal;
@@ -95,16 +100,21 @@ ALWAYS_INLINE size_t list_lines(struct cache *cache, struct descent *descent)
 ALWAYS_INLINE void find_hits(const struct cache *cache, struct descent *descent, size_t count,
                              promote_function *promote, uint32_t stride)
 {
-    enum {
-        PREFETCH_DISTANCE = 16
-    };
+    typedef uint32_t lanes __attribute__((vector_size(32), aligned(4), may_alias));
     const struct line_keys keys = cache->keys;
     uint32_t *tags = cache->tags, ways = cache->ways;
+    for (size_t i = 0; keys.reciprocal && i < count; i++)
+        descent->sets[i] = key_set(descent->keys[i], keys.sets, keys.reciprocal);
+    for (size_t i = 0; i < count; i += LANES) {
+        lanes *sets = (lanes *)&descent->sets[i];
+        if (!keys.reciprocal)
+            *sets = *(lanes *)&descent->keys[i] & (keys.sets - 1);
+        *sets = SKEW(*sets) * stride;
+    }
+#pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
-        size_t later = key_set(descent->keys[i + PREFETCH_DISTANCE], keys.sets, keys.reciprocal);
-        __builtin_prefetch(tags + later * stride);
-        size_t set = key_set(descent->keys[i], keys.sets, keys.reciprocal);
-        descent->hits[i] = promote(tags + set * stride, ways, stride, ~descent->keys[i]);
+        __builtin_prefetch(tags + descent->sets[i + PREFETCH_DISTANCE]);
+        descent->hits[i] = promote(tags + descent->sets[i], ways, stride, descent->keys[i] + 1);
     }
 }
 

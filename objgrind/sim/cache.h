@@ -6,7 +6,7 @@
 #include "objgrind/sim/shadow.h"
 
 enum {
-    DESCENT_CAPACITY = 1024
+    DESCENT_CAPACITY = 512
 };
 
 /* Accesses on their way down from the first level. */
@@ -17,7 +17,7 @@ struct descent {
     size_t pending_count;
 
     /* For the level at hand, by line looked up: */
-    uint32_t keys[2 * DESCENT_CAPACITY + 16];
+    uint32_t keys[2 * DESCENT_CAPACITY], sets[2 * DESCENT_CAPACITY + 16];
     uint16_t origins[2 * DESCENT_CAPACITY];
     uint16_t hits[2 * DESCENT_CAPACITY], verdicts[2 * DESCENT_CAPACITY];
 };
@@ -25,7 +25,7 @@ struct descent {
 struct cache {
     struct line_keys keys;
     uint32_t ways, set_stride; /* Sets are padded to whole vectors */
-    uint32_t *tags;            /* Each key's complement, so that 0 is empty; the latest first */
+    uint32_t *tags;            /* Each key plus one, so that 0 is empty; the latest first */
     bool use_avx2;             /* Either way the results are the same */
     struct shadow shadow;
 };

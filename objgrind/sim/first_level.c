@@ -31,7 +31,7 @@ static void init_cache(struct first_level *level, struct first_cache *cache,
     cache->slot_count = round_up(used, STAMP_LANES);
     for (uint32_t slot = 0; slot < cache->slot_count; slot++) {
         bool is_way = slot < used && slot % cache->set_stride < cache->ways;
-        level->tags[first_slot + slot] = NO_LINE_KEY;
+        level->tags[first_slot + slot] = NO_HINT;
         level->stamps[first_slot + slot] = is_way ? NO_STAMP : PADDING_STAMP;
     }
 }
@@ -119,15 +119,15 @@ AVX2_CODE static inline void find_probes_avx2(struct first_level *level, const u
         find_probes_portable(level, words, count);
 }
 
-/* The slot that has the key, or `end`. */
-ALWAYS_INLINE uint32_t find_tag(const uint32_t *tags, uint32_t slot, uint32_t end, uint32_t key)
+/* The slot that has the tag, or `end`. */
+ALWAYS_INLINE uint32_t find_tag(const uint32_t *tags, size_t slot, size_t end, uint32_t tag)
 {
-    __m128i wanted = _mm_set1_epi32(key);
+    __m128i wanted = _mm_set1_epi32(tag);
     for (; slot < end; slot += LANES) {
         const __m128i *group = (const __m128i *)(tags + slot);
         unsigned equal = _mm_movemask_epi8(
             _mm_packs_epi32(_mm_cmpeq_epi32(group[0], wanted), _mm_cmpeq_epi32(group[1], wanted)));
-        if (equal)
+        if (unlikely(equal))
             return slot + __builtin_ctz(equal) / 2;
     }
     return end;
@@ -146,6 +146,7 @@ static inline uint32_t oldest_portable(const stamp_t *stamps, uint32_t slot, uin
 AVX2_CODE static inline uint32_t oldest_avx2(const stamp_t *stamps, uint32_t slot, uint32_t end)
 {
     uint32_t oldest = UINT32_MAX;
+#pragma GCC unroll 2
     for (; slot < end; slot += LANES) {
         __m128i group = _mm_xor_si128(*(const __m128i *)(stamps + slot), _mm_set1_epi16(NO_STAMP));
         uint32_t found = _mm_cvtsi128_si32(_mm_minpos_epu16(group));
@@ -162,46 +163,45 @@ struct variant {
     unsigned hint_bits;   /* Likewise */
 };
 
-ALWAYS_INLINE enum miss_class classify(struct first_level *level, uint32_t key, uint32_t victim,
-                                       stamp_t now)
+ALWAYS_INLINE enum miss_class classify(struct first_level *level, uint32_t tag, stamp_t now)
 {
-    bool conflict = ghosts_recall(&level->ghosts, key, now);
-    ghosts_add(&level->ghosts, level->tags[victim], level->stamps[victim], now);
-    uint64_t *touched = &level->touched[key / 64];
-    bool seen = *touched >> key % 64 & 1;
-    *touched |= 1ULL << key % 64;
-    return MISS_COLD + seen + conflict;
+    if (ghosts_recall(&level->ghosts, tag, now))
+        return MISS_CONFLICT;
+    uint64_t *touched = &level->touched[tag / 64], before = *touched;
+    *touched = before | 1ULL << tag % 64;
+    return MISS_COLD + (before >> tag % 64 & 1);
 }
 
+/* A way's tag is its line's probe, or for a far line what would be that. */
 ALWAYS_INLINE enum miss_class look_up(struct first_level *level, struct variant variant,
-                                      bool is_fetch, uint32_t key, stamp_t now)
+                                      bool is_fetch, uint32_t key, uint32_t tag, stamp_t now)
 {
     const struct first_cache *cache = is_fetch ? &level->instructions : &level->data;
-    uint32_t stride = !is_fetch && variant.data_stride ? variant.data_stride : cache->set_stride;
-    uint32_t first = key_set(key, cache->keys.sets, cache->keys.reciprocal) * stride +
-                     (is_fetch ? cache->first_slot : 0);
-    uint32_t slot = find_tag(level->tags, first, first + stride, key);
-    unsigned bits = variant.hint_bits ?: level->hint_bits;
-    uint32_t kind = is_fetch ? INSTRUCTION_PROBES : 0, mask = (1U << bits) - 1;
+    size_t stride = !is_fetch && variant.data_stride ? variant.data_stride : cache->set_stride;
+    size_t first = key_set(key, cache->keys.sets, cache->keys.reciprocal) * stride +
+                   (is_fetch ? cache->first_slot : 0);
+    size_t slot = find_tag(level->tags, first, first + stride, tag);
+    uint32_t mask = (1U << (variant.hint_bits ?: level->hint_bits)) - 1;
     enum miss_class class = NO_MISS;
     if (likely(slot == first + stride)) {
-        slot = variant.oldest(level->stamps, first, first + stride);
-        level->hints[SCRAMBLE(level->tags[slot] | kind, bits) & mask] = NO_HINT;
-        class = is_fetch ? MISS_CAPACITY : classify(level, key, slot, now);
-        level->tags[slot] = key;
+        slot = variant.oldest(level->stamps + first, 0, stride) + first;
+        uint32_t victim = level->tags[slot];
+        class = is_fetch ? MISS_CAPACITY : classify(level, tag, now);
+        level->hints[victim & mask] = NO_HINT;
+        level->tags[slot] = tag;
+        if (!is_fetch)
+            ghosts_add(&level->ghosts, victim, level->stamps[slot], now);
     }
     level->stamps[slot] = now;
-    uint32_t probe = SCRAMBLE(key | kind, bits);
     if (likely(key < FAR_KEYS))
-        level->hints[probe & mask] = probe ^ slot;
+        level->hints[tag & mask] = tag ^ slot;
     return class;
 }
 
 /* Stamps the line if its hint knows where it is. */
-ALWAYS_INLINE bool hit_by_hint(struct first_level *level, uint32_t mask, uint32_t probe,
-                               stamp_t now)
+ALWAYS_INLINE bool hit_by_hint(struct first_level *level, size_t mask, size_t probe, stamp_t now)
 {
-    uint32_t slot = level->hints[probe & mask] ^ probe;
+    size_t slot = level->hints[probe & mask] ^ probe;
     if (unlikely(slot > mask))
         return false;
     level->stamps[slot] = now;
@@ -216,11 +216,11 @@ ALWAYS_INLINE int32_t run_word(struct first_level *level, struct variant variant
     struct lines lines = lines_of(level, word);
     unsigned bits = variant.hint_bits ?: level->hint_bits;
     for (uint64_t line = lines.first; line <= lines.last; line++, now++) {
-        uint32_t probe = line | (is_fetch ? INSTRUCTION_PROBES : 0);
-        if (line < FAR_KEYS && hit_by_hint(level, (1U << bits) - 1, SCRAMBLE(probe, bits), now))
-            continue;
         uint32_t key = line_key(is_fetch ? &level->instructions.keys : &level->data.keys, line);
-        enum miss_class class = look_up(level, variant, is_fetch, key, now);
+        uint32_t tag = SCRAMBLE(key | (is_fetch ? INSTRUCTION_PROBES : 0), bits);
+        if (key < FAR_KEYS && hit_by_hint(level, (1U << bits) - 1, tag, now))
+            continue;
+        enum miss_class class = look_up(level, variant, is_fetch, key, tag, now);
         if (class != NO_MISS && (is_fetch || !missed))
             *level->next_miss++ = (struct miss){index, class, line - lines.first};
         missed |= class != NO_MISS;
@@ -235,28 +235,39 @@ ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant, 
 {
     variant.find_probes(level, words + from, count);
     unsigned bits = variant.hint_bits ?: level->hint_bits;
-    uint32_t mask = (1U << bits) - 1;
-    int32_t start = level->now; /* Word i has the time start + i */
+    size_t mask = (1U << bits) - 1;
+    ptrdiff_t now = level->now, start = now; /* Word i has the time start + i */
+    struct miss *next_miss = level->next_miss;
     level->strip[count] = ODD_PROBE;
-    for (size_t i = 0;; i++) {
-        /* The odd probe at the end stops this. */
-#define HIT() (hit_by_hint(level, mask, level->strip[i], start + i) && (i++, true))
-        while (likely(HIT() && HIT() && HIT() && HIT())) {
-        }
+    for (;; now++) {
+        /* The odd probe at the end stops this. The empty asm keeps `now` from being recomputed. */
+        const uint32_t *probes = level->strip + (now - start);
+#define HIT(i)                                                                                     \
+    (hit_by_hint(level, mask, probes[i], now) && ({                                                \
+         now++;                                                                                    \
+         __asm__("" : "+r"(now));                                                                  \
+         1;                                                                                        \
+     }))
+        while (likely(HIT(0) && HIT(1) && HIT(2) && HIT(3) && HIT(4) && HIT(5) && HIT(6) && HIT(7)))
+            probes += 8;
 #undef HIT
+        size_t i = now - start;
         uint32_t probe = level->strip[i];
         if (likely(probe < INSTRUCTION_PROBES)) {
             enum miss_class class =
-                look_up(level, variant, false, SCRAMBLE(probe, bits), start + i);
-            *level->next_miss = (struct miss){from + i, class, 0};
-            level->next_miss += class != NO_MISS;
-        } else if (i < count) {
-            start = any(level, words[from + i], from + i, start + i) - i;
-        } else {
-            break;
+                look_up(level, variant, false, SCRAMBLE(probe, bits), probe, now);
+            if (likely(class != NO_MISS))
+                *next_miss++ = (struct miss){from + i, class, 0};
+            continue;
         }
+        level->next_miss = next_miss;
+        if (i == count)
+            break;
+        now = any(level, words[from + i], from + i, now);
+        start = now - i;
+        next_miss = level->next_miss;
     }
-    level->now = start + count;
+    level->now = now;
 }
 
 #define DEFINE_VARIANT(name, attributes, ...)                                                      \

@@ -51,9 +51,10 @@ void ghosts_deinit(struct ghosts *ghosts);
 /* Forgets the ghosts and the bounds, as stamps are about to be renumbered. */
 void ghosts_clear(struct ghosts *ghosts);
 
+/* The keys here are hashed already. */
 static inline uint16_t *ghosts_bucket(struct ghosts *ghosts, uint32_t key)
 {
-    return &ghosts->buckets[key * 0x9e3779b1U >> (32 - GHOST_BUCKET_BITS)];
+    return &ghosts->buckets[key % (1U << GHOST_BUCKET_BITS)];
 }
 
 static inline void ghosts_add(struct ghosts *ghosts, uint32_t key, stamp_t stamp, stamp_t now)

@@ -5,8 +5,8 @@
 #include "objgrind/sim/geometry.h"
 
 #define FAR_KEYS (1U << 31)
-/* No line has this key, or the one above. */
-#define NO_LINE_KEY (UINT32_MAX - 1)
+/* No line has this key, or any above. */
+#define NO_LINE_KEY (UINT32_MAX - (1U << 17) + 1)
 
 struct line_keys {
     unsigned shift;

@@ -44,7 +44,7 @@ enum record_kind {
     RECORD_THREAD_EXIT,    /* struct thread_record */
     RECORD_THREAD_STACK,   /* struct range_record, for the running thread */
     RECORD_THREAD_POINTER, /* struct address_record, for the running thread */
-    RECORD_SIGNAL_ENTER,   /* No payload */
+    RECORD_SIGNAL_ENTER,   /* struct range_record: the stack that it moves to, if any */
     RECORD_SIGNAL_RETURN,  /* No payload */
     RECORD_CONTROL,        /* struct control_record */
     RECORD_NAME,           /* struct name_record */

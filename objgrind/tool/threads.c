@@ -58,7 +58,8 @@ static void on_signal(ThreadId tid, Int signal, Bool on_alternate_stack)
 {
     threads_switch_to(tid);
     allocators_enter_signal(tid);
-    sender_record(RECORD_SIGNAL_ENTER, NULL, 0, NULL);
+    SEND(RECORD_SIGNAL_ENTER, range_record, VG_(thread_get_altstack_min)(tid),
+         on_alternate_stack ? VG_(thread_get_altstack_size)(tid) : 0);
 }
 
 static void on_signal_return(ThreadId tid, Int signal)

@@ -183,7 +183,7 @@ TEST_ROUNDS(caches_agree_with_naive_ones, 48)
     CLEANUP(caches_deinit) struct caches caches;
     caches_init(&caches, &machine, _i % 2 && cpu_has_avx2());
     struct walk walks[4] = {0};
-    for (unsigned list = 0; list < 600; list++) {
+    for (unsigned list = 0; list < 1000; list++) {
         if (drop_leaves_often && list % 37 == 0)
             caches.lower[0].shadow.leaf_budget = caches.lower[1].shadow.leaf_budget = 0;
         compare_list(&caches, &seed, walks);

@@ -52,6 +52,16 @@ struct scope_map {
     struct arena arena;
 };
 
+/* The row of a line table that was last looked up. */
+struct line_cursor {
+    uint64_t low, high; /* Addresses that are known to be the row's */
+    uint64_t limit;     /* Where the unit's range ends */
+    struct binary_position position;
+    struct unit *unit;
+    Dwarf_Lines *rows;
+    size_t index;
+};
+
 struct debug_info {
     Dwarf *dwarf; /* NULL if there is none */
     struct dwarf_image image;
@@ -59,7 +69,8 @@ struct debug_info {
     range_vector unit_ranges;
     range_vector static_hints; /* See variables.c */
     bool has_static_hints;
-    struct index_map paths;        /* From libdw's string to the number of ours */
+    struct index_map paths; /* From libdw's string to the number of ours */
+    struct line_cursor line_cursor;
     struct scope_map scope_map;    /* Of the function last asked about */
     struct index_map type_numbers; /* From an entry's `addr` */
     VECTOR(struct binary_type *) types;
@@ -118,4 +129,5 @@ struct binary_symbol described_symbol(struct binary *binary, struct binary_varia
                                       uint64_t address, uint64_t bytes);
 
 /* names.c */
+bool entry_is_outlined(Dwarf_Die *entry);
 const char *entry_function_name(struct binary *binary, Dwarf_Die *entry);

@@ -1,6 +1,7 @@
 #include "objgrind/binary/dwarf_image.h"
 
 #include <libdeflate.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 enum {
@@ -8,6 +9,7 @@ enum {
     /* A header that claims more than deflate can reach is damaged. */
     LARGEST_RATIO = 1032,
     ALIGNMENT = 16,
+    PAGE_BYTES = 4096,
 };
 
 #define LOCATION_LISTS ".debug_loclists"
@@ -45,6 +47,8 @@ static struct stored_section find_stored(Elf *elf, const char *name)
 /* A damaged section reads as zeros, which is to say empty. */
 static void expand(const struct stored_section *section, uint8_t *out)
 {
+    /* One call maps the pages far more cheaply than a fault for each. */
+    madvise(out - (uintptr_t)out % PAGE_BYTES, section->bytes, MADV_POPULATE_WRITE);
     bool whole = true;
     if (section->compression == COMPRESSED_WITH_ZSTD) {
         whole = ZSTD_decompress(out, section->bytes, section->contents, section->stored_bytes) ==

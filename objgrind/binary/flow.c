@@ -45,6 +45,28 @@ static bool has_part(const struct flow_graph *graph, uint64_t address)
     return false;
 }
 
+struct decoded_part {
+    uint64_t address;
+    size_t first, count;
+};
+
+/* Each part is in order already, and sorting its instructions would cost as much as decoding. */
+static void order_parts(struct flow_graph *graph)
+{
+    AUTO_VECTOR(struct decoded_part, parts);
+    AUTO_FREE struct flow_instruction *old = take(graph->instructions.items);
+    for (size_t i = 0; i < graph->instructions.count; i++) {
+        if (old[i].is_leader)
+            vector_push(&parts, {old[i].address, i, 0});
+        vector_last(&parts)->count++;
+    }
+    vector_sort(&parts, compare_leading_address);
+    struct flow_instruction *out = graph->instructions.items =
+        xreallocarray(NULL, graph->instructions.capacity, sizeof(*out));
+    vector_for_each (part, &parts)
+        out = mempcpy(out, old + part->first, part->count * sizeof(*out));
+}
+
 static void decode_parts(struct builder *builder, const struct binary_function *function)
 {
     struct flow_graph *graph = builder->graph;
@@ -59,7 +81,7 @@ static void decode_parts(struct builder *builder, const struct binary_function *
             decode_part(builder, other);
     }
     if (graph->parts.count > 1)
-        vector_sort(&graph->instructions, compare_leading_address);
+        order_parts(graph);
 }
 
 const struct binary_function *fragment_owner(struct binary *binary,

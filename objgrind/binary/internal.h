@@ -52,6 +52,7 @@ struct binary {
     VECTOR(struct function) functions; /* Sorted, not overlapping */
     VECTOR(struct import) imports;     /* Sorted */
     symbol_vector data_symbols, tls_symbols;
+    const struct binary_function *last_looped;
     VECTOR(struct loop *) loops;
     struct index_map loop_numbers;
     struct debug_info *debug_info;

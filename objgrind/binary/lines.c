@@ -81,10 +81,56 @@ static struct binary_position row_position(struct binary *binary, struct unit *u
                                     line};
 }
 
+static uint64_t row_address(Dwarf_Lines *rows, size_t index)
+{
+    Dwarf_Addr address;
+    return dwarf_lineaddr(dwarf_onesrcline(rows, index), &address) ? UINT64_MAX : address;
+}
+
+/* The last row at or below `address`, or else the first. */
+static size_t row_at(Dwarf_Lines *rows, size_t count, uint64_t address)
+{
+    size_t index = 0;
+    for (size_t half; (half = count / 2) > 0; count -= half)
+        index += row_address(rows, index + half) <= address ? half : 0;
+    return index;
+}
+
+/* Callers go through code in order, so the row is usually the last one found or just after it. */
+static void move_cursor(struct binary *binary, struct line_cursor *cursor, uint64_t address)
+{
+    enum {
+        NEARBY_BYTES = 32
+    };
+    if (!cursor->rows || address - cursor->high >= NEARBY_BYTES || address >= cursor->limit) {
+        struct debug_info *info = binary->debug_info;
+        const struct address_range *range = range_at(&info->unit_ranges, address);
+        size_t count;
+        *cursor = (struct line_cursor){0};
+        if (!range ||
+            dwarf_getsrclines(&info->units.items[range->index].top, &cursor->rows, &count))
+            return;
+        cursor->unit = &info->units.items[range->index];
+        cursor->limit = range->high;
+        cursor->index = row_at(cursor->rows, count, address);
+    }
+    while ((cursor->high = row_address(cursor->rows, cursor->index + 1)) <= address)
+        cursor->index++;
+    cursor->high = min(cursor->high, cursor->limit);
+    cursor->low = address;
+    Dwarf_Line *row = dwarf_onesrcline(cursor->rows, cursor->index);
+    bool ends = true;
+    dwarf_lineendsequence(row, &ends);
+    bool covers = !ends && row_address(cursor->rows, cursor->index) <= address;
+    cursor->position = row_position(binary, cursor->unit, covers ? row : NULL);
+}
+
 struct binary_position binary_line_at(struct binary *binary, uint64_t address)
 {
-    struct unit *unit = unit_at(binary, address);
-    return row_position(binary, unit, unit ? dwarf_getsrc_die(&unit->top, address) : NULL);
+    struct line_cursor *cursor = &debug_info_of(binary)->line_cursor;
+    if (address < cursor->low || address >= cursor->high)
+        move_cursor(binary, cursor, address);
+    return cursor->position;
 }
 
 struct binary_position binary_function_source(struct binary *binary,
@@ -97,24 +143,17 @@ struct binary_position binary_function_source(struct binary *binary,
     return position.file && position.line ? position : binary_line_at(binary, function->address);
 }
 
-static uint64_t row_address(Dwarf_Lines *rows, size_t index)
-{
-    Dwarf_Addr address;
-    return dwarf_lineaddr(dwarf_onesrcline(rows, index), &address) ? UINT64_MAX : address;
-}
-
 uint32_t first_statement_line(struct binary *binary, uint64_t low, uint64_t high,
                               struct binary_position floor)
 {
     struct unit *unit = unit_at(binary, low);
     Dwarf_Lines *rows;
-    size_t index = 0, count;
+    size_t count;
     if (!unit || dwarf_getsrclines(&unit->top, &rows, &count) != 0)
         return 0;
-    for (size_t half; (half = count / 2) > 0; count -= half)
-        index += row_address(rows, index + half) < low ? half : 0;
     uint32_t first = 0;
-    for (index++; row_address(rows, index) < high; index++) {
+    for (size_t index = row_at(rows, count, low - 1) + 1; row_address(rows, index) < high;
+         index++) {
         Dwarf_Line *row = dwarf_onesrcline(rows, index);
         bool begins;
         if (dwarf_linebeginstatement(row, &begins) != 0 || !begins)

@@ -225,6 +225,9 @@ static struct loop *loop_of_line(struct nester *nester, const struct scope *scop
 {
     size_t covered = 0;
     find_levels(nester, scope, line);
+    /* Outside a cycle, a directive's code only starts the threads. */
+    const struct level *inner = nester->levels.count ? vector_last(&nester->levels) : NULL;
+    nester->levels.count -= inner && inner->scope == scope && line.line < inner->statement->line;
     if (match_levels(nester, loop, &covered) == loop)
         loop = descend(nester, loop, covered);
     for (; scope; line = scope->call, scope = scope->parent) {
@@ -287,7 +290,9 @@ static void find_loops(struct binary *binary, const struct binary_function *func
 
 const struct binary_loop *binary_loop_at(struct binary *binary, uint64_t address)
 {
-    const struct binary_function *function = binary_function_at(binary, address);
+    const struct binary_function *function = binary->last_looped;
+    if (!function || !function_covers(function, address))
+        function = binary->last_looped = binary_function_at(binary, address);
     if (!function || function->is_stub)
         return NULL;
     struct function *state = function_state(function);

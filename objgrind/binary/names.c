@@ -58,6 +58,13 @@ static bool is_outlined(const char *name)
     return starts_with(name, ".omp_") || starts_with(name, ".omp.");
 }
 
+bool entry_is_outlined(Dwarf_Die *entry)
+{
+    const char *name = entry_string(entry, DW_AT_name);
+    return name &&
+           (is_outlined(name) || strstr(name, "._omp_fn.") || strstr(name, ".omp_outlined"));
+}
+
 static const char *plain_entry_name(struct binary *binary, Dwarf_Die *entry)
 {
     const char *name = entry_string(entry, DW_AT_linkage_name);
@@ -97,8 +104,23 @@ static const char *enclosing_function_name(struct binary *binary, Dwarf_Die *bod
     return search.name;
 }
 
+/* gcc names an OpenMP body after a symbol, such as MAIN__, but nests it in its procedure. */
+static const char *host_function_name(struct binary *binary, Dwarf_Die *body)
+{
+    Dwarf_Die origin = *body;
+    entry_reference(body, DW_AT_abstract_origin, &origin);
+    AUTO_FREE Dwarf_Die *scopes = NULL;
+    int count = dwarf_getscopes_die(&origin, &scopes);
+    for (int i = 0; i < count; i++)
+        if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram && !entry_is_outlined(&scopes[i]))
+            return plain_entry_name(binary, &scopes[i]);
+    return plain_entry_name(binary, body);
+}
+
 const char *entry_function_name(struct binary *binary, Dwarf_Die *entry)
 {
+    if (entry_is_outlined(entry) && entry_is_fortran(entry))
+        return host_function_name(binary, entry);
     const char *name = plain_entry_name(binary, entry);
     return name && is_outlined(name) ? enclosing_function_name(binary, entry) : name;
 }

@@ -1,13 +1,15 @@
 /* The chain of inlined calls around an instruction. */
 #include "objgrind/binary/debug_info.h"
 
-/* gcc gives lambdas and OpenMP bodies no position, but their first instruction has one. */
+/* gcc gives lambdas and OpenMP bodies no position. The loops around such a body hold it too. */
 static struct binary_position find_start(struct binary *binary, Dwarf_Die *entry)
 {
     struct binary_position start = entry_position(binary, entry);
     Dwarf_Addr base, low, high;
     if (!start.file && dwarf_ranges(entry, 0, &base, &low, &high) > 0)
-        return binary_line_at(binary, low);
+        start.file = binary_line_at(binary, low).file;
+    if (entry_is_outlined(entry))
+        start.line = 0;
     return start;
 }
 

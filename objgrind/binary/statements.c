@@ -24,9 +24,16 @@ struct token {
     uint32_t last; /* The bracket that closes it, or else itself */
 };
 
+/* An #if that has not ended. */
+struct conditional {
+    size_t open_count;
+    bool is_dead;
+};
+
 struct scanner {
     VECTOR(struct token) tokens;
     VECTOR(uint32_t) open;
+    VECTOR(struct conditional) conditionals;
     bool is_rust, in_comment, is_unbalanced;
 };
 
@@ -137,38 +144,51 @@ static void scan_line(struct scanner *scanner, const char *text, uint32_t line)
     }
 }
 
-/* A directive's line may still open a comment. */
-static void scan_directive(struct scanner *scanner, const char *text, uint32_t line)
+/* A line that is no code may still open a comment. */
+static void skip_line(struct scanner *scanner, const char *text)
 {
     struct scanner aside = {.in_comment = scanner->in_comment};
-    scan_line(&aside, text, line);
+    scan_line(&aside, text, 0);
     scanner->in_comment = aside.in_comment;
     vector_free(&aside.tokens);
     vector_free(&aside.open);
 }
 
-/* Each branch of an #if may open the same bracket, so each starts from where the first did. */
+/* Each branch of an #if may open or close the same bracket, so each starts where the first did. */
+static void follow_conditional(struct scanner *scanner, const char *word)
+{
+    struct conditional *inner =
+        scanner->conditionals.count ? vector_last(&scanner->conditionals) : NULL;
+    if (starts_with(word, "if")) {
+        bool in_dead_code = inner && inner->is_dead;
+        vector_push(&scanner->conditionals,
+                    {scanner->open.count, in_dead_code || starts_with(word, "if 0")});
+    } else if (inner && starts_with(word, "el")) {
+        scanner->open.count = inner->open_count;
+        inner->is_dead = inner > scanner->conditionals.items && inner[-1].is_dead;
+    } else if (inner && starts_with(word, "endif")) {
+        scanner->conditionals.count--;
+    }
+}
+
 static void scan_lines(struct scanner *scanner, const char *const *lines, size_t count)
 {
-    AUTO_VECTOR(size_t, depths);
     bool continues = false;
     for (uint32_t i = 0; i < count; i++) {
         const char *text = skip_blanks(lines[i]), *slash = strrchr(text, '\\');
-        if (!continues && (*text != '#' || scanner->in_comment || scanner->is_rust)) {
+        bool begins = !continues && *text == '#' && !scanner->in_comment && !scanner->is_rust;
+        if (begins)
+            follow_conditional(scanner, skip_blanks(text + 1));
+        bool is_directive = begins || continues;
+        if (is_directive ||
+            (scanner->conditionals.count && vector_last(&scanner->conditionals)->is_dead))
+            skip_line(scanner, text);
+        else
             scan_line(scanner, text, i + 1);
-            continue;
-        }
-        const char *word = continues ? "" : skip_blanks(text + 1);
-        if (starts_with(word, "if"))
-            vector_push(&depths, scanner->open.count);
-        else if (depths.count && starts_with(word, "el"))
-            scanner->open.count = min(scanner->open.count, *vector_last(&depths));
-        else if (depths.count && starts_with(word, "endif"))
-            depths.count--;
-        scan_directive(scanner, text, i + 1);
-        continues = slash && !*skip_blanks(slash + 1);
+        continues = is_directive && slash && !*skip_blanks(slash + 1);
     }
     add_token(scanner, TOKEN_END, count);
+    vector_free(&scanner->conditionals);
 }
 
 /* The last token of the C statement that begins at `at`. */

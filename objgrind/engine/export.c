@@ -2,6 +2,7 @@
 
 #include "objgrind/engine/catalogue.h"
 #include "objgrind/engine/outcome_costs.h"
+#include "objgrind/engine/preparation.h"
 
 /* Part of a row of costs: one instruction may stand in many segments. */
 struct piece {
@@ -159,6 +160,7 @@ void export_ledger(struct ledger *ledger, struct profile *profile)
                             .catalogue = {.space = &ledger->space, .profile = profile}};
     charges_sweep(&ledger->charges);
     calls_sweep(&ledger->calls);
+    prepare_modules(&ledger->code);
     add_executions(&export);
     add_tally(&export, &ledger->charges.data, false);
     add_tally(&export, &ledger->charges.fetch_misses, true);

@@ -21,9 +21,8 @@ check_c() {
 test_gcc_builds() {
     check_c -O0 -no-pie -gdwarf-4
     check_c -O3 -flto
-    check_c -static
+    check_c -static -gz
     check_c -gsplit-dwarf
-    check_c -gz
 }
 
 test_clang_builds() {
@@ -101,18 +100,18 @@ test_rust() {
     assert_equal "$(object_named local kind bytes)" "stack 72000"
 }
 
-# reload_after COMMAND: the engine may open the first build too late to name it, but never wrongly.
+# reload_after [COMMAND]: the engine may open the first build too late to name it, but never wrongly.
 reload_after() {
     compile builds/reloads.c
     compile builds/plugin.c -shared -fPIC -DTABLE=before -o plugin.so
     compile builds/plugin.c -shared -fPIC -DTABLE=after -O0 -o next.so
-    profile -- ./reloads "$1"
+    profile -- ./reloads "$@"
     assert_json report.json '.complete'
     [[ $(object_named before type Dw) =~ ^(int\[1000\]\ 1000)?$ ]] || fail "wrong counts for before"
 }
 
 test_a_library_that_is_replaced() {
-    reload_after 'mv next.so plugin.so'
+    reload_after
     assert_equal "$(object_named after type Dw)" "int[1000] 1000"
 }
 

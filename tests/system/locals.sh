@@ -33,13 +33,10 @@ check_frames() {
     profile -- ./frames
     assert_equal "$(object_named second kind type site bytes blocks Dw)" \
         "stack int[20000] $(site_of locals/frames.c '/* two') 80000 3 60000" "$*"
-    assert_equal "$(object_named first Dw Dr)" "$((3 * 1024)) 0" "first, $*"
-    assert_equal "$(object_named aligned Dw)" 3000 "aligned, $*"
-    assert_equal "$(object_named beside Dw)" 2500 "beside, $*"
     assert_equal "$(object_named level bytes blocks Dw)" "40000 5 10000" "level, $*"
-    assert_equal "$(object_named shared Dw)" 1500 "shared, $*"
-    assert_equal "$(object_named abandoned Dw)" 1100 "abandoned, $*"
-    assert_equal "$(object_named small Dw)" "" "small, $*"
+    assert_equal "$(values '.objects | sort_by(.name)[] | select(.kind == "stack" and .type)' \
+        name Dw Dr | xargs)" "abandoned 1100 0 aligned 3000 0 beside 2500 0 first 3072 0 \
+level 10000 0 second 60000 0 shared 1500 0" "$*"
 }
 
 test_gcc_frames() {

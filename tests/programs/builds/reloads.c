@@ -1,5 +1,6 @@
-/* Runs ./plugin.so, then the command that it is given, and then ./plugin.so if there is one. */
+/* Runs ./plugin.so twice. In between it runs a command or, given none, moves next.so there. */
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static void run_plugin(void)
@@ -14,7 +15,7 @@ static void run_plugin(void)
 int main(int argc, char **argv)
 {
     run_plugin();
-    if (argc < 2 || system(argv[1]) != 0)
+    if (argc > 1 ? system(argv[1]) : rename("next.so", "plugin.so"))
         return 1;
     run_plugin();
     return 0;

@@ -11,10 +11,11 @@ volatile int rows = ROWS, columns = COLUMNS, sink;
 static __attribute__((noinline)) int relax(int height, int width)
 {
     int sum = 0;
+    for (int t = 0; t < height / ROWS; t++) /* times */
 #pragma omp parallel for reduction(+ : sum)
-    for (int i = 0; i < height; i++)    /* around */
-        for (int j = 0; j < width; j++) /* shared */
-            sum += shared[i][j];
+        for (int i = 0; i < height; i++)    /* around */
+            for (int j = 0; j < width; j++) /* shared */
+                sum += shared[i][j];
     return sum;
 }
 

@@ -11,7 +11,7 @@ enum {
 
 #define ALIGNED __attribute__((aligned(64)))
 #define APART __attribute__((noinline))
-#define EACH(index, count) for (int index = 0; (index) < (count); (index)++)
+#define EACH_I(count) for (int i = 0; i < (count); i++)
 
 int nest[ROWS][COLUMNS] ALIGNED, edge[ROWS][LINE] ALIGNED, wide[ROWS][4][LINE] ALIGNED;
 int tested[COUNT] ALIGNED, posttested[COUNT] ALIGNED, endless[COUNT] ALIGNED;
@@ -44,8 +44,17 @@ static APART int unrolled(int height)
     return sum;
 }
 
+#if 0
+Brackets that are no code must not hide the loops: {
+#endif
+#ifdef __clang__
 static APART void no_cycle(void)
 {
+#else
+static APART __attribute__((noclone)) void no_cycle(void)
+{
+#endif
+    sink = '}' + sizeof("\"{");
     for (int k = 0; k < 4; k++) /* straight */
         sink = straight[k][0];
 }
@@ -95,7 +104,7 @@ static APART int through_calls(int n)
 static APART int through_macro(int n)
 {
     int sum = 0;
-    EACH(i, n) /* expanded */
+    EACH_I(n) /* expanded */
     {
         sum += expanded[i];
     }

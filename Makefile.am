@@ -25,6 +25,7 @@ include objgrind/sim/Makefile.inc
 include objgrind/binary/Makefile.inc
 include objgrind/profile/Makefile.inc
 include objgrind/engine/Makefile.inc
+include objgrind/replay/Makefile.inc
 include callgrind-compat/Makefile.inc
 include analyzers/report/Makefile.inc
 include analyzers/summary/Makefile.inc

@@ -12,24 +12,29 @@ static bool is_later(struct timespec a, struct timespec b)
 }
 
 /* Callgrind files and saved reports may have names like a profile's, so the contents decide. */
-struct error *find_newest_profile(char **path)
+char *find_newest(const char *pattern, bool (*is_wanted)(const char *path))
 {
     CLEANUP(globfree) glob_t found = {0};
-    glob("objgrind.out*", 0, NULL, &found);
+    glob(pattern, 0, NULL, &found);
     const char *newest = NULL;
     struct timespec newest_time = {0};
     for (size_t i = 0; i < found.gl_pathc; i++) {
         struct stat status;
         if (stat(found.gl_pathv[i], &status) == 0 && is_later(status.st_mtim, newest_time) &&
-            is_profile_file(found.gl_pathv[i])) {
+            is_wanted(found.gl_pathv[i])) {
             newest = found.gl_pathv[i];
             newest_time = status.st_mtim;
         }
     }
-    if (!newest)
+    return newest ? xstrdup(newest) : NULL;
+}
+
+struct error *find_newest_profile(char **path)
+{
+    *path = find_newest("objgrind.out*", is_profile_file);
+    if (!*path)
         return error_new("this folder has no profile objgrind.out.*; name one, or make one with "
                          "`objgrind run -- ./app`");
-    *path = xstrdup(newest);
     return NULL;
 }
 

@@ -49,6 +49,8 @@ struct arguments {
 MUST_CHECK struct error *parse_arguments(int argc, char **argv, const struct command_option *own,
                                          struct arguments *arguments);
 
+/* The newest file that matches a glob and is wanted, or NULL. Free it. */
+char *find_newest(const char *pattern, bool (*is_wanted)(const char *path));
 /* The newest objgrind.out.* in the current folder. The caller frees `*path`. */
 MUST_CHECK struct error *find_newest_profile(char **path);
 /* Reads the one profile that is named, or else the newest. */

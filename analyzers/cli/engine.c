@@ -10,6 +10,7 @@
 #include "analyzers/cli/command.h"
 #include "analyzers/cli/result_files.h"
 #include "analyzers/summary/brief.h"
+#include "objgrind/replay/recording.h"
 #include "objgrind/stream/receiver.h"
 
 struct service {
@@ -17,6 +18,7 @@ struct service {
     struct engine_options options;
     struct engine *engine;
     struct result_files files;
+    struct recording recording; /* Of the trace */
     char *command;
     unsigned dumps;
     bool files_are_current; /* Nothing has run since they were written */
@@ -24,6 +26,7 @@ struct service {
 
 static void service_deinit(struct service *service)
 {
+    recording_deinit(&service->recording);
     engine_free(service->engine);
     engine_options_deinit(&service->options);
     result_files_deinit(&service->files);
@@ -53,8 +56,22 @@ static void detach(void)
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
 
-static struct error *configure(struct service *service, char **arguments)
+static char *trace_path(const char *profile_path)
 {
+    return result_sibling(profile_path, "objgrind.trace", "");
+}
+
+static struct error *start_trace(struct service *service, char **options)
+{
+    AUTO_FREE char *profile = NULL;
+    TRY(result_files_wanted_path(&service->files, &profile));
+    AUTO_FREE char *path = trace_path(profile);
+    return recording_init(&service->recording, path, service->command, options, &service->options);
+}
+
+static struct error *configure(struct service *service, char **options)
+{
+    char **arguments = options;
     for (; *arguments && strcmp(*arguments, "--") != 0; arguments++)
         TRY(engine_options_parse(&service->options, *arguments));
     size_t length;
@@ -64,7 +81,8 @@ static struct error *configure(struct service *service, char **arguments)
     fclose(command);
     service->files.pattern = service->options.out_file;
     TRY(engine_options_finish(&service->options));
-    return result_files_check(&service->files);
+    TRY(result_files_check(&service->files));
+    return service->options.tracing ? start_trace(service, options) : NULL;
 }
 
 /* `*summary` is for the log. */
@@ -83,6 +101,31 @@ static struct error *write_files(struct service *service, struct result_files *f
     AUTO_FREE char *brief = summary_brief(&profile);
     *summary = xformat("%s\nFor the rest: objgrind report %s\n", brief, files->path);
     return NULL;
+}
+
+static struct error *end_run(struct service *service, bool complete, char **summary)
+{
+    struct result_files *files = &service->files;
+    if (service->options.tracing != TRACE_ONLY)
+        TRY(write_files(service, files, complete, summary));
+    else if (!files->path)
+        TRY(result_files_wanted_path(files, &files->path));
+    if (!service->options.tracing)
+        return NULL;
+    AUTO_FREE char *path = trace_path(files->path);
+    return error_wrap(
+        recording_finish(&service->recording, service->engine, path, files->pid, complete),
+        "the trace is lost");
+}
+
+static void take_chunk(struct service *service, struct chunk chunk)
+{
+    if (service->options.tracing)
+        trace_writer_add_chunk(service->recording.writer, &chunk);
+    if (service->options.tracing == TRACE_ONLY)
+        receiver_release_chunk(&service->receiver);
+    else
+        engine_feed(service->engine, chunk);
 }
 
 static struct error *dump(struct service *service, char **summary)
@@ -115,6 +158,7 @@ static struct error *follow_fork(struct service *service)
     receiver_deinit(&service->receiver);
     TRY(receiver_init(&service->receiver, socket, ring));
     engine_zero(service->engine);
+    recording_follow_fork(&service->recording);
     result_files_deinit(&service->files);
     service->files.is_child = true;
     service->dumps = 0;
@@ -130,7 +174,7 @@ static struct error *serve(struct service *service)
         struct error *error = NULL;
         switch (message.kind) {
         case MESSAGE_CHUNK:
-            engine_feed(service->engine, receiver_take_chunk(&service->receiver));
+            take_chunk(service, receiver_take_chunk(&service->receiver));
             service->files_are_current = false;
             continue;
         case MESSAGE_FORK:
@@ -143,7 +187,8 @@ static struct error *serve(struct service *service)
             error = dump(service, &summary);
             break;
         default:
-            error = write_files(service, &service->files, true, &summary);
+            service->recording.may_exec = message.kind == MESSAGE_EXEC;
+            error = end_run(service, true, &summary);
             service->files_are_current = true;
         }
         answer(service, error, summary);
@@ -151,8 +196,7 @@ static struct error *serve(struct service *service)
             return NULL;
     }
     AUTO_FREE char *summary = NULL;
-    return service->files_are_current ? NULL
-                                      : write_files(service, &service->files, false, &summary);
+    return service->files_are_current ? NULL : end_run(service, false, &summary);
 }
 
 static void release_chunk(void *receiver)

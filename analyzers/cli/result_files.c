@@ -94,11 +94,16 @@ static void discard_all(struct output_file (*outputs)[FILE_COUNT])
         output_file_deinit(&(*outputs)[file]);
 }
 
+struct error *result_files_wanted_path(const struct result_files *files, char **path)
+{
+    bool has_pid;
+    return expand(files, path, &has_pid);
+}
+
 struct error *result_files_check(const struct result_files *files)
 {
     AUTO_FREE char *path = NULL;
-    bool has_pid;
-    TRY(expand(files, &path, &has_pid));
+    TRY(result_files_wanted_path(files, &path));
     CLEANUP(discard_all) struct output_file outputs[FILE_COUNT] = {0};
     return open_all(path, outputs);
 }

@@ -10,6 +10,8 @@ struct result_files {
     char *path;    /* Of the profile, once it has been written; writing again replaces it */
 };
 
+/* The profile's path, but for any "-2". Free it. */
+MUST_CHECK struct error *result_files_wanted_path(const struct result_files *files, char **path);
 /* Finds out now whether they can be written. */
 MUST_CHECK struct error *result_files_check(const struct result_files *files);
 

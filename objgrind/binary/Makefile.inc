@@ -1,5 +1,6 @@
 libobjgrind_a_SOURCES += \
 	%D%/binary.c %D%/binary.h \
+	%D%/copies.h \
 	%D%/cycles.c %D%/cycles.h \
 	%D%/debug_info.h \
 	%D%/decode.c \

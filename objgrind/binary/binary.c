@@ -59,7 +59,8 @@ static void elf_file_close(struct elf_file *file)
     if (!file->elf)
         return;
     elf_end(take(file->elf));
-    close(file->descriptor);
+    if (file->descriptor >= 0)
+        close(file->descriptor);
 }
 
 /*
@@ -80,6 +81,11 @@ static bool detach_mapping(const struct elf_file *file)
            pread(file->descriptor, contents, bytes, 0) == (ssize_t)bytes;
 }
 
+static bool is_installed_path(const char *path)
+{
+    return starts_with(path, "/usr/lib") || starts_with(path, "/usr/bin/");
+}
+
 static struct error *elf_file_open(struct elf_file *file, const char *path)
 {
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -88,7 +94,7 @@ static struct error *elf_file_open(struct elf_file *file, const char *path)
     if (fstat(file->descriptor, &file->status) == 0 && S_ISREG(file->status.st_mode))
         file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
     const Elf64_Ehdr *header = elf64_getehdr(file->elf);
-    file->is_installed = starts_with(path, "/usr/lib") || starts_with(path, "/usr/bin/");
+    file->is_installed = is_installed_path(path);
     if (header && header->e_machine == EM_X86_64 && detach_mapping(file))
         return NULL;
     elf_end(take(file->elf));
@@ -180,13 +186,11 @@ static void read_sections(struct binary *binary)
     }
 }
 
-struct error *binary_open(const char *path, struct binary **result)
+static struct binary *binary_new(const char *path, struct elf_file file, struct elf_file debug_file)
 {
-    elf_version(EV_CURRENT);
-    struct elf_file file = {0};
-    TRY(elf_file_open(&file, path));
-    struct binary *binary = *result = xcalloc(1, sizeof(*binary));
+    struct binary *binary = xcalloc(1, sizeof(*binary));
     binary->file = file;
+    binary->debug_file = debug_file;
     binary->image = (const uint8_t *)elf_rawfile(file.elf, &binary->image_bytes);
     binary->build_id = read_build_id(binary, file.elf);
     read_segments(binary);
@@ -197,7 +201,53 @@ struct error *binary_open(const char *path, struct binary **result)
     binary->has_own_debug_info = binary_has_debug_info(binary) &&
                                  !(binary->debug_file.elf && binary->debug_file.is_installed);
     read_symbols(binary);
+    return binary;
+}
+
+struct error *binary_open(const char *path, struct binary **binary)
+{
+    elf_version(EV_CURRENT);
+    struct elf_file file = {0};
+    TRY(elf_file_open(&file, path));
+    *binary = binary_new(path, file, (struct elf_file){0});
     return NULL;
+}
+
+static struct elf_file elf_file_from(const struct binary_copy *copy)
+{
+    struct elf_file file = {.descriptor = -1,
+                            .elf = elf_memory((char *)copy->contents, copy->bytes)};
+    if (!elf64_getehdr(file.elf))
+        elf_end(take(file.elf));
+    return file;
+}
+
+struct error *binary_open_copies(const char *path, int64_t file_time, const binary_copies *copies,
+                                 struct binary **binary)
+{
+    elf_version(EV_CURRENT);
+    struct elf_file file = elf_file_from(copies->items), debug_file = {0};
+    if (!file.elf)
+        return error_new("the copy of %s is not an ELF file", path);
+    file.status.st_mtim = (struct timespec){file_time / 1000000000, file_time % 1000000000};
+    file.is_installed = is_installed_path(path);
+    if (copies->count > 1 && copies->items[1].role == COPY_OF_DEBUG_FILE)
+        debug_file = elf_file_from(&copies->items[1]);
+    *binary = binary_new(path, file, debug_file);
+    vector_for_each (copy, copies)
+        vector_push(&(*binary)->copies, *copy);
+    return NULL;
+}
+
+void binary_list_copies(struct binary *binary, binary_copies *copies)
+{
+    vector_push(copies, {COPY_OF_IMAGE, NULL, binary->image, binary->image_bytes});
+    if (binary->debug_file.elf && !binary->debug_file.is_installed) {
+        size_t bytes;
+        const char *contents = elf_rawfile(binary->debug_file.elf, &bytes);
+        vector_push(copies, {COPY_OF_DEBUG_FILE, NULL, contents, bytes});
+    }
+    list_source_copies(binary, copies);
 }
 
 void binary_close(struct binary *binary)
@@ -208,6 +258,7 @@ void binary_close(struct binary *binary)
     source_files_free(binary->source_files);
     elf_file_close(&binary->file);
     elf_file_close(&binary->debug_file);
+    vector_free(&binary->copies);
     vector_free(&binary->segments);
     vector_free(&binary->sections);
     vector_free(&binary->functions);

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "objgrind/base/string_table.h"
-#include "objgrind/binary/binary.h"
+#include "objgrind/binary/copies.h"
 
 struct elf_file {
     int descriptor;
@@ -42,6 +42,7 @@ struct import {
 
 struct binary {
     struct elf_file file, debug_file;
+    binary_copies copies; /* If it was opened from copies, no source is read from the disk */
     const uint8_t *image;
     size_t image_bytes;
     const char *build_id;

@@ -5,7 +5,8 @@
 #include <sys/stat.h>
 
 struct source_file {
-    char *text;
+    const char *path;
+    char *whole, *text; /* The second is cut into lines */
     VECTOR(const char *) lines;
     statement_vector loops;
     const struct loop_statement **loop_of_line; /* NULL until the loops are scanned */
@@ -16,22 +17,49 @@ struct source_files {
     VECTOR(struct source_file) files;
 };
 
-static struct source_file read_source(const struct binary *binary, const char *path)
+/* NULL if the file is gone, or is newer than the binary. */
+static char *read_text(const struct binary *binary, const char *path)
 {
-    struct source_file file = {0};
     struct stat source;
     if (stat(path, &source) != 0 || !S_ISREG(source.st_mode) ||
         nanoseconds(source.st_mtim) > nanoseconds(binary->file.status.st_mtim))
-        return file;
+        return NULL;
     FILE *stream = fopen(path, "re");
     if (!stream)
-        return file;
-    file.text = xcalloc(source.st_size + 1, 1);
-    char *rest = fread(file.text, 1, source.st_size, stream) ? file.text : NULL;
+        return NULL;
+    AUTO_FREE char *text = xcalloc(source.st_size + 1, 1);
+    size_t bytes = fread(text, 1, source.st_size, stream);
     fclose(stream);
-    while (rest)
+    return bytes ? take(text) : NULL;
+}
+
+static char *copied_text(const struct binary *binary, const char *path)
+{
+    vector_for_each (copy, &binary->copies) {
+        if (copy->role == COPY_OF_SOURCE && strcmp(copy->path, path) == 0)
+            return xformat("%.*s", (int)copy->bytes, (const char *)copy->contents);
+    }
+    return NULL;
+}
+
+static struct source_file read_source(const struct binary *binary, const char *path)
+{
+    struct source_file file = {
+        .path = path, .whole = (binary->copies.count ? copied_text : read_text)(binary, path)};
+    file.text = file.whole ? xstrdup(file.whole) : NULL;
+    for (char *rest = file.text; rest;)
         vector_push(&file.lines, strsep(&rest, "\n"));
     return file;
+}
+
+void list_source_copies(const struct binary *binary, binary_copies *copies)
+{
+    if (!binary->source_files)
+        return;
+    vector_for_each (file, &binary->source_files->files) {
+        if (file->whole)
+            vector_push(copies, {COPY_OF_SOURCE, file->path, file->whole, strlen(file->whole)});
+    }
 }
 
 /* NULL unless the file has that line. */
@@ -107,6 +135,7 @@ void source_files_free(struct source_files *files)
     if (!files)
         return;
     vector_for_each (file, &files->files) {
+        free(file->whole);
         free(file->text);
         vector_free(&file->lines);
         vector_free(&file->loops);

@@ -19,6 +19,7 @@ const struct loop_statement *loop_statement_at(struct binary *binary,
                                                struct binary_position position);
 /* Whether a line could be a loop without a keyword: a macro, a call or an array statement. */
 bool may_hide_loop(struct binary *binary, struct binary_position position);
+void list_source_copies(const struct binary *binary, binary_copies *copies);
 void source_files_free(struct source_files *files);
 
 /* statements.c. These list a file's loops, outer ones first, and leave `parent` unset. */

@@ -17,6 +17,7 @@ struct engine *engine_new(const struct engine_options *options, struct chunk_rel
     engine->options = options;
     simulation_init(&engine->simulation, options, &engine->segments);
     ledger_init(&engine->ledger, options, &engine->segments);
+    engine->ledger.space.modules.archive = options->archive;
     pipeline_init(&engine->pipeline, &engine->simulation, &engine->ledger, releaser);
     return engine;
 }
@@ -71,4 +72,10 @@ void engine_profile(struct engine *engine, struct profile *profile)
     engine_settle(engine);
     describe_model(engine->options, profile);
     export_ledger(&engine->ledger, profile);
+}
+
+struct ledger *engine_ledger(struct engine *engine)
+{
+    engine_settle(engine);
+    return &engine->ledger;
 }

@@ -30,3 +30,5 @@ void engine_zero(struct engine *engine);
 
 /* Fills a zeroed profile with the counts so far, but for what only the caller knows of the run. */
 void engine_profile(struct engine *engine, struct profile *profile);
+/* Settles the engine, and gives what it knows until it is next fed. */
+struct ledger *engine_ledger(struct engine *engine);

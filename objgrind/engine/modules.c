@@ -1,5 +1,7 @@
 #include "objgrind/engine/modules.h"
 
+#include "objgrind/engine/archive.h"
+
 enum {
     PAGE_BYTES = 4096
 };
@@ -35,7 +37,9 @@ static bool is_same_build(const struct binary *a, const struct binary *b)
 static uint32_t open_module(struct modules *modules, const char *path, int64_t file_time)
 {
     struct binary *binary;
-    struct error *error = binary_open(path, &binary);
+    struct error *error = modules->archive
+                              ? archive_open(modules->archive, path, file_time, &binary)
+                              : binary_open(path, &binary);
     if (error) {
         error_free(error);
         return NO_INDEX;

@@ -29,6 +29,7 @@ struct function {
 };
 
 struct modules {
+    const struct trace *archive; /* Where the files are, if not on the disk */
     VECTOR(struct module) all;
     VECTOR(struct image) images;
     struct range_set loaded; /* Values are images */

@@ -37,6 +37,17 @@ static struct error *parse_model(struct engine_options *options, const char *val
     return error_new("the model must be host or cachegrind");
 }
 
+static struct error *parse_tracing(struct engine_options *options, const char *value)
+{
+    bool wanted;
+    options->tracing = TRACE_ONLY;
+    if (strcmp(value, "only") == 0)
+        return NULL;
+    TRY(parse_flag(value, "yes", &wanted));
+    options->tracing = wanted ? TRACE_YES : TRACE_NO;
+    return NULL;
+}
+
 static struct error *parse_value(struct engine_options *options, const char *name,
                                  const char *value)
 {
@@ -46,6 +57,8 @@ static struct error *parse_value(struct engine_options *options, const char *nam
     }
     if (strcmp(name, "model") == 0)
         return parse_model(options, value);
+    if (strcmp(name, "trace") == 0)
+        return parse_tracing(options, value);
     if (strcmp(name, "detail") == 0)
         return parse_flag(value, "yes", &options->detail);
     if (strcmp(name, "instr-atstart") == 0)

@@ -9,6 +9,12 @@ enum model {
     MODEL_CACHEGRIND
 };
 
+enum tracing {
+    TRACE_NO,
+    TRACE_YES,
+    TRACE_ONLY /* No profile, and no copies of files: for a command that reads it at once */
+};
+
 typedef VECTOR(const char *) pattern_list;
 
 /* Start from a zeroed one. Strings point into the arguments. */
@@ -20,6 +26,8 @@ struct engine_options {
     enum model model;
 
     bool detail; /* The finer collectors see every access, and not bursts */
+    enum tracing tracing;
+    const struct trace *archive; /* A replay takes the program's files from its trace */
     const char *out_file;
     bool collect_at_start_given, skip_collecting_at_start, skip_simulating_at_start;
     pattern_list toggle_functions, wrapper_functions;

@@ -218,8 +218,9 @@ ALWAYS_INLINE bool decode_runs(struct trace_codec *codec, uint64_t *run, const u
         uint32_t segment = segments[last].next;
         if (unlikely(code & (RUN_TAKES_OTHER | RUN_JUMPS))) {
             uint32_t foreseen = segment;
-            segment = code & RUN_JUMPS ? last + (uint32_t)unzigzag(get_number(&from.at[COLUMN_JUMPS]))
-                                       : segments[last].other;
+            segment = code & RUN_JUMPS
+                          ? last + (uint32_t)unzigzag(get_number(&from.at[COLUMN_JUMPS]))
+                          : segments[last].other;
             segments[last].next = segment;
             segments[last].other = foreseen;
         }

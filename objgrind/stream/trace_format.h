@@ -10,11 +10,11 @@
 #define TRACE_MAGIC "objgrind trace "
 #define TRACE_FIRST_LINE TRACE_MAGIC "1\n"
 
-enum block_kind {
-    BLOCK_FACTS = 'F',  /* One part: "key=value" texts, each ended by a NUL */
-    BLOCK_EVENTS = 'E', /* A part for each enum trace_column */
-    BLOCK_FILE = 'C',   /* Two parts: facts, and the contents */
-    BLOCK_END = 'Z',    /* Facts. More blocks follow if the program went on after a failed exec */
+enum trace_block {
+    TRACE_FACTS = 'F',  /* One part: "key=value" texts, each ended by a NUL */
+    TRACE_EVENTS = 'E', /* A part for each enum trace_column */
+    TRACE_FILE = 'C',   /* Two parts: facts, and the contents */
+    TRACE_END = 'Z',    /* Facts. More blocks follow if the program went on after a failed exec */
 };
 
 /* Little-endian, and followed by `bytes` of zstd frames, one for each part. */

@@ -114,16 +114,16 @@ static struct error *read_all_but_events(struct trace *trace, struct trace_reade
 {
     do {
         TRY(next_header(reader));
-        if (reader->header.kind == BLOCK_FACTS || reader->header.kind == BLOCK_END) {
+        if (reader->header.kind == TRACE_FACTS || reader->header.kind == TRACE_END) {
             TRY(load_block(reader));
             TRY(read_part(reader, &trace->facts));
-        } else if (reader->header.kind == BLOCK_FILE) {
+        } else if (reader->header.kind == TRACE_FILE) {
             vector_push(&trace->files, (struct trace_file){0});
             TRY(load_block(reader));
             TRY(read_part(reader, &vector_last(&trace->files)->facts));
             TRY(read_part(reader, &vector_last(&trace->files)->contents));
         }
-    } while (reader->header.kind != BLOCK_END || reader->end < trace->bytes);
+    } while (reader->header.kind != TRACE_END || reader->end < trace->bytes);
     return NULL;
 }
 
@@ -229,7 +229,7 @@ struct error *trace_reader_next(struct trace_reader *reader, struct chunk_buffer
         if (reader->end == reader->trace->bytes)
             return NULL;
         TRY(next_header(reader));
-        if (reader->header.kind == BLOCK_EVENTS)
+        if (reader->header.kind == TRACE_EVENTS)
             TRY(read_columns(reader));
     }
     return trace_decode(codec, buffer, chunk) ? NULL : damaged(reader);

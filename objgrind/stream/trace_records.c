@@ -21,7 +21,7 @@ static const struct record_form forms[] = {
     {RECORD_THREAD_EXIT, FIELDS(thread_record), false},
     {RECORD_THREAD_STACK, FIELDS(range_record), false},
     {RECORD_THREAD_POINTER, FIELDS(address_record), false},
-    {RECORD_SIGNAL_ENTER, 0, false},
+    {RECORD_SIGNAL_ENTER, FIELDS(range_record), false},
     {RECORD_SIGNAL_RETURN, 0, false},
     {RECORD_CONTROL, FIELDS(control_record), false},
     {RECORD_NAME, FIELDS(name_record), true},

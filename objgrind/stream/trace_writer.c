@@ -95,7 +95,7 @@ static void add_part(struct trace_writer *writer, const void *data, size_t bytes
         writer->failure = error_new("cannot compress the trace: %s", ZSTD_getErrorName(stored));
 }
 
-static void end_block(struct trace_writer *writer, enum block_kind kind)
+static void end_block(struct trace_writer *writer, enum trace_block kind)
 {
     uint64_t bytes = writer->block.count - sizeof(struct block_header);
     *(struct block_header *)writer->block.items =
@@ -122,7 +122,7 @@ static void write_events(struct trace_writer *writer)
         return;
     for (unsigned column = 0; column < COLUMN_COUNT; column++)
         add_part(writer, codec->columns[column], codec->at[column] - codec->columns[column]);
-    end_block(writer, BLOCK_EVENTS);
+    end_block(writer, TRACE_EVENTS);
     trace_codec_rewind(codec);
 }
 
@@ -138,7 +138,7 @@ struct error *trace_writer_new(const char *path, const byte_vector *facts,
     TRY(create_file(writer));
     TRY(append(writer, TRACE_FIRST_LINE, strlen(TRACE_FIRST_LINE)));
     add_part(writer, facts->items, facts->count);
-    end_block(writer, BLOCK_FACTS);
+    end_block(writer, TRACE_FACTS);
     return take(writer->failure);
 }
 
@@ -171,7 +171,7 @@ void trace_writer_add_file(struct trace_writer *writer, const byte_vector *facts
         return;
     add_part(writer, facts->items, facts->count);
     add_part(writer, contents, bytes);
-    end_block(writer, BLOCK_FILE);
+    end_block(writer, TRACE_FILE);
 }
 
 struct error *trace_writer_finish(struct trace_writer *writer, const char *path,
@@ -179,7 +179,7 @@ struct error *trace_writer_finish(struct trace_writer *writer, const char *path,
 {
     write_events(writer);
     add_part(writer, facts->items, facts->count);
-    end_block(writer, BLOCK_END);
+    end_block(writer, TRACE_END);
     if (writer->failure)
         return error_new("%s", writer->failure->message);
     if (!writer->file.temporary)

@@ -1,0 +1,138 @@
+#include "analyzers/cli/trace_operand.h"
+
+#include <ftw.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "analyzers/cli/command.h"
+#include "analyzers/cli/valgrind.h"
+
+static bool is_run_option(const char *argument)
+{
+    AUTO_FREE char *entry = xformat("\n    %.*s=", (int)strcspn(argument, "="), argument);
+    return strncmp(argument, "--", 2) == 0 && strstr("\n" RECORDING_USAGE, entry);
+}
+
+struct error *parse_trace_arguments(int argc, char **argv, const struct command_option *own,
+                                    struct trace_operand *operand)
+{
+    CLEANUP(engine_options_deinit) struct engine_options checked = {0};
+    int kept = 1;
+    bool in_program = false;
+    for (int i = 1; i < argc; i++) {
+        in_program |= strcmp(argv[i], "--") == 0;
+        if (in_program || !is_run_option(argv[i])) {
+            argv[kept++] = argv[i];
+            continue;
+        }
+        TRY(engine_options_parse(&checked, argv[i]));
+        vector_push(&operand->run_options, argv[i]);
+    }
+    if (checked.tracing)
+        return error_new("--trace is an option of `objgrind run` alone");
+    argv[kept] = NULL;
+    TRY(parse_arguments(kept, argv, own, &operand->arguments));
+    const struct arguments *arguments = &operand->arguments;
+    if (arguments->program && !*arguments->program)
+        return error_new("no program follows `--`");
+    if (arguments->program ? arguments->program != arguments->operands
+                           : arguments->operand_count > 1)
+        return error_new("name one trace, or a program after `--`");
+    if (arguments->output && is_trace_file(arguments->output))
+        return error_new("%s is a trace, and -o would replace it", arguments->output);
+    return NULL;
+}
+
+static void become_recorder(const struct trace_operand *operand, const char *folder)
+{
+    const struct arguments *arguments = &operand->arguments;
+    /* The program's own output would spoil an answer that is meant for another program. */
+    if (!arguments->output && arguments->view.format != FORMAT_TEXT)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    AUTO_VECTOR(const char *, command);
+    vector_push(&command, "-q");
+    vector_for_each (option, &operand->run_options)
+        vector_push(&command, *option);
+    AUTO_FREE char *out_file = xformat("--objgrind-out-file=%s/objgrind.out.%%p", folder);
+    vector_push(&command, out_file);
+    vector_push(&command, "--trace=only");
+    vector_push(&command, "--");
+    for (char **word = arguments->program; *word; word++)
+        vector_push(&command, *word);
+    vector_push(&command, NULL);
+    fprintf(stderr, "objgrind: %s\n", exec_valgrind((char **)command.items)->message);
+    _exit(EXIT_BAD_INPUT);
+}
+
+/* As in a shell, Ctrl-C ends the program, and what it did until then is still used. */
+static int wait_for(pid_t child)
+{
+    int status = 0;
+    sighandler_t before = signal(SIGINT, SIG_IGN);
+    waitpid(child, &status, 0);
+    signal(SIGINT, before);
+    return status;
+}
+
+static struct error *open_path(struct trace_operand *operand, const char *path)
+{
+    return replay_open(&operand->replay, path, operand->run_options.items,
+                       operand->run_options.count);
+}
+
+static struct error *record_in(struct trace_operand *operand, const char *folder)
+{
+    const char *program = *operand->arguments.program;
+    fflush(NULL);
+    pid_t child = fork();
+    if (child < 0)
+        return error_errno("cannot run %s", program);
+    if (child == 0)
+        become_recorder(operand, folder);
+    int status = wait_for(child);
+    AUTO_FREE char *path = xformat("%s/objgrind.trace.%d", folder, child);
+    if (access(path, F_OK) != 0)
+        return error_new("%s left no trace", program);
+    if (status)
+        fprintf(stderr, "objgrind: warning: %s ended with %s %d\n", program,
+                WIFEXITED(status) ? "status" : "signal",
+                WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+    return open_path(operand, path);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    remove(path);
+    return 0;
+}
+
+/* In the current folder, where a run's own trace would be: /tmp is often small, or in memory. */
+static struct error *record_program(struct trace_operand *operand)
+{
+    char folder[] = ".objgrind.XXXXXX";
+    if (!mkdtemp(folder))
+        return error_errno("cannot write a trace in this folder");
+    struct error *error = record_in(operand, folder);
+    nftw(folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
+    return error;
+}
+
+struct error *open_trace_operand(struct trace_operand *operand)
+{
+    if (operand->arguments.program)
+        return record_program(operand);
+    if (operand->arguments.operand_count)
+        return open_path(operand, operand->arguments.operands[0]);
+    AUTO_FREE char *newest = find_newest("objgrind.trace*", is_trace_file);
+    return newest ? open_path(operand, newest)
+                  : error_new("this folder has no trace objgrind.trace.*; name one, or a program "
+                              "after `--`");
+}
+
+void trace_operand_deinit(struct trace_operand *operand)
+{
+    replay_close(&operand->replay);
+    vector_free(&operand->run_options);
+}

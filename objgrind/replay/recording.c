@@ -1,0 +1,70 @@
+#include "objgrind/replay/recording.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "objgrind/engine/ledger.h"
+
+/* The caches are kept as they were found, and the rest of these concern only the run's files. */
+static bool is_kept(const char *option)
+{
+    static const char *const dropped[] = {
+        "--I1=",      "--D1=",   "--L2=", "--LL=", "--trace=", "--objgrind-out-file=",
+        "--machine=", "--model="};
+    for (size_t i = 0; i < ARRAY_SIZE(dropped); i++) {
+        if (strncmp(option, dropped[i], strlen(dropped[i])) == 0)
+            return false;
+    }
+    return true;
+}
+
+struct error *recording_init(struct recording *recording, const char *path, const char *command,
+                             char **arguments, const struct engine_options *options)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, HOST_NAME_MAX);
+    AUTO_FREE byte_vector facts = {0};
+    facts_add(&facts, "command=%s", command);
+    facts_add(&facts, "host=%s", host);
+    facts_add(&facts, "processor=%s", options->processor);
+    facts_add(&facts, "files=%s", options->tracing == TRACE_ONLY ? "disk" : "copied");
+    facts_add(&facts, "option=--model=%s", model_name(options->model));
+    for (unsigned name = 0; name < CACHE_NAME_COUNT; name++) {
+        const struct cache_geometry *cache = &options->machine.caches[name];
+        if (cache->bytes)
+            facts_add(&facts, "%s=%" PRIu64 ",%u,%u", cache_name_text(name), cache->bytes,
+                      cache->ways, cache->line);
+        else
+            facts_add(&facts, "%s=none", cache_name_text(name));
+    }
+    for (; *arguments && strcmp(*arguments, "--") != 0; arguments++) {
+        if (is_kept(*arguments))
+            facts_add(&facts, "option=%s", *arguments);
+    }
+    return trace_writer_new(path, &facts, &recording->writer);
+}
+
+void recording_deinit(struct recording *recording)
+{
+    trace_writer_free(recording->writer);
+    vector_free(&recording->archived);
+}
+
+void recording_follow_fork(struct recording *recording)
+{
+    if (recording->writer)
+        trace_writer_follow_fork(recording->writer);
+}
+
+struct error *recording_finish(struct recording *recording, struct engine *engine, const char *path,
+                               uint64_t pid, bool complete)
+{
+    if (recording->may_exec && trace_writer_is_borrowed(recording->writer))
+        return NULL;
+    archive_write(&engine_ledger(engine)->space.modules, &recording->archived, recording->writer);
+    AUTO_FREE byte_vector facts = {0};
+    facts_add(&facts, "pid=%" PRIu64, pid);
+    facts_add(&facts, "complete=%s", complete ? "yes" : "no");
+    return trace_writer_finish(recording->writer, path, &facts);
+}

@@ -6,5 +6,6 @@ libobjgrind_a_SOURCES += \
 	%D%/line_keys.c %D%/line_keys.h \
 	%D%/outcome.h \
 	%D%/restamp.c %D%/restamp.h \
-	%D%/shadow.c %D%/shadow.h
-unit_sources += tests/unit/sim.c
+	%D%/shadow.c %D%/shadow.h \
+	%D%/stack_distances.c %D%/stack_distances.h
+unit_sources += tests/unit/sim.c tests/unit/stack_distances.c

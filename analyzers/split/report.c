@@ -1,0 +1,248 @@
+#include "analyzers/split/report.h"
+
+#include "analyzers/split/layout.h"
+#include "objgrind/base/quantity.h"
+
+enum {
+    USUAL_STRUCTS = 3,
+    USUAL_LOOPS = 10,
+    USUAL_AFFINITIES = 10,
+    NEGLIGIBLE_RATIO = 100,
+};
+
+struct report {
+    const struct profile *profile;
+    struct document *document;
+    struct arena arena;
+    struct table *structs, *fields, *affinities, *loops; /* For programs */
+};
+
+struct cell cell_field_names(const struct struct_profile *record, const index_list *fields,
+                             struct arena *arena)
+{
+    struct cell *names = arena_alloc(arena, (fields->count + 1) * sizeof(*names));
+    for (size_t i = 0; i < fields->count; i++)
+        names[i] = cell_text(record->fields.items[fields->items[i]].name);
+    return cell_list(names, fields->count);
+}
+
+static const char *title_of(struct report *report, const struct struct_profile *record)
+{
+    return record->name
+               ?: arena_format(&report->arena, "elements of %s",
+                               report->profile->objects.items[record->objects.items[0]].name);
+}
+
+static void add_count_columns(struct table *table)
+{
+    static const char *const keys[] = {"accesses", "D1m", "D2m", "DLm"};
+    for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+        table_add_column(table, NULL, keys[i]);
+}
+
+static void add_count_cells(struct table *table, const struct profile *profile,
+                            const struct seen_counts *counts)
+{
+    table_row(table, cell_count(counts->accesses));
+    for (unsigned level = 0; level < EVENT_LEVELS; level++)
+        table_row(table, profile_has_level(profile, level) ? cell_count(counts->misses[level])
+                                                           : cell_none());
+}
+
+static void add_tables(struct report *report)
+{
+    struct document *document = report->document;
+    report->structs = document_table(document, "structs", {NULL, "name"}, {NULL, "bytes"},
+                                     {NULL, "inferred"}, {NULL, "objects"}, {NULL, "events"},
+                                     {NULL, "line_use"}, {NULL, "groups"}, {NULL, "declarations"});
+    report->fields = table_nest(report->structs, "fields", {NULL, "name"}, {NULL, "offset"},
+                                {NULL, "bytes"}, {NULL, "group"});
+    add_count_columns(report->fields);
+    report->affinities = document_table(document, "affinities", {NULL, "struct"}, {NULL, "fields"},
+                                        {NULL, "affinity"});
+    report->loops = document_table(document, "loops", {NULL, "struct"}, {NULL, "site"},
+                                   {NULL, "function"}, {NULL, "field"});
+    add_count_columns(report->loops);
+}
+
+static struct cell cell_pair(struct report *report, const struct struct_profile *record,
+                             const struct affinity *edge)
+{
+    uint32_t ends[] = {edge->first, edge->second};
+    return cell_field_names(record, &(index_list){ends, 2, 2}, &report->arena);
+}
+
+static struct cell cell_objects(struct report *report, const struct struct_profile *record)
+{
+    struct cell *names = arena_alloc(&report->arena, record->objects.count * sizeof(*names));
+    for (size_t i = 0; i < record->objects.count; i++)
+        names[i] = cell_text(report->profile->objects.items[record->objects.items[i]].name);
+    return cell_list(names, record->objects.count);
+}
+
+static bool can_split(const struct struct_profile *record)
+{
+    return record->groups.count > 1 && record->element_count > 1;
+}
+
+static void tabulate(struct report *report, const struct struct_profile *record)
+{
+    const struct profile *profile = report->profile;
+    struct cell title = cell_text(title_of(report, record));
+    struct cell *groups = arena_alloc(&report->arena, record->groups.count * sizeof(*groups));
+    for (size_t i = 0; i < record->groups.count; i++)
+        groups[i] = cell_field_names(record, &record->groups.items[i].fields, &report->arena);
+    table_row(report->structs, title, cell_size(record->bytes), cell_flag(!record->name),
+              cell_objects(report, record),
+              cell_events(&record->costs, profile->events & ~fetch_events()),
+              cell_percent(record->line_use.used, record->line_use.fetched),
+              cell_list(groups, record->groups.count),
+              cell_text(can_split(record) ? declare_groups(record, &report->arena) : NULL));
+    vector_for_each (field, &record->fields) {
+        table_row(report->fields, cell_text(field->name), cell_count(field->offset),
+                  cell_size(field->bytes), cell_count(field->group));
+        add_count_cells(report->fields, profile, &field->counts);
+    }
+    vector_for_each (edge, &record->affinities)
+        table_row(report->affinities, title, cell_pair(report, record, edge),
+                  cell_percent(edge->share, 1));
+    vector_for_each (entry, &record->loops) {
+        table_row(report->loops, title, cell_text(region_site(profile, entry->region).text),
+                  cell_text(region_owner(profile, entry->region)),
+                  cell_text(record->fields.items[entry->field].name));
+        add_count_cells(report->loops, profile, &entry->counts);
+    }
+}
+
+struct loop_summary {
+    uint32_t region;
+    index_list fields;
+    struct seen_counts counts;
+    double cost;
+};
+
+static int costliest_first(const void *left, const void *right)
+{
+    const struct loop_summary *a = left, *b = right;
+    return compare_values(b->cost, a->cost) ?: compare_values(a->region, b->region);
+}
+
+static void show_loops(struct report *report, const struct struct_profile *record)
+{
+    const struct profile *profile = report->profile;
+    AUTO_VECTOR(struct loop_summary, loops);
+    double total = 0;
+    vector_for_each (entry, &record->loops) {
+        if (!loops.count || vector_last(&loops)->region != entry->region)
+            vector_push(&loops, {.region = entry->region});
+        vector_push(&vector_last(&loops)->fields, entry->field);
+        seen_counts_add(&vector_last(&loops)->counts, &entry->counts);
+        vector_last(&loops)->cost += access_cost(profile, &entry->counts);
+        total += access_cost(profile, &entry->counts);
+    }
+    vector_sort(&loops, costliest_first);
+    struct table *table = document_table(report->document, NULL, {"Loop", NULL}, {"Function", NULL},
+                                         {"Cost", NULL}, {"L1 misses", NULL}, {"Fields", NULL});
+    vector_for_each (loop, &loops) {
+        if (table->row_count < document_limit(report->document, loops.count, USUAL_LOOPS))
+            table_row(table, cell_text(region_site(profile, loop->region).text),
+                      cell_text(region_owner(profile, loop->region)),
+                      cell_percent(loop->cost, total), cell_count(loop->counts.misses[0]),
+                      cell_field_names(record, &loop->fields, &report->arena));
+        vector_free(&loop->fields);
+    }
+}
+
+static void show_groups(struct report *report, const struct struct_profile *record)
+{
+    struct document *document = report->document;
+    struct table *edges = document_table(document, NULL, {"Fields", NULL}, {"Affinity", NULL});
+    for (size_t i = 0; i < document_limit(document, record->affinities.count, USUAL_AFFINITIES);
+         i++)
+        table_row(edges, cell_pair(report, record, &record->affinities.items[i]),
+                  cell_percent(record->affinities.items[i].share, 1));
+    double total = 0;
+    vector_for_each (group, &record->groups)
+        total += group->cost;
+    struct table *groups =
+        document_table(document, NULL, {"Group", NULL}, {"Cost", NULL}, {"Fields", NULL});
+    vector_for_each (group, &record->groups)
+        table_row(groups, cell_count(groups->row_count + 1), cell_percent(group->cost, total),
+                  cell_field_names(record, &group->fields, &report->arena));
+    document_paragraph(document, "As parallel arrays, with one index for all:");
+    document_code(document, "%s", declare_groups(record, &report->arena));
+}
+
+static void show_summary(struct report *report, const struct struct_profile *record)
+{
+    struct arena *arena = &report->arena;
+    const char *others = "", *line_use = "";
+    if (record->objects.count > 1)
+        others = arena_format(arena, " and %zu more", record->objects.count - 1);
+    if (record->line_use.fetched > 0)
+        line_use = arena_format(arena, " %.0f%% of each fetched line is used.",
+                                100 * record->line_use.used / record->line_use.fetched);
+    document_paragraph(report->document, "In %s%s, with %s L1 misses.%s%s",
+                       report->profile->objects.items[record->objects.items[0]].name, others,
+                       format_count(costs_data_misses(&record->costs, 0)).text, line_use,
+                       record->name ? "" : " Its size and offsets are inferred from strides.");
+}
+
+static void show(struct report *report, const struct struct_profile *record)
+{
+    struct document *document = report->document;
+    document_heading(document, "%s", title_of(report, record));
+    show_summary(report, record);
+    AUTO_FREE char *drawing = draw_layout(record, report->profile);
+    document_code(document, "%s", drawing);
+    show_loops(report, record);
+    if (record->copied_cost > record->cost / 4)
+        document_paragraph(document,
+                           "%.0f%% of its cost is in moving whole elements, which says nothing of "
+                           "affinity, and which a split would not lessen.",
+                           100 * record->copied_cost / record->cost);
+    if (can_split(record))
+        show_groups(report, record);
+    else
+        document_paragraph(document, "%s, so there is nothing to split.",
+                           record->element_count > 1 ? "Its fields are used together"
+                                                     : "There is only one of it");
+}
+
+static size_t structs_to_list(const struct report *report, const struct struct_list *list)
+{
+    const struct document *document = report->document;
+    size_t count = document_limit(document, list->all.count, USUAL_STRUCTS);
+    if (document->view.format != FORMAT_TEXT || document->view.top)
+        return count;
+    struct costs totals = profile_totals(report->profile);
+    uint64_t least = profile_miss_score(report->profile, &totals) / NEGLIGIBLE_RATIO;
+    while (count && list->all.items[count - 1].score < least)
+        count--;
+    return count;
+}
+
+struct error *split_report(const struct profile *profile, struct document *document)
+{
+    if (!event_set_has(profile->events, EVENT_D1MR))
+        return error_new("this profile has no simulated misses; record one with `objgrind run`");
+    struct report report = {.profile = profile, .document = document};
+    CLEANUP(struct_list_deinit) struct struct_list list;
+    struct_list_init(&list, profile);
+    document->title = "Structs";
+    document_value(document, "estimated", cell_flag(!profile->has_full_detail));
+    add_tables(&report);
+    size_t count = structs_to_list(&report, &list);
+    for (size_t i = 0; i < count; i++)
+        (document_is_for_people(document) ? show : tabulate)(&report, &list.all.items[i]);
+    document_paragraph(document, "%s%s",
+                       count
+                           ? "`objgrind advise` simulates new layouts, and says which of them gain."
+                           : "No struct was seen to cause a noticeable share of the misses.",
+                       profile->has_full_detail
+                           ? ""
+                           : " Fields and line use are estimated from bursts, which may miss a "
+                             "rare field; record with --detail=yes to have them exact.");
+    arena_deinit(&report.arena);
+    return NULL;
+}

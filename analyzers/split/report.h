@@ -1,0 +1,14 @@
+#pragma once
+
+#include "analyzers/report/document.h"
+#include "analyzers/split/structs.h"
+
+/* Each struct's layout with its heat, the affinities, the groups and their declarations. */
+MUST_CHECK struct error *split_report(const struct profile *profile, struct document *document);
+
+/* The names of these fields, as a list that lives in `arena`. */
+struct cell cell_field_names(const struct struct_profile *record, const index_list *fields,
+                             struct arena *arena);
+
+/* The struct as pahole shows it, with each field's heat and group. The caller frees it. */
+char *draw_layout(const struct struct_profile *record, const struct profile *profile);

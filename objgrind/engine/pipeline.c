@@ -2,12 +2,6 @@
 
 #include <sched.h>
 
-/* The worker is woken for a few batches at a time, and helped when it is well behind. */
-enum {
-    WAKING_BACKLOG = 3,
-    HELPING_BACKLOG = 6
-};
-
 void pipeline_init(struct pipeline *pipeline, struct simulation *simulation, struct ledger *ledger,
                    struct chunk_releaser releaser)
 {
@@ -30,74 +24,69 @@ void pipeline_deinit(struct pipeline *pipeline)
     sparse_free(pipeline->batches, ENGINE_CHUNKS * sizeof(struct batch));
 }
 
-/* These two are called with the lock held, and say whether they had anything to do. */
-static bool lower_next(struct pipeline *pipeline)
+static unsigned backlog(const struct pipeline *pipeline)
 {
-    if (pipeline->lower_is_busy || pipeline->lowered == pipeline->fed)
+    return pipeline->reached[0] - pipeline->reached[STAGE_COUNT];
+}
+
+/* Called with the lock held. False if the stage has nothing to do, or is being done. */
+static bool try_stage(struct pipeline *pipeline, enum stage stage)
+{
+    unsigned next = pipeline->reached[stage + 1];
+    if (pipeline->is_busy[stage] || next == pipeline->reached[stage])
         return false;
-    pipeline->lower_is_busy = true;
+    pipeline->is_busy[stage] = true;
     pthread_mutex_unlock(&pipeline->lock);
-    simulate_lower_levels(pipeline->simulation,
-                          &pipeline->batches[pipeline->lowered % ENGINE_CHUNKS]);
+    struct batch *batch = &pipeline->batches[next % ENGINE_CHUNKS];
+    if (stage == STAGE_FIRST_LEVEL) {
+        simulate_first_level(pipeline->simulation, batch);
+    } else if (stage == STAGE_LOWER_LEVELS) {
+        simulate_lower_levels(pipeline->simulation, batch);
+    } else {
+        ledger_take(pipeline->ledger, batch);
+        pipeline->releaser.release(pipeline->releaser.context);
+    }
     pthread_mutex_lock(&pipeline->lock);
-    pipeline->lower_is_busy = false;
-    pipeline->lowered++;
+    pipeline->is_busy[stage] = false;
+    pipeline->reached[stage + 1]++;
+    pthread_cond_signal(&pipeline->changed);
     return true;
 }
 
-static bool finish_next(struct pipeline *pipeline)
+/* The threads work from opposite ends, so that each stage's tables mostly stay on one core. */
+static void step(struct pipeline *pipeline, bool from_the_end)
 {
-    if (pipeline->finished == pipeline->lowered)
-        return false;
-    pthread_mutex_unlock(&pipeline->lock);
-    ledger_take(pipeline->ledger, &pipeline->batches[pipeline->finished % ENGINE_CHUNKS]);
-    pipeline->releaser.release(pipeline->releaser.context);
-    pthread_mutex_lock(&pipeline->lock);
-    pipeline->finished++;
-    return true;
+    for (unsigned i = 0; i < STAGE_COUNT; i++) {
+        if (try_stage(pipeline, from_the_end ? STAGE_COUNT - 1 - i : i))
+            return;
+    }
+    pthread_cond_wait(&pipeline->changed, &pipeline->lock);
 }
 
 static void *work(void *argument)
 {
     struct pipeline *pipeline = argument;
     pthread_mutex_lock(&pipeline->lock);
-    while (!pipeline->stopping || pipeline->finished != pipeline->fed) {
-        if (finish_next(pipeline) || lower_next(pipeline))
-            pthread_cond_signal(&pipeline->changed);
-        else
-            pthread_cond_wait(&pipeline->changed, &pipeline->lock);
-    }
+    while (!pipeline->stopping)
+        step(pipeline, true);
     pthread_mutex_unlock(&pipeline->lock);
     return NULL;
 }
 
 void pipeline_feed(struct pipeline *pipeline, struct chunk chunk)
 {
-    struct batch *batch = &pipeline->batches[pipeline->fed % ENGINE_CHUNKS];
-    batch->chunk = chunk;
     if (getenv("OG_SKIP")) {
-        static volatile uint64_t x;
-        if (*getenv("OG_SKIP") == '2')
-            for (size_t i = 0; i < chunk.word_count; i += 8)
-                x += chunk.words[i];
         pipeline->releaser.release(pipeline->releaser.context);
         return;
     } // TEMP
-    simulate_first_level(pipeline->simulation, batch);
-    if (!pipeline->running && pipeline->has_cores)
+    if (!pipeline->running && pipeline->has_cores) {
         pipeline->running = pthread_create(&pipeline->worker, NULL, work, pipeline) == 0;
-    pthread_mutex_lock(&pipeline->lock);
-    pipeline->fed++;
-    if (!pipeline->running) {
-        lower_next(pipeline);
-        finish_next(pipeline);
     }
-    if (pipeline->fed - pipeline->finished >= WAKING_BACKLOG)
-        pthread_cond_signal(&pipeline->changed);
-    while (pipeline->fed - pipeline->finished >= HELPING_BACKLOG && lower_next(pipeline))
-        pthread_cond_signal(&pipeline->changed);
-    while (pipeline->fed - pipeline->finished == ENGINE_CHUNKS)
-        pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+    pthread_mutex_lock(&pipeline->lock);
+    pipeline->batches[pipeline->reached[0]++ % ENGINE_CHUNKS].chunk = chunk;
+    pthread_cond_signal(&pipeline->changed);
+    while (backlog(pipeline) >= (pipeline->running ? ENGINE_CHUNKS : 1))
+        step(pipeline, false);
     pthread_mutex_unlock(&pipeline->lock);
 }
 
@@ -106,6 +95,8 @@ void pipeline_drain(struct pipeline *pipeline)
     if (!pipeline->running)
         return;
     pthread_mutex_lock(&pipeline->lock);
+    while (backlog(pipeline))
+        step(pipeline, false);
     pipeline->stopping = true;
     pthread_cond_signal(&pipeline->changed);
     pthread_mutex_unlock(&pipeline->lock);

@@ -1,8 +1,8 @@
 /*
  * Takes each chunk through three stages: the first level, the lower levels, and the ledger.
  *
- * Given two cores, the feeding thread does the first and a worker the last. The middle one, which
- * is all or nothing according to the program, goes to whichever of them is ahead.
+ * Given two cores, a worker thread does them all, and the feeding thread helps whenever the worker
+ * is a whole queue behind. That is just when the recorder waits and leaves its core idle.
  */
 #pragma once
 
@@ -10,6 +10,13 @@
 
 #include "objgrind/engine/engine.h"
 #include "objgrind/engine/ledger.h"
+
+enum stage {
+    STAGE_FIRST_LEVEL,
+    STAGE_LOWER_LEVELS,
+    STAGE_LEDGER,
+    STAGE_COUNT
+};
 
 struct pipeline {
     struct simulation *simulation;
@@ -21,8 +28,8 @@ struct pipeline {
     pthread_t worker;
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    bool running, stopping, lower_is_busy;
-    unsigned fed, lowered, finished; /* The batches that have left each stage */
+    bool running, stopping, is_busy[STAGE_COUNT];
+    unsigned reached[STAGE_COUNT + 1]; /* How many batches have come to each stage, and the end */
 };
 
 void pipeline_init(struct pipeline *pipeline, struct simulation *simulation, struct ledger *ledger,

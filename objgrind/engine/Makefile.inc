@@ -10,6 +10,7 @@ libobjgrind_a_SOURCES += \
 	%D%/charges.c %D%/charges.h \
 	%D%/code.c %D%/code.h \
 	%D%/collector.c %D%/collector.h \
+	%D%/curves.c %D%/curves.h \
 	%D%/detail.c %D%/detail.h %D%/detail_export.c %D%/detail_fields.c %D%/detail_lines.c \
 	%D%/engine.c %D%/engine.h \
 	%D%/export.c %D%/export.h \

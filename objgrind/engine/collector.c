@@ -1,9 +1,11 @@
 #include "objgrind/engine/collector.h"
 
+#include "objgrind/engine/curves.h"
 #include "objgrind/engine/detail.h"
 
 static const struct collector *const collectors[] = {
     &detail_collector,
+    &curve_collector,
     NULL,
 };
 

@@ -26,6 +26,7 @@ struct engine_options {
     enum model model;
 
     bool detail; /* The finer collectors see every access, and not bursts */
+    bool curves; /* Also fill the profile's `curve_points` */
     enum tracing tracing;
     const struct trace *archive; /* A replay takes the program's files from its trace */
     const char *out_file;

@@ -59,3 +59,10 @@ struct profile_field_use {
     bool sweeps; /* The same instruction reached other fields too, as those of memcpy do */
     struct seen_counts seen;
 };
+
+/* An object's misses in one cache that sees every data access. Always exact. */
+struct profile_curve_point {
+    uint32_t object;
+    uint32_t ways; /* 0 if it is fully associative */
+    uint64_t bytes, misses;
+};

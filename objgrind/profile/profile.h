@@ -148,6 +148,7 @@ struct profile {
     VECTOR(struct profile_field) fields;
     VECTOR(struct profile_element) elements;
     VECTOR(struct profile_field_use) field_uses;
+    VECTOR(struct profile_curve_point) curve_points;
 
     struct string_table strings;
     VECTOR(uint64_t) packed_counts; /* Most rows have one or two events, so zeros are not kept */

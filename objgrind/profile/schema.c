@@ -220,6 +220,15 @@ static const struct schema_column field_uses_columns[] = {
 };
 #undef ROW
 
+#define ROW struct profile_curve_point
+static const struct schema_column curve_points_columns[] = {
+    REFERENCE(object, OBJECTS, KEY, REQUIRED),
+    COLUMN(ways, NUMBER, KEY),
+    COLUMN(bytes, NUMBER, KEY),
+    COLUMN(misses, NUMBER, SUM),
+};
+#undef ROW
+
 #define TABLE(vector)                                                                              \
     {                                                                                              \
         .name = #vector, .columns = vector##_columns,                                              \
@@ -248,6 +257,7 @@ const struct schema_table schema_tables[TABLE_COUNT] = {
     [TABLE_FIELDS] = TABLE(fields),
     [TABLE_ELEMENTS] = TABLE(elements),
     [TABLE_FIELD_USES] = TABLE(field_uses),
+    [TABLE_CURVE_POINTS] = TABLE(curve_points),
 };
 
 /* A VECTOR of any type. */

@@ -27,6 +27,7 @@ enum schema_table_id {
     TABLE_FIELDS,
     TABLE_ELEMENTS,
     TABLE_FIELD_USES,
+    TABLE_CURVE_POINTS,
     TABLE_COUNT,
 };
 

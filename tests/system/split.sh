@@ -65,7 +65,8 @@ test_a_program_shaped_like_art_gives_them_too() {
         assert_json split.json '[.affinities[] | select(.struct == "struct neuron")] |
             map(.fields | add) == ["XQ", "IU", "UP"] and .[0].affinity == 1 and
             (.[1].affinity - 0.86 | fabs) < 0.03 and (.[2].affinity - 0.05 | fabs) < 0.02'
-        assert_json struct.json '.fields[5] | .name == "P" and (.accesses - 730000 | fabs) < 100'
+        assert_json split.json '[.loops[] | select(.field == "P" and .function == "main").accesses] |
+            (add - 730000 | fabs) < 100'
     done
     before=$(values .totals D1mr)
     compile structs/art.c -DEDITED

@@ -1,5 +1,6 @@
 /* A layer of neurons whose loops have the weights of those of SPEC's ART. -DEDITED splits it. */
 #include <stdio.h>
+#include <string.h>
 
 enum {
     NEURONS = 10000
@@ -39,6 +40,10 @@ static _Alignas(64) struct neuron { double I, W, X, V, U, P, Q, R; } layer[NEURO
 int main(void)
 {
     double sum = 0;
+#ifndef EDITED
+    /* Otherwise the first loop would bear all the cold misses. */
+    memset(layer, 0, sizeof(layer));
+#endif
     SWEEP(9, READ(I) + READ(U));
     SWEEP(1, READ(U) + READ(P));
     SWEEP(2, READ(P) - READ(U));

@@ -1,4 +1,5 @@
 libobjgrind_a_SOURCES += \
+	%D%/allocation.c %D%/allocation.h \
 	%D%/binary.c %D%/binary.h \
 	%D%/copies.h \
 	%D%/cycles.c %D%/cycles.h \
@@ -6,23 +7,29 @@ libobjgrind_a_SOURCES += \
 	%D%/decode.c \
 	%D%/dwarf_image.c %D%/dwarf_image.h \
 	%D%/entries.c \
+	%D%/expression.c %D%/expression.h \
 	%D%/flow.c %D%/flow.h \
+	%D%/holders.c %D%/holders.h \
 	%D%/internal.h \
 	%D%/lines.c \
 	%D%/locals.c \
+	%D%/locations.c %D%/locations.h \
 	%D%/loops.c \
 	%D%/names.c \
 	%D%/nesting.c \
+	%D%/pointer_flow.c %D%/pointer_flow.h \
 	%D%/prologue.c %D%/prologue.h \
 	%D%/scopes.c \
 	%D%/source.c %D%/source.h \
+	%D%/statement.c %D%/statement.h \
 	%D%/statements.c \
 	%D%/stubs.c \
+	%D%/symbolic.c %D%/symbolic.h \
 	%D%/symbols.c \
 	%D%/type.c %D%/type.h \
 	%D%/type_entries.h \
 	%D%/units.c \
 	%D%/unwind.c \
-	%D%/variables.c
+	%D%/variables.c \
+dist_doc_DATA += docs/loops.md \
 system_tests += tests/system/builds.sh tests/system/locals.sh tests/system/loops.sh
-dist_doc_DATA += docs/loops.md

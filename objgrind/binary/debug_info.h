@@ -124,6 +124,7 @@ bool leave_system_scopes(const struct scope **scope, struct binary_position *pos
 void scope_map_deinit(struct scope_map *map);
 
 /* variables.c */
+bool symbol_entry(struct binary *binary, const struct binary_symbol *symbol, Dwarf_Die *entry);
 struct binary_variable entry_variable(struct binary *binary, Dwarf_Die *entry);
 struct binary_symbol described_symbol(struct binary *binary, struct binary_variable variable,
                                       uint64_t address, uint64_t bytes);

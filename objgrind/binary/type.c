@@ -79,9 +79,8 @@ static uint64_t dimension_of(Dwarf_Die *range, bool is_fortran)
     return upper < lower ? 0 : (uint64_t)upper - (uint64_t)lower + 1;
 }
 
-static const char *array_name(struct binary *binary, const struct binary_type *array)
+static const char *array_name(struct arena *arena, const struct binary_type *array)
 {
-    struct arena *arena = &binary->arena;
     const char *name = array->element->name;
     for (size_t i = 0; i < array->dimension_count; i++) {
         uint64_t count = array->dimensions[i];
@@ -97,6 +96,63 @@ static const char *array_name(struct binary *binary, const struct binary_type *a
     return name;
 }
 
+const struct binary_type *fuller_element(const struct binary_type *first,
+                                         const struct binary_type *second)
+{
+    if (!first || !second)
+        return first ? first : second;
+    bool is_shaped = second->kind == BINARY_TYPE_ARRAY && first->kind != BINARY_TYPE_ARRAY;
+    return is_shaped || second->bytes > first->bytes ? second : first;
+}
+
+/* Fills in the one extent that is unknown, if the size tells it. */
+static void complete_shape(struct binary_type *array, uint64_t *dimensions, uint64_t bytes)
+{
+    uint64_t *unknown = NULL, slice = array->element->bytes;
+    for (size_t i = 0; i < array->dimension_count; i++) {
+        if (!dimensions[i] && unknown)
+            return;
+        if (dimensions[i])
+            slice *= dimensions[i];
+        else
+            unknown = &dimensions[i];
+    }
+    if (unknown && slice && bytes >= slice) {
+        *unknown = bytes / slice;
+        array->bytes = *unknown * slice;
+    }
+}
+
+static bool has_open_end(const struct binary_type *type)
+{
+    const struct binary_type *last =
+        type->member_count ? type->members[type->member_count - 1].type : NULL;
+    return last && last->kind == BINARY_TYPE_ARRAY && last->bytes <= last->element->bytes;
+}
+
+const struct binary_type *block_type(struct arena *arena, const struct binary_type *element,
+                                     uint64_t bytes)
+{
+    bool is_array = element->kind == BINARY_TYPE_ARRAY;
+    if (element->bytes ? bytes < 2 * element->bytes || has_open_end(element) : !is_array)
+        return element;
+    struct binary_type *array = arena_alloc(arena, sizeof(*array));
+    *array = is_array ? *element
+                      : (struct binary_type){BINARY_TYPE_ARRAY, .alignment = element->alignment,
+                                             .element = element};
+    /* A pointer to rows leaves out the first dimension; a descriptor or "T[]" has them all. */
+    bool is_whole = is_array && (element->is_column_major ||
+                                 (element->dimension_count == 1 && element->is_unbounded));
+    array->dimension_count += !is_whole;
+    uint64_t *dimensions = arena_alloc(arena, array->dimension_count * sizeof(*dimensions));
+    for (size_t i = 0; i < element->dimension_count; i++)
+        dimensions[i + !is_whole] = element->dimensions[i];
+    array->dimensions = dimensions;
+    complete_shape(array, dimensions, bytes);
+    array->name = array_name(arena, array);
+    return array;
+}
+
 static void describe_array(struct binary *binary, Dwarf_Die *entry, struct binary_type *type)
 {
     const struct binary_type *element = target_of(binary, entry);
@@ -105,6 +161,8 @@ static void describe_array(struct binary *binary, Dwarf_Die *entry, struct binar
     type->bytes = element->bytes;
     for_each_child (range, entry) {
         vector_push(&dimensions, dimension_of(range, type->is_column_major));
+        type->is_unbounded =
+            !dwarf_hasattr(range, DW_AT_upper_bound) && !dwarf_hasattr(range, DW_AT_count);
         type->bytes *= *vector_last(&dimensions);
     }
     for (size_t i = 0; i < element->dimension_count; i++)
@@ -115,7 +173,7 @@ static void describe_array(struct binary *binary, Dwarf_Die *entry, struct binar
         dwarf_hasattr(entry, DW_AT_GNU_vector) ? max(type->bytes, 1) : element->alignment;
     type->dimensions = copy_items(binary, dimensions.items, dimensions.count * sizeof(uint64_t));
     type->dimension_count = dimensions.count;
-    type->name = array_name(binary, type);
+    type->name = array_name(&binary->arena, type);
 }
 
 static struct binary_member describe_member(struct binary *binary, Dwarf_Die *entry,

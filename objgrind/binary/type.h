@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "objgrind/base/arena.h"
+
 enum binary_type_kind {
     BINARY_TYPE_SCALAR, /* Also enumerations, and whatever has no known parts */
     BINARY_TYPE_POINTER,
@@ -32,8 +34,16 @@ struct binary_type {
     const struct binary_type *element; /* Of an array; never an array itself */
     const uint64_t *dimensions;        /* In the source's order; 0 if unknown */
     size_t dimension_count;
+    bool is_unbounded;    /* "double[]", as against an extent that is set at run time */
     bool is_column_major; /* Fortran: the first dimension is the contiguous one */
 
     const struct binary_member *members; /* In the order of their declaration */
     size_t member_count;
 };
+
+/* Of two types for what one pointer points at, the one that says more. Either may be NULL. */
+const struct binary_type *fuller_element(const struct binary_type *first,
+                                         const struct binary_type *second);
+/* The type of `bytes` behind a pointer to `element`: itself, or an array made in `arena`. */
+const struct binary_type *block_type(struct arena *arena, const struct binary_type *element,
+                                     uint64_t bytes);

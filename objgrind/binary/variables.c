@@ -185,3 +185,11 @@ size_t binary_common_members(struct binary *binary, const struct binary_symbol *
     *members = info->commons.items[index].items;
     return info->commons.items[index].count;
 }
+
+bool symbol_entry(struct binary *binary, const struct binary_symbol *symbol, Dwarf_Die *entry)
+{
+    const struct static_entry *found = find_static(binary, symbol_key(binary, symbol));
+    if (found)
+        *entry = found->entry;
+    return found;
+}

@@ -1,10 +1,12 @@
 libobjgrind_a_SOURCES += \
 	%D%/address_space.c %D%/address_space.h \
+	%D%/allocation_contexts.c \
 	%D%/allocation_sites.c %D%/allocation_sites.h \
 	%D%/bursts.c %D%/bursts.h \
 	%D%/archive.c %D%/archive.h \
 	%D%/calls.c %D%/calls.h \
 	%D%/catalogue.h \
+	%D%/catalogue_blocks.c \
 	%D%/catalogue_code.c \
 	%D%/catalogue_objects.c \
 	%D%/charges.c %D%/charges.h \

@@ -36,8 +36,8 @@ static uint32_t mapping_object(struct address_space *space, const struct map_rec
         return objects_named(&space->objects, OBJECT_MAPPING, "(brk heap)");
     if (record->path[0])
         return objects_named(&space->objects, OBJECT_MAPPING, basename(record->path));
-    (void)chain;
-    return objects_named(&space->objects, OBJECT_MAPPING, "(anonymous)");
+    return allocation_sites_mapping(&space->sites, chain, record->bytes)
+               ?: objects_named(&space->objects, OBJECT_MAPPING, "(anonymous)");
 }
 
 void address_space_map(struct address_space *space, const struct map_record *record,
@@ -67,8 +67,9 @@ void address_space_allocate(struct address_space *space, const struct allocate_r
     struct range old;
     uint32_t object =
         record->replaces && object_map_take(&space->map, LAYER_HEAP, record->replaces, &old)
-            ? old.value
-            : allocation_sites_object(&space->sites, chain, record->bytes, record->by_argument);
+            ? allocation_sites_resized(&space->sites, chain, record->bytes, old.value)
+            : allocation_sites_object(&space->sites, chain, record->bytes,
+                                      record->by_argument ? BLOCK_BY_ARGUMENT : BLOCK_RETURNED);
     uint64_t padded = round_up(max(record->bytes, 1), 8);
     add(space, LAYER_HEAP, record->address, padded, object, padded - record->bytes);
 
@@ -115,7 +116,7 @@ void address_space_pool(struct address_space *space, const struct pool_record *r
     switch (record->action) {
     case POOL_ALLOCATE:
         if (!object)
-            object = allocation_sites_object(&space->sites, chain, record->bytes, false);
+            object = allocation_sites_object(&space->sites, chain, record->bytes, BLOCK_FROM_POOL);
         add(space, LAYER_POOL, record->address, record->bytes, object, pool);
         break;
     case POOL_FREE:

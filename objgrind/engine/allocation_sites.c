@@ -1,37 +1,210 @@
 #include "objgrind/engine/allocation_sites.h"
 
-static uint32_t context_at(struct allocation_sites *sites, uint32_t inner, struct code_place place)
+enum {
+    MOST_OWNERS = 256 /* For one keeper, whose further blocks share an object */
+};
+
+static uint32_t find_context(struct allocation_sites *sites, struct call_chain *chain,
+                             enum block_source source, bool is_large)
 {
-    uint32_t fresh = sites->contexts.count;
-    uint64_t key = hash_mix(key_pair(inner, place.module), hash_mix(0, place.address));
-    uint32_t index = index_map_intern(&sites->context_by_key, key, fresh);
-    if (index != fresh)
-        return index;
-    struct code_place call = {place.module, place.address - 1};
-    const char *name =
-        modules_function_name(sites->modules, modules_function_at(sites->modules, call));
-    return vector_push(&sites->contexts,
-                       {inner, place, patterns_match(sites->wrapper_functions, name, NULL), 0});
+    if (unlikely(!sites->contexts.count)) {
+        allocation_contexts_init(sites);
+        vector_resize(&sites->groups, 1);
+    }
+    uint32_t index = source;
+    for (struct code_place place; chain->next(chain, &place);) {
+        uint64_t key = hash_mix(hash_mix(0, key_pair(index, place.module)), place.address);
+        uint32_t outer = index_map_get(&sites->context_by_key, key);
+        if (unlikely(outer == NO_INDEX))
+            index_map_put(&sites->context_by_key, key,
+                          outer = allocation_context_add(sites, index, place));
+        const struct allocation_context *context = &sites->contexts.items[index = outer];
+        if (context->is_last || (context->is_kept && !is_large))
+            break;
+    }
+    return index;
+}
+
+static uint64_t holder_key(const struct block_holder *holder, enum object_kind kind)
+{
+    return hash_mix(kind, (uintptr_t)holder->key);
+}
+
+/* Blocks that the run-time library takes for itself go by the allocator's caller. */
+static uint32_t keeper_of(struct allocation_sites *sites, uint32_t index, enum object_kind kind)
+{
+    const struct allocation_context *context = &sites->contexts.items[index];
+    while (!context->keeper && context->depth > 1)
+        context = &sites->contexts.items[index = context->inner];
+    uint64_t key = context->keeper ? holder_key(context->keeper, kind) : index;
+    uint32_t keeper = index_map_intern(&sites->keeper_by_key, key, sites->keepers.count);
+    vector_resize(&sites->keepers, max(sites->keepers.count, keeper + 1));
+    return keeper;
+}
+
+static uint32_t add_group(struct allocation_sites *sites, uint32_t keeper, uint32_t context,
+                          enum object_kind kind)
+{
+    uint32_t object = objects_add(sites->objects, kind);
+    if (object != OTHER_OBJECT)
+        sites->objects->all.items[object].context = sites->groups.count;
+    return vector_push(&sites->groups, {object, keeper, context, .typed_context = context});
+}
+
+/* Whether all that a group without an owner holds is the array that this block replaces. */
+static bool is_outgrown(const struct allocation_sites *sites, uint32_t index, uint64_t bytes)
+{
+    const struct block_group *group = &sites->groups.items[index];
+    const struct object *object = &sites->objects->all.items[group->object];
+    return index && !group->has_owner && object->peak_bytes <= 4 * bytes &&
+           object->live_bytes <= 2 * group->largest_block && group->largest_block <= bytes &&
+           (object->live_bytes || bytes < 4 * LARGE_BLOCK_BYTES);
+}
+
+static bool has_owner(const struct allocation_context *context)
+{
+    return context->owner && !context->owner->is_borrowed && !context->is_recursive;
+}
+
+/* 0 if the keeper has too many. `predecessor` is the group in which the array may have begun. */
+static uint32_t owned_group(struct allocation_sites *sites, uint32_t context, enum object_kind kind,
+                            uint64_t bytes, uint32_t predecessor)
+{
+    uint32_t number = keeper_of(sites, context, kind);
+    struct block_keeper *keeper = &sites->keepers.items[number];
+    uint64_t key = holder_key(sites->contexts.items[context].owner, kind);
+    uint32_t group = index_map_get(&sites->group_by_owner, key);
+    if (group == NO_INDEX) {
+        if (keeper->owned_groups == MOST_OWNERS)
+            return 0;
+        group = predecessor ?: keeper->shared_group;
+        if (!is_outgrown(sites, group, bytes))
+            group = add_group(sites, number, context, kind);
+        sites->groups.items[group].context = context;
+        sites->groups.items[group].has_owner = true;
+        index_map_put(&sites->group_by_owner, key, group);
+    }
+    if (group != keeper->first_owned_group)
+        keeper->owned_groups++;
+    keeper->first_owned_group = keeper->first_owned_group ?: group;
+    return group;
+}
+
+static uint32_t choose_group(struct allocation_sites *sites, uint32_t index, enum object_kind kind,
+                             uint64_t bytes)
+{
+    const struct allocation_context *context = &sites->contexts.items[index];
+    bool is_large = bytes >= LARGE_BLOCK_BYTES;
+    /* A variable that is the block's keeper and its owner is one object at every size. */
+    bool is_owned = has_owner(context) &&
+                    (is_large || (context->is_last && context->owner->key == context->keeper->key));
+    uint32_t group = is_owned ? owned_group(sites, index, kind, bytes, 0) : 0;
+    if (group)
+        return group;
+    uint32_t number = keeper_of(sites, index, kind);
+    struct block_keeper *keeper = &sites->keepers.items[number];
+    if (is_large && keeper->owned_groups == 1 && !context->is_recursive)
+        return keeper->first_owned_group;
+    if (!keeper->shared_group)
+        keeper->shared_group = add_group(sites, number, index, kind);
+    return keeper->shared_group;
+}
+
+static uint32_t count_block(struct allocation_sites *sites, uint32_t index, uint32_t number,
+                            uint64_t bytes)
+{
+    struct allocation_context *contexts = sites->contexts.items;
+    struct block_group *group = &sites->groups.items[number];
+    contexts[index].bytes += bytes;
+    if (contexts[index].bytes > contexts[group->typed_context].bytes)
+        group->typed_context = index;
+    group->largest_block = max(group->largest_block, bytes);
+    return group->object;
 }
 
 uint32_t allocation_sites_object(struct allocation_sites *sites, struct call_chain *chain,
-                                 uint64_t bytes, bool by_argument)
+                                 uint64_t bytes, enum block_source source)
 {
-    (void)bytes, (void)by_argument;
-    uint32_t index = NO_INDEX;
-    for (struct code_place place; (index == NO_INDEX || sites->contexts.items[index].passes_on) &&
-                                  chain->next(chain, &place);)
-        index = context_at(sites, index, place);
-    struct allocation_context *context = &sites->contexts.items[index];
-    if (!context->object) {
-        context->object = objects_add(sites->objects, OBJECT_HEAP);
-        sites->objects->all.items[context->object].context = index;
+    bool is_large = bytes >= LARGE_BLOCK_BYTES;
+    uint32_t index = find_context(sites, chain, source, is_large);
+    uint32_t *group = &sites->contexts.items[index].groups[is_large];
+    if (unlikely(!*group))
+        *group = choose_group(sites, index, source == BLOCK_MAPPED ? OBJECT_MAPPING : OBJECT_HEAP,
+                              bytes);
+    return count_block(sites, index, *group, bytes);
+}
+
+/* A chain whose first address has been read already. */
+struct resumed_chain {
+    struct call_chain chain, *rest;
+    struct code_place first;
+    bool has_first;
+};
+
+static bool resume(struct call_chain *base, struct code_place *place)
+{
+    struct resumed_chain *chain = (struct resumed_chain *)base;
+    if (!chain->has_first)
+        return chain->rest->next(chain->rest, place);
+    chain->has_first = false;
+    *place = chain->first;
+    return true;
+}
+
+uint32_t allocation_sites_mapping(struct allocation_sites *sites, struct call_chain *chain,
+                                  uint64_t bytes)
+{
+    struct resumed_chain resumed = {{resume}, chain, .has_first = true};
+    if (!chain->next(chain, &resumed.first) ||
+        is_runtime_library(sites->modules, resumed.first.module))
+        return 0;
+    return allocation_sites_object(sites, &resumed.chain, bytes, BLOCK_MAPPED);
+}
+
+uint32_t allocation_sites_resized(struct allocation_sites *sites, struct call_chain *chain,
+                                  uint64_t bytes, uint32_t object)
+{
+    uint32_t number = sites->objects->all.items[object].context;
+    if (number == NO_INDEX)
+        return object;
+    struct block_group *group = &sites->groups.items[number];
+    if (bytes >= LARGE_BLOCK_BYTES && sites->keepers.items[group->keeper].shared_group == number) {
+        uint32_t index = find_context(sites, chain, BLOCK_RETURNED, true);
+        struct allocation_context *context = &sites->contexts.items[index];
+        if (!context->groups[true] && has_owner(context))
+            context->groups[true] = owned_group(sites, index, OBJECT_HEAP, bytes, number);
+        if (context->groups[true] && has_owner(context))
+            return count_block(sites, index, context->groups[true], bytes);
     }
-    return context->object;
+    group->largest_block = max(group->largest_block, bytes);
+    return object;
+}
+
+const struct binary_type *object_type(struct allocation_sites *sites, uint32_t number)
+{
+    const struct object *object = &sites->objects->all.items[number];
+    if (object->symbol)
+        return binary_symbol_variable(modules_binary(sites->modules, object->module),
+                                      object->symbol)
+            .layout;
+    if (object->context == NO_INDEX)
+        return NULL;
+    const struct block_group *group = &sites->groups.items[object->context];
+    const struct allocation_context *context = &sites->contexts.items[group->typed_context];
+    const struct binary_type *element = context->element ?: context->likely_element;
+    return element ? block_type(&sites->arena, element, group->largest_block) : NULL;
 }
 
 void allocation_sites_deinit(struct allocation_sites *sites)
 {
     vector_free(&sites->contexts);
+    vector_free(&sites->groups);
+    vector_free(&sites->keepers);
+    vector_free(&sites->frames);
     index_map_deinit(&sites->context_by_key);
+    index_map_deinit(&sites->frame_by_key);
+    index_map_deinit(&sites->keeper_by_key);
+    index_map_deinit(&sites->group_by_owner);
+    allocation_reader_deinit(&sites->reader);
+    arena_deinit(&sites->arena);
 }

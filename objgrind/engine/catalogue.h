@@ -24,3 +24,8 @@ void catalogue_finish(struct catalogue *catalogue);
 
 struct source_position catalogue_position(struct catalogue *catalogue,
                                           struct binary_position position);
+
+/* catalogue_blocks.c */
+void catalogue_describe_blocks(struct catalogue *catalogue, const struct object *object,
+                               struct profile_object *entry);
+void catalogue_finish_blocks(struct catalogue *catalogue);

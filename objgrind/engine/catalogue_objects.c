@@ -28,20 +28,17 @@ static void set_module_lifetime(const struct address_space *space, uint32_t modu
     }
 }
 
-static void describe_heap(struct catalogue *catalogue, const struct object *object,
-                          struct profile_object *entry)
+/* The part of a section that no symbol covers is named "FILE:SECTION". */
+static void describe_section(struct catalogue *catalogue, const struct object *object,
+                             struct profile_object *entry)
 {
-    struct modules *modules = &catalogue->space->modules;
-    struct code_place place =
-        catalogue->space->sites.contexts.items[object->context].return_address;
-    place.address--;
-    struct string_table *strings = &catalogue->profile->strings;
-    entry->function = string_table_intern(
-        strings, modules_function_name(modules, modules_function_at(modules, place)));
-    if (place.module)
-        entry->site = catalogue_position(
-            catalogue, binary_line_at(modules_binary(modules, place.module), place.address));
-    entry->name = entry->function;
+    const struct binary_section *sections;
+    size_t count =
+        binary_sections(modules_binary(&catalogue->space->modules, object->module), &sections);
+    const char *colon = strrchr(object->name, ':');
+    for (size_t i = 0; colon && i < count; i++)
+        if (strcmp(sections[i].name, colon + 1) == 0)
+            entry->address = sections[i].address;
 }
 
 uint32_t catalogue_object(struct catalogue *catalogue, uint32_t number)
@@ -70,8 +67,10 @@ uint32_t catalogue_object(struct catalogue *catalogue, uint32_t number)
     }
     if (object->symbol)
         describe_symbol(catalogue, object, &entry);
+    else if (object->kind == OBJECT_STATIC && object->module != NO_INDEX)
+        describe_section(catalogue, object, &entry);
     if (object->context != NO_INDEX)
-        describe_heap(catalogue, object, &entry);
+        catalogue_describe_blocks(catalogue, object, &entry);
     vector_push(&catalogue->engine_objects, number);
     return vector_push(&profile->objects, entry);
 }
@@ -82,5 +81,6 @@ void catalogue_finish(struct catalogue *catalogue)
         if (object->kind == OBJECT_HEAP && object->blocks)
             catalogue_object(catalogue, object - catalogue->space->objects.all.items);
     }
+    catalogue_finish_blocks(catalogue);
     profile_make_names_unique(catalogue->profile);
 }

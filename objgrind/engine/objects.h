@@ -23,7 +23,7 @@ struct object {
     const char *name; /* NULL while `symbol` or `context` must name it */
     uint32_t module;  /* NO_INDEX unless it has a symbol or is a section */
     const struct binary_symbol *symbol;
-    uint32_t context; /* A heap object's, among the allocation sites; else NO_INDEX */
+    uint32_t context; /* An allocated object's group, among the allocation sites; else NO_INDEX */
 
     uint64_t live_bytes, peak_bytes, total_bytes, blocks;
     uint64_t born, died;

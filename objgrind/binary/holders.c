@@ -1,0 +1,230 @@
+#include "objgrind/binary/holders.h"
+
+#include "objgrind/binary/statement.h"
+
+static enum holder_rank rank_of(struct expression *expression, bool is_indirect)
+{
+    bool is_parameter = dwarf_tag(&expression->variable) == DW_TAG_formal_parameter;
+    if (expression->record.addr || expression->container.addr || expression->is_element ||
+        entry_number(&expression->variable, DW_AT_external, false))
+        return HOLDER_PLACE;
+    return is_indirect && is_parameter ? HOLDER_OUT : HOLDER_LOCAL;
+}
+
+/* The first holder stays, unless a later one outranks it, outlives it or is more direct. */
+static bool is_better(const struct level *level, enum holder_rank rank, uint32_t nesting,
+                      uint32_t steps)
+{
+    if (rank != level->rank)
+        return rank > level->rank;
+    return steps != level->steps ? steps < level->steps : nesting < level->nesting;
+}
+
+static void offer(struct level *level, const struct expression *expression, enum holder_rank rank,
+                  uint32_t nesting, uint32_t steps)
+{
+    if (!is_better(level, rank, nesting, steps))
+        return;
+    level->rank = rank;
+    level->nesting = nesting;
+    level->steps = steps;
+    level->holder = *expression;
+}
+
+static void consider_path(struct holders *holders, struct local_variable *variable,
+                          const struct pointer_path *path)
+{
+    struct level *level = &holders->levels.items[variable->level];
+    /* A way that starts at a parameter can be traced further by the callers. */
+    uint32_t steps = variable->is_parameter || path->steps == 1 ? 0 : path->steps;
+    if (!is_better(level, HOLDER_PLACE, variable->nesting, steps))
+        return;
+    struct expression expression = expression_of(holders->binary, &variable->entry);
+    if (!expression_follow(holders->binary, &expression, path))
+        return;
+    enum holder_rank rank = rank_of(&expression, path->steps > 1);
+    offer(level, &expression, path->is_interior ? HOLDER_INTERIOR : rank, variable->nesting, steps);
+}
+
+static void consider_piece(struct holders *holders, struct local_variable *variable,
+                           const struct piece *piece, const trail_vector *trails)
+{
+    vector_for_each (trail, trails) {
+        if (trail->symbol != piece->value.symbol)
+            continue;
+        struct pointer_path path = path_from(trail->path, piece->value.offset);
+        if (piece->is_in_memory) {
+            /* A Fortran dummy argument lies in the block itself. */
+            if (!path.steps || path.offsets[0] < 0 ||
+                (piece->bytes && (uint64_t)path.offsets[0] >= piece->bytes))
+                continue;
+            path = path_from(path, -(int64_t)piece->offset);
+        } else if (!path_prepend(&path, (int64_t)piece->offset) || trail->symbol == SYMBOL_STACK ||
+                   trail->symbol == SYMBOL_ABSOLUTE) {
+            /* Only its type could bound what such a pointer reaches; the variable itself serves. */
+            continue;
+        }
+        consider_path(holders, variable, &path);
+    }
+}
+
+static bool is_within(const struct location *location, uint64_t address)
+{
+    return address >= location->low && address < location->high;
+}
+
+static void follow(struct flow_observer *observer, const struct machine *machine, uint64_t address,
+                   const trail_vector *trails)
+{
+    struct holders *holders = (struct holders *)observer;
+    vector_for_each (location, &holders->locals.locations) {
+        struct local_variable *variable = &holders->locals.variables.items[location->variable];
+        if (!is_within(location, address) || holders->levels.items[variable->level].is_system)
+            continue;
+        struct piece pieces[MOST_PIECES];
+        size_t count = locate(&holders->locals, location, machine, pieces);
+        for (size_t i = 0; i < count; i++)
+            consider_piece(holders, variable, &pieces[i], trails);
+    }
+}
+
+/* The object of the library method that the user's code called, where that has been inlined. */
+static void find_container(struct holders *holders, const struct machine *machine, uint64_t address,
+                           struct value *container)
+{
+    vector_for_each (location, &holders->locals.locations) {
+        struct local_variable *variable = &holders->locals.variables.items[location->variable];
+        struct piece pieces[MOST_PIECES];
+        if (is_within(location, address) && holders->levels.items[variable->level].is_system &&
+            is_object_parameter(&variable->entry) &&
+            locate(&holders->locals, location, machine, pieces) == 1)
+            *container =
+                pieces->is_in_memory ? machine_peek(machine, pieces->value) : pieces->value;
+    }
+}
+
+static void approach(struct flow_observer *observer, const struct machine *machine,
+                     const struct flow_instruction *step, struct value *container)
+{
+    struct holders *holders = (struct holders *)observer;
+    if (!holders->levels.count)
+        return;
+    const struct level *innermost = holders->levels.items;
+    if (innermost->is_system)
+        find_container(holders, machine, step->address, container);
+    else if (step != holders->call && step->kind == FLOW_CALL &&
+             step->target == holders->call->target)
+        holders->earlier_calls +=
+            binary_line_at(holders->binary, step->address).line == innermost->position.line;
+}
+
+static void add_levels(struct holders *holders, uint64_t address)
+{
+    struct binary *binary = holders->binary;
+    struct binary_position position = binary_line_at(binary, address);
+    for (const struct scope *scope = scope_at(binary, address); scope; scope = scope->parent) {
+        Dwarf_Die entry = holders->locals.function = scope->entry;
+        /* A line of 0 may come with any file, and a user's code may stand in a system's macro. */
+        const char *file = entry_position(binary, &entry).file;
+        vector_push(&holders->levels,
+                    {entry, position, .is_system = is_system_file(file ?: position.file)});
+        position = scope->call;
+    }
+    if (holders->levels.count)
+        dwarf_image_expand_locations(&binary->debug_info->image);
+    vector_for_each (level, &holders->levels) {
+        bool is_needed = !level->is_system ||
+                         (level != vector_last(&holders->levels) && !level[1].is_system) ||
+                         level == vector_last(&holders->levels);
+        if (is_needed)
+            frame_variables_add(&holders->locals, &level->entry, level - holders->levels.items);
+    }
+}
+
+const struct binary_symbol *static_holder(struct binary *binary, const struct pointer_flow *flow)
+{
+    const struct binary_symbol *symbols;
+    size_t count = flow->static_address ? binary_data_symbols(binary, &symbols) : 0;
+    while (count > 1) {
+        size_t half = count / 2;
+        symbols += symbols[half].address <= flow->static_address ? half : 0;
+        count -= half;
+    }
+    return count && flow->static_address - symbols->address < symbols->bytes ? symbols : NULL;
+}
+
+/* Only the source shows which of the inlined functions stores to a global: take the innermost. */
+static void consider_static(struct holders *holders)
+{
+    const struct binary_symbol *symbol = static_holder(holders->binary, &holders->flow);
+    Dwarf_Die entry;
+    if (!symbol || !symbol_entry(holders->binary, symbol, &entry))
+        return;
+    struct expression expression = expression_of(holders->binary, &entry);
+    struct pointer_path path = path_from(holders->flow.static_path, (int64_t)symbol->address);
+    if (!expression_follow(holders->binary, &expression, &path))
+        return;
+    bool is_placed = false;
+    vector_for_each (level, &holders->levels) {
+        Dwarf_Die result;
+        bool hands_on = level != vector_last(&holders->levels) &&
+                        (entry_type(&level->entry, &result) || level->rank == HOLDER_OUT);
+        is_placed |= !level->is_system && !hands_on;
+        if (is_placed && !level->is_system)
+            offer(level, &expression, HOLDER_PLACE, 0, 0);
+    }
+}
+
+static bool is_same_variable(const struct expression *a, const struct expression *b)
+{
+    return a->variable.addr == b->variable.addr && strcmp(a->text, b->text) == 0;
+}
+
+/*
+ * The statement names the holder that has no location. It also decides between locals, which often
+ * take a value at the same instruction.
+ */
+static void consider_statements(struct holders *holders, const struct handover *received)
+{
+    bool can_arrive = received->count;
+    vector_for_each (level, &holders->levels) {
+        struct expression target;
+        Dwarf_Die result;
+        if (!level->is_system && level->rank < HOLDER_OUT &&
+            statement_target(holders->binary, &holders->locals, level - holders->levels.items,
+                             level->position, holders->earlier_calls, &target) &&
+            (can_arrive || target.container.addr) && !is_same_variable(&target, &level->holder)) {
+            level->steps = 1;
+            uint32_t nesting = 0;
+            vector_for_each (variable, &holders->locals.variables)
+                if (variable->entry.addr == target.variable.addr)
+                    nesting = variable->nesting;
+            if (level->rank < HOLDER_LOCAL || nesting <= level->nesting ||
+                rank_of(&target, false) == HOLDER_PLACE)
+                offer(level, &target, rank_of(&target, false), nesting, 0);
+        }
+        can_arrive = entry_type(&level->entry, &result);
+    }
+}
+
+void holders_find(struct holders *holders, struct binary *binary, const struct function_code *code,
+                  uint64_t return_address, const struct handover *received, bool reads_debug_info)
+{
+    *holders = (struct holders){.observer = {approach, follow},
+                                .binary = binary,
+                                .call = vector_floor(&code->graph.instructions, return_address - 1),
+                                .locals.entry_address = code->function->address};
+    if (reads_debug_info)
+        add_levels(holders, return_address - 1);
+    holders->flow = follow_pointer(binary, code, return_address, received, &holders->observer);
+    if (!holders->levels.count)
+        return;
+    consider_static(holders);
+    consider_statements(holders, received);
+}
+
+void holders_deinit(struct holders *holders)
+{
+    vector_free(&holders->levels);
+    frame_variables_deinit(&holders->locals);
+}

@@ -1,0 +1,54 @@
+/* Follows a new block through a function, from the call that yields it to the returns. */
+#pragma once
+
+#include "objgrind/binary/allocation.h"
+#include "objgrind/binary/symbolic.h"
+
+/* A function's graph, with its shortest ways in and out. */
+struct function_code {
+    const struct binary_function *function;
+    struct flow_graph graph;
+    uint32_t *previous;      /* For each block, the one before it on a way from the entry */
+    uint32_t *exit_distance; /* In blocks; NO_INDEX where it cannot return */
+    bool is_recursive;
+};
+
+struct function_code *function_code_new(struct binary *binary,
+                                        const struct binary_function *function);
+void function_code_free(struct function_code *code);
+
+/* A way to the block from whatever pointer has this symbol. */
+struct trail {
+    uint32_t symbol;
+    struct pointer_path path;
+};
+
+typedef VECTOR(struct trail) trail_vector;
+
+/* The same way, for a pointer that lies `offset` bytes further on. */
+struct pointer_path path_from(struct pointer_path path, int64_t offset);
+/* The way through a pointer that is stored at `offset`. False if that is too long. */
+bool path_prepend(struct pointer_path *path, int64_t offset);
+
+struct flow_observer {
+    /* Sees each instruction up to the call, with it last. May give a container's address. */
+    void (*approach)(struct flow_observer *observer, const struct machine *machine,
+                     const struct flow_instruction *step, struct value *container);
+    /* Sees the state before each later instruction, on each path. */
+    void (*follow)(struct flow_observer *observer, const struct machine *machine, uint64_t address,
+                   const trail_vector *trails);
+};
+
+struct pointer_flow {
+    struct handover handover;
+    bool is_returned; /* The block itself, in rax */
+    bool is_stored;   /* Elsewhere than on the stack, in itself or through an out-parameter */
+    bool is_filled;   /* The function sets fields of it */
+    uint64_t static_address; /* Of a pointer in the file's data that leads to it, or 0 */
+    struct pointer_path static_path;
+};
+
+struct pointer_flow follow_pointer(struct binary *binary, const struct function_code *code,
+                                   uint64_t return_address, const struct handover *received,
+                                   struct flow_observer *observer);
+void handover_add(struct handover *handover, struct route route);

@@ -117,9 +117,15 @@ static struct block_holder describe_holder(struct reading *reading, struct level
     bool is_object = is_object_parameter(&holder->variable);
     described.is_borrowed =
         dwarf_tag(&holder->variable) == DW_TAG_formal_parameter && level->rank >= HOLDER_OUT;
+    described.is_out_parameter = level->rank == HOLDER_OUT;
     described.is_container = holder->container.addr;
     described.is_element = holder->is_element && !holder->record.addr;
     described.key = holder_key(binary, holder, described.is_borrowed);
+    /* A plain pointer may be used for one thing after another, so each assignment counts apart. */
+    if (!holder->record.addr && !described.is_container && !reading->holders.flow.frees_other) {
+        described.growth_key = described.key;
+        described.key = format(binary, "%s=%s", described.key, describe_site(reading, place).key);
+    }
     described.member = is_object || holder->container.addr ? member_name(binary, holder) : NULL;
     described.name = is_object && described.member
                          ? described.member
@@ -200,8 +206,10 @@ static void read_levels(struct reading *reading)
             keeper = level;
             frame->keeper = describe_holder(reading, level, level);
             frame->keeper.is_constructor = role == ROLE_CONSTRUCTOR;
-            if (role == ROLE_CONSTRUCTOR)
+            if (role == ROLE_CONSTRUCTOR) {
                 frame->keeper.key = describe_site(reading, level).key;
+                frame->keeper.growth_key = NULL;
+            }
         } else if (is_kept && !level->is_system && (level->rank || !keeper)) {
             if (keeper && !frame->keeper.name && !frame->keeper.is_constructor)
                 frame->keeper = describe_holder(reading, keeper, level);
@@ -222,7 +230,7 @@ static struct block_holder describe_code(struct reading *reading, const char *fu
                                   .site = binary_line_at(binary, address - 1)};
     if (symbol && symbol->bytes == sizeof(void *) && flow->static_path.steps == 1) {
         holder.name = source_name(binary, symbol->symbol);
-        holder.key = format(binary, "%s+0x%" PRIx64, reading->site->file_name, symbol->address);
+
     } else if (extent->symbol && function_covers(extent, address - 1)) {
         holder.name = format(binary, "%s+0x%" PRIx64, function, address - extent->address);
     } else {

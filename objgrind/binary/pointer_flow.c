@@ -3,6 +3,7 @@
 enum {
     MOST_STEPS = 1500, /* Instructions followed after the call, over all paths */
     MOST_FORKS = 64,
+    CALLS_BEFORE_FREE = 3,
     MOST_TRAILS = 32
 };
 
@@ -132,7 +133,7 @@ struct search {
     VECTOR(struct fork) forks;
     struct index_map visited; /* Blocks, each with the places that held the pointer there */
     trail_vector trails;
-    unsigned steps;
+    unsigned steps, calls;
     struct pointer_flow flow;
 };
 
@@ -256,6 +257,16 @@ static void observe(struct search *search, const struct machine *machine, uint64
     search->observer->follow(search->observer, machine, address, &search->trails);
 }
 
+static void note_call(struct search *search, const struct machine *machine,
+                      const struct flow_instruction *step)
+{
+    if (step->kind != FLOW_CALL || search->calls++ > CALLS_BEFORE_FREE ||
+        machine->registers[RDI].symbol == SYMBOL_BLOCK)
+        return;
+    const char *symbol = target_symbol(search->binary, step->target);
+    search->flow.frees_other |= symbol && (strstr(symbol, "free") || starts_with(symbol, "_Zd"));
+}
+
 static void follow_path(struct search *search, struct machine *machine, uint32_t number,
                         uint32_t position)
 {
@@ -266,8 +277,10 @@ static void follow_path(struct search *search, struct machine *machine, uint32_t
         for (; position < block->first + block->count; position++) {
             if (search->steps++ >= MOST_STEPS)
                 return;
-            observe(search, machine, graph->instructions.items[position].address);
-            mnemonic = machine_step(machine, search->binary, &graph->instructions.items[position]);
+            const struct flow_instruction *step = &graph->instructions.items[position];
+            observe(search, machine, step->address);
+            note_call(search, machine, step);
+            mnemonic = machine_step(machine, search->binary, step);
         }
         if (is_exit(graph, block)) {
             if (last_instruction(graph, block)->kind == FLOW_JUMP)

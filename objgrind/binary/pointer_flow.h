@@ -43,6 +43,7 @@ struct pointer_flow {
     struct handover handover;
     bool is_returned; /* The block itself, in rax */
     bool is_stored;   /* Elsewhere than on the stack, in itself or through an out-parameter */
+    bool frees_other; /* One of the next calls frees another block, as when an array grows */
     bool is_filled;   /* The function sets fields of it */
     uint64_t static_address; /* Of a pointer in the file's data that leads to it, or 0 */
     struct pointer_path static_path;

@@ -48,6 +48,14 @@ const char *allocation_context_function(struct allocation_sites *sites,
     return modules_function_name(sites->modules, calling_function(sites, context->return_address));
 }
 
+const char *allocating_file(const struct allocation_sites *sites,
+                            const struct allocation_context *context)
+{
+    while (context->depth > 1)
+        context = &sites->contexts.items[context->inner];
+    return basename(sites->modules->all.items[context->return_address.module].path);
+}
+
 static uint64_t hash_handover(uint64_t hash, const struct handover *handover)
 {
     for (size_t i = 0; i < sizeof(*handover); i++)

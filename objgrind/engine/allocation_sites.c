@@ -25,19 +25,28 @@ static uint32_t find_context(struct allocation_sites *sites, struct call_chain *
     return index;
 }
 
-static uint64_t holder_key(const struct block_holder *holder, enum object_kind kind)
+static uint64_t hash_key(const char *key, enum object_kind kind)
 {
-    return hash_mix(kind, (uintptr_t)holder->key);
+    return hash_mix(hash_mix(0, kind), (uintptr_t)key);
 }
 
-/* Blocks that the run-time library takes for itself go by the allocator's caller. */
+/* The number under a holder's keys, after storing `fresh` there if there was none. */
+static uint32_t intern_holder(struct index_map *map, const struct block_holder *holder,
+                              enum object_kind kind, uint32_t fresh)
+{
+    uint32_t number = index_map_intern(map, hash_key(holder->key, kind), fresh);
+    if (holder->growth_key)
+        index_map_put(map, hash_key(holder->growth_key, kind), number);
+    return number;
+}
+
+/* Blocks that the run-time library takes for itself go by its file. */
 static uint32_t keeper_of(struct allocation_sites *sites, uint32_t index, enum object_kind kind)
 {
     const struct allocation_context *context = &sites->contexts.items[index];
-    while (!context->keeper && context->depth > 1)
-        context = &sites->contexts.items[index = context->inner];
-    uint64_t key = context->keeper ? holder_key(context->keeper, kind) : index;
-    uint32_t keeper = index_map_intern(&sites->keeper_by_key, key, sites->keepers.count);
+    const struct block_holder library = {.key = allocating_file(sites, context)};
+    uint32_t keeper = intern_holder(&sites->keeper_by_key, context->keeper ?: &library, kind,
+                                    sites->keepers.count);
     vector_resize(&sites->keepers, max(sites->keepers.count, keeper + 1));
     return keeper;
 }
@@ -72,8 +81,8 @@ static uint32_t owned_group(struct allocation_sites *sites, uint32_t context, en
 {
     uint32_t number = keeper_of(sites, context, kind);
     struct block_keeper *keeper = &sites->keepers.items[number];
-    uint64_t key = holder_key(sites->contexts.items[context].owner, kind);
-    uint32_t group = index_map_get(&sites->group_by_owner, key);
+    const struct block_holder *owner = sites->contexts.items[context].owner;
+    uint32_t group = index_map_get(&sites->group_by_owner, hash_key(owner->key, kind));
     if (group == NO_INDEX) {
         if (keeper->owned_groups == MOST_OWNERS)
             return 0;
@@ -82,7 +91,7 @@ static uint32_t owned_group(struct allocation_sites *sites, uint32_t context, en
             group = add_group(sites, number, context, kind);
         sites->groups.items[group].context = context;
         sites->groups.items[group].has_owner = true;
-        index_map_put(&sites->group_by_owner, key, group);
+        intern_holder(&sites->group_by_owner, owner, kind, group);
     }
     if (group != keeper->first_owned_group)
         keeper->owned_groups++;

@@ -90,6 +90,9 @@ uint32_t allocation_context_add(struct allocation_sites *sites, uint32_t inner,
 /* The function that holds a context's outermost call. */
 const char *allocation_context_function(struct allocation_sites *sites,
                                         const struct allocation_context *context);
+/* The name of the file whose code called the allocator. */
+const char *allocating_file(const struct allocation_sites *sites,
+                            const struct allocation_context *context);
 /* Whether a module is the C, C++, Fortran, Rust or OpenMP run-time library, or the loader. */
 bool is_runtime_library(const struct modules *modules, uint32_t module);
 

@@ -29,11 +29,11 @@ static char *unheld_name(struct catalogue *catalogue, const struct allocation_co
 {
     struct allocation_sites *sites = &catalogue->space->sites;
     const struct block_holder *keeper = context->keeper;
-    while (context->depth > 1 && (!keeper || context->is_kept))
-        context = context_at(catalogue, context->inner);
-    const char *callee = context->depth ? allocation_context_function(sites, context) : "(unknown)";
     if (!keeper)
-        return xformat("%s()", callee);
+        return xformat("%s:heap", allocating_file(sites, context));
+    while (context->depth > 1 && context->is_kept)
+        context = context_at(catalogue, context->inner);
+    const char *callee = allocation_context_function(sites, context);
     return context->is_kept ? xformat("block in %s", keeper->function)
                             : xformat("%s() in %s", callee, keeper->function);
 }
@@ -50,7 +50,7 @@ static char *group_name(struct catalogue *catalogue, const struct block_group *g
         return xstrdup(type->name);
     if (owner && owner->name)
         return xstrdup(owner->name);
-    if (keeper && keeper->name)
+    if (keeper && keeper->name && !(is_record && keeper->is_out_parameter))
         return xstrdup(keeper->name);
     return is_record ? xstrdup(type->name) : unheld_name(catalogue, context);
 }

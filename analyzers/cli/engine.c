@@ -9,6 +9,7 @@
 
 #include "analyzers/cli/command.h"
 #include "analyzers/cli/result_files.h"
+#include "analyzers/monitor/simulated.h"
 #include "analyzers/summary/brief.h"
 #include "objgrind/replay/recording.h"
 #include "objgrind/stream/receiver.h"
@@ -17,6 +18,7 @@ struct service {
     struct receiver receiver;
     struct engine_options options;
     struct engine *engine;
+    struct simulated_agent *agent;
     struct result_files files;
     struct recording recording; /* Of the trace */
     char *command;
@@ -27,6 +29,7 @@ struct service {
 static void service_deinit(struct service *service)
 {
     recording_deinit(&service->recording);
+    simulated_agent_end(service->agent, service->engine);
     engine_free(service->engine);
     engine_options_deinit(&service->options);
     result_files_deinit(&service->files);
@@ -82,6 +85,7 @@ static struct error *configure(struct service *service, char **options)
     service->files.pattern = service->options.out_file;
     TRY(engine_options_finish(&service->options));
     TRY(result_files_check(&service->files));
+    TRY(simulated_agent_new(&service->options, &service->agent));
     return service->options.tracing ? start_trace(service, options) : NULL;
 }
 
@@ -159,6 +163,7 @@ static struct error *follow_fork(struct service *service)
     TRY(receiver_init(&service->receiver, socket, ring));
     engine_zero(service->engine);
     recording_follow_fork(&service->recording);
+    simulated_agent_follow_fork(service->agent);
     result_files_deinit(&service->files);
     service->files.is_child = true;
     service->dumps = 0;

@@ -5,11 +5,13 @@
 
 #include "analyzers/cli/command.h"
 #include "analyzers/cli/common.h"
+#include "analyzers/cli/valgrind.h"
 #include "analyzers/monitor/monitor_report.h"
 #include "analyzers/monitor/network.h"
 #include "analyzers/monitor/observer.h"
 #include "analyzers/monitor/recorded.h"
 #include "analyzers/monitor/server.h"
+#include "analyzers/monitor/simulated.h"
 #include "analyzers/monitor/verdict.h"
 #include "objgrind/base/output_file.h"
 
@@ -20,13 +22,18 @@
 #define WRAP "\033[?7h"
 #define ERASE_BELOW "\033[J"
 
+/* These go to the Valgrind tool as they are. */
+static const char *const machine_options[] = {"I1", "D1", "L2", "LL", "machine", "model"};
+
 struct request {
     struct arguments arguments;
     option_values rules, files, measures, latencies;
     const char *events, *store, *frame, *outliers, *listen, *connect;
     uint64_t bandwidth, memory;
     struct ring_options rings;
-    bool is_all_global, is_live;
+    const char *machine[ARRAY_SIZE(machine_options)];
+    option_values run_options;
+    bool is_all_global, is_live, simulates;
     struct report_options report;
 
     struct setup setup;
@@ -40,6 +47,7 @@ static void request_deinit(struct request *request)
     vector_free(&request->files);
     vector_free(&request->measures);
     vector_free(&request->latencies);
+    vector_free(&request->run_options);
     journal_deinit(&request->journal);
     setup_deinit(&request->setup);
     free(request->default_store);
@@ -61,6 +69,14 @@ static struct error *read_options(struct request *request, int argc, char **argv
                                          {"global", .flag = &request->is_all_global},
                                          {"listen", .text = &request->listen},
                                          {"connect", .text = &request->connect},
+                                         {"simulate", .flag = &request->simulates},
+                                         {"run-option", .each = &request->run_options},
+                                         {machine_options[0], .text = &request->machine[0]},
+                                         {machine_options[1], .text = &request->machine[1]},
+                                         {machine_options[2], .text = &request->machine[2]},
+                                         {machine_options[3], .text = &request->machine[3]},
+                                         {machine_options[4], .text = &request->machine[4]},
+                                         {machine_options[5], .text = &request->machine[5]},
                                          {"live", .flag = &request->is_live},
                                          {"outliers", .text = &request->outliers},
                                          {"show-frames", .flag = &request->report.shows_frames},
@@ -180,6 +196,44 @@ static struct error *exec_program(char *const *program)
     return error_errno("cannot run %s", program[0]);
 }
 
+/* The monitor's socket is known only once it has been made. */
+static struct error *exec_simulation(char *const *arguments)
+{
+    AUTO_VECTOR(char *, command);
+    AUTO_FREE char *monitor = xformat("--monitor=%s", getenv(MONITOR_VARIABLE));
+    vector_push(&command, monitor);
+    do
+        vector_push(&command, *arguments);
+    while (*arguments++);
+    return exec_valgrind(command.items);
+}
+
+/* The tool's options are checked here, so that a bad one is refused before anything runs. */
+static struct error *plan_simulation(const struct request *request, struct arena *arena,
+                                     struct run_plan *plan)
+{
+    size_t count = request->arguments.operand_count + request->run_options.count;
+    const char **word =
+        arena_alloc(arena, (count + ARRAY_SIZE(machine_options) + 3) * sizeof(*word));
+    char *const *program = plan->program;
+    plan->program = (char *const *)word;
+    plan->start = exec_simulation;
+    *word++ = "-q";
+    *word++ = "--trace-children=yes";
+    CLEANUP(engine_options_deinit) struct engine_options options = {0};
+    for (size_t i = 0; i < ARRAY_SIZE(machine_options); i++) {
+        if (!request->machine[i])
+            continue;
+        *word = arena_format(arena, "--%s=%s", machine_options[i], request->machine[i]);
+        TRY(engine_options_parse(&options, *word++));
+    }
+    vector_for_each (option, &request->run_options)
+        *word++ = *option;
+    while (*program)
+        *word++ = *program++;
+    return engine_options_finish(&options) ?: simulated_check(&request->setup, &options.machine);
+}
+
 static struct run_plan plan_run(struct request *request)
 {
     return (struct run_plan){.program = request->arguments.program,
@@ -192,10 +246,17 @@ static struct run_plan plan_run(struct request *request)
 
 static struct error *watch_run(struct request *request)
 {
-    request->setup.bandwidth = request->bandwidth;
-    TRY(set_frame(request, 100000000, 1000000));
+    /* The setup's is for 10^9 units of time, and a simulated second is 10^8 instructions. */
+    request->setup.bandwidth = min(request->bandwidth, 1ULL << 50) * (request->simulates ? 10 : 1);
+    if (request->simulates)
+        setup_simulate(&request->setup);
+    TRY(request->simulates ? set_frame(request, 100000, 10000)
+                           : set_frame(request, 100000000, 1000000));
     TRY(add_questions(request));
     struct run_plan plan = plan_run(request);
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    if (request->simulates)
+        TRY(plan_simulation(request, &arena, &plan));
     CLEANUP(close_descriptor) int listener = -1;
     if (request->listen) {
         if (strchr(request->listen, '/'))
@@ -239,6 +300,13 @@ static struct error *check_mode(const struct request *request)
                          arguments->operands[0]);
     if (request->connect && (!arguments->program || request->listen || asks_questions(request)))
         return error_new("--connect takes a program, and gets its rules from the monitor");
+    if (request->simulates && (!arguments->program || request->listen || request->connect))
+        return error_new("--simulate takes a program, and watches this host alone");
+    for (size_t i = 0; !request->simulates && i < ARRAY_SIZE(machine_options); i++) {
+        if (request->machine[i] || request->run_options.count)
+            return error_new("--%s goes with --simulate",
+                             request->machine[i] ? machine_options[i] : "run-option");
+    }
     return check_output(request, request->events);
 }
 
@@ -295,6 +363,11 @@ static const struct command monitor_command = {
         "  --buffer=SIZE     each thread's ring, at 16 bytes an event (default: 8M)\n"
         "  --threads=N       the most tapped threads at one time in a process (default: 256)\n"
         "  --global          number each tap's events over all processes, never within one\n"
+        "  --simulate        run under the Valgrind tool: time is instructions, each event such "
+        "as\n"
+        "                    DLmr is a term, and each object's misses are shown over time\n"
+        "  --I1= --D1= --L2= --LL= --machine= --model=  with --simulate, as for `objgrind run`\n"
+        "  --run-option=OPTION  with --simulate, any other option of `objgrind run`\n"
         "  --listen=HOST:PORT   also take agents over TCP, which is not authenticated\n"
         "  --connect=HOST:PORT  run the program here, and report to the monitor there\n"
         "  --live=yes|no     show a table during the run (default: on a terminal)\n"

@@ -16,9 +16,13 @@ libobjgrind_a_SOURCES += \
 	%D%/series_tables.c \
 	%D%/server.c %D%/server.h \
 	%D%/setup.c %D%/setup.h \
+	%D%/simulated.c %D%/simulated.h \
 	%D%/uplink.c %D%/uplink.h \
 	%D%/verdict.c %D%/verdict.h \
 	%D%/watch.c %D%/watch.h
 bin_objgrind_SOURCES += analyzers/cli/monitor.c
 exampledir = $(docdir)/examples
 dist_example_DATA = docs/examples/pipeline.c docs/examples/pipeline.rules
+unit_sources += tests/unit/monitor.c
+system_tests += tests/system/monitor.sh
+EXTRA_DIST += tests/fixtures/version1.frames

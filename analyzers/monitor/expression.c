@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "objgrind/base/printable.h"
+#include "objgrind/profile/events.h"
 
 #define DIGITS "0123456789"
 #define MAX_INDEX 1000000000000000LL
@@ -228,7 +229,11 @@ static struct error *parse_operand(struct parser *parser)
         operand.kind = strcmp(name, operand_names[kind]) == 0 ? kind : operand.kind;
     if (operand.term == NO_INDEX && operand.kind == OPERAND_TERM)
         return fail_at(parser, start,
-                       arena_format(arena, "'%s' is not a term, as t is in t(A[i])", name));
+                       arena_format(arena,
+                                    event_by_name(name) == EVENT_COUNT
+                                        ? "'%s' is not a term, as t is in t(A[i])"
+                                        : "%s is counted only with --simulate",
+                                    name));
     parser->at += length;
     TRY(expect(parser, "("));
     TRY(parse_tap(parser, &operand));

@@ -81,6 +81,12 @@ void host_export(const struct host *host, struct ring_options rings, int64_t clo
     setenv(MONITOR_VARIABLE, host->monitor, 1);
 }
 
+void host_export_simulated(const struct host *host)
+{
+    setenv(RINGS_VARIABLE, RINGS_SIMULATED, 1);
+    setenv(MONITOR_VARIABLE, host->monitor, 1);
+}
+
 struct error *host_start(struct host *host, struct error *(*start)(char *const *),
                          char *const *arguments)
 {

@@ -29,6 +29,8 @@ struct ring_options {
 
 /* Sets the variables by which a program finds its agent and the monitor's time. */
 void host_export(const struct host *host, struct ring_options rings, int64_t clock_offset);
+/* The same for a simulation. Their length never varies, so neither do the program's addresses. */
+void host_export_simulated(const struct host *host);
 /* `start` runs in a new process, and returns only if it fails. */
 MUST_CHECK struct error *host_start(struct host *host, struct error *(*start)(char *const *),
                                     char *const *arguments);

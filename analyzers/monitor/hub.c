@@ -213,12 +213,15 @@ static void tidy_peers(struct hub *hub)
 void hub_merge(struct hub *hub, int64_t limit)
 {
     int64_t horizon = limit;
+    /* Simulated processes each have their own clock, so none waits for another. */
+    bool is_simulated = hub->observer.setup->clock == CLOCK_SIMULATED;
     vector_for_each (peer, &hub->peers)
         horizon = min(horizon, (*peer)->until);
-    while (merge_earliest(hub, horizon))
+    while (merge_earliest(hub, is_simulated ? NEVER : horizon))
         continue;
     /* Frames go no further than the run is known to have gone. */
-    hub->time = max(hub->time, min(horizon, hub->journal->results.end));
+    if (!is_simulated || limit == NEVER)
+        hub->time = max(hub->time, min(horizon, hub->journal->results.end));
     observer_advance(&hub->observer, hub->time);
     journal_add_own(hub->journal, MONITOR_SOURCE, &hub->observer.messages);
     tidy_peers(hub);

@@ -182,6 +182,7 @@ void monitor_report(struct results *results, const struct report_options *option
     present_blocks(&presenter);
     present_taps(&presenter);
     present_measures(&presenter);
+    present_objects(&presenter);
     present_frames(&presenter);
     present_troubles(&presenter);
     present_cost(&presenter);

@@ -214,19 +214,25 @@ struct frame {
     bool is_kept;
 };
 
-static void put_series(const struct frame *frame, struct series *series, enum subject subject,
-                       const char *name, unsigned part, bool is_level, unsigned decimals)
+void observer_put_series(struct observer *observer, struct series_key key,
+                         const struct distribution *distribution, int64_t start, int64_t end)
 {
-    struct observer *observer = frame->observer;
+    if (!distribution->moments.weight)
+        return;
+    buffer_printf(&observer->messages, "frame\t%s\t%s\t%u\t%s\t%u\t%" PRId64 "\t%" PRId64,
+                  subject_names[key.subject], key.name, key.part, key.is_level ? "time" : "events",
+                  observer->setup->language.decimals + key.extra_decimals, start, end);
+    distribution_write(distribution, &observer->messages);
+    buffer_append(&observer->messages, "\n", 1);
+}
+
+static void put_series(const struct frame *frame, struct series *series, struct series_key key)
+{
     if (frame->is_kept) {
         distribution_clear(&series->distribution);
         series->start = frame->end;
-    } else if (series->distribution.moments.weight) {
-        buffer_printf(&observer->messages, "frame\t%s\t%s\t%u\t%s\t%u\t%" PRId64 "\t%" PRId64,
-                      subject_names[subject], name, part, is_level ? "time" : "events",
-                      observer->setup->language.decimals + decimals, series->start, frame->end);
-        distribution_write(&series->distribution, &observer->messages);
-        buffer_append(&observer->messages, "\n", 1);
+    } else {
+        observer_put_series(frame->observer, key, &series->distribution, series->start, frame->end);
     }
 }
 
@@ -256,18 +262,21 @@ static void put_watch(const struct frame *frame, struct watch *watch)
     put_verdict(frame, watch);
     for (unsigned i = 0; expression->is_total && i < expression->operand_count; i++) {
         watch->inputs[i].counted.start = watch->series.start;
-        put_series(frame, &watch->inputs[i].counted, question->subject, question->name, i + 1,
-                   false, 0);
+        put_series(frame, &watch->inputs[i].counted,
+                   (struct series_key){question->subject, question->name, .part = i + 1});
     }
-    put_series(frame, &watch->series, question->subject, question->name, 0, !expression->is_indexed,
-               watch->extra_decimals);
+    put_series(frame, &watch->series,
+               (struct series_key){question->subject, question->name, 0, !expression->is_indexed,
+                                   watch->extra_decimals});
 }
 
 static void put_frame(const struct frame *frame)
 {
     vector_for_each (tap, &frame->observer->taps) {
-        put_series(frame, &(*tap)->values, SUBJECT_TAP, (*tap)->name, 0, false, 0);
-        put_series(frame, &(*tap)->gaps, SUBJECT_TAP, (*tap)->name, 1, false, 0);
+        put_series(frame, &(*tap)->values,
+                   (struct series_key){SUBJECT_TAP, (*tap)->name, .part = TAP_VALUES});
+        put_series(frame, &(*tap)->gaps,
+                   (struct series_key){SUBJECT_TAP, (*tap)->name, .part = TAP_GAPS});
     }
     vector_for_each (watch, &frame->observer->watches) {
         if ((*watch)->place == WATCH_HERE)

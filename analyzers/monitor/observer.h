@@ -53,3 +53,15 @@ void observer_lose(struct observer *observer, struct tap *tap, int64_t time, con
 void observer_advance(struct observer *observer, int64_t time);
 /* Writes the last frame. */
 void observer_finish(struct observer *observer, int64_t time);
+
+struct series_key {
+    enum subject subject;
+    const char *name;
+    unsigned part;
+    bool is_level;
+    unsigned extra_decimals;
+};
+
+/* Adds a `frame` line to the messages, unless the distribution is empty. */
+void observer_put_series(struct observer *observer, struct series_key key,
+                         const struct distribution *distribution, int64_t start, int64_t end);

@@ -17,5 +17,6 @@ struct cell number_cell(const struct presenter *presenter, double number, bool i
 double rate_of(const struct presenter *presenter, double count, double stored_time);
 
 void present_taps(const struct presenter *presenter);
+void present_objects(const struct presenter *presenter);
 void present_measures(const struct presenter *presenter);
 void present_frames(const struct presenter *presenter);

@@ -70,7 +70,8 @@ void series_align(struct result_series *series);
 static inline struct answers *result_answers(struct result *result)
 {
     bool is_local =
-        result->claims || (result->subject == SUBJECT_TAP && !result->of_monitor.parts.count);
+        result->claims || ((result->subject == SUBJECT_TAP || result->subject == SUBJECT_OBJECT) &&
+                           !result->of_monitor.parts.count);
     return is_local ? &result->of_agents : &result->of_monitor;
 }
 

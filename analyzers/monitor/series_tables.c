@@ -5,8 +5,6 @@
 #include "analyzers/monitor/verdict.h"
 
 enum {
-    TAP_VALUES,
-    TAP_GAPS,
     SPARK_WIDTH = 16,
     BAR_WIDTH = 40
 };
@@ -82,13 +80,13 @@ static void list_measures(const struct presenter *presenter, shown_list *list)
         qsort(list->items + asked, list->count - asked, sizeof(*list->items), by_name);
 }
 
-static void list_taps(const struct presenter *presenter, shown_list *list)
+static void list_subject(const struct presenter *presenter, shown_list *list, enum subject subject,
+                         unsigned part, const char *suffix)
 {
     vector_for_each (item, &presenter->results->list) {
-        if ((*item)->subject == SUBJECT_TAP)
-            add_shown(presenter, list, *item, TAP_VALUES, "", false);
+        if ((*item)->subject == subject)
+            add_shown(presenter, list, *item, part, suffix, false);
     }
-    vector_sort(list, by_name);
 }
 
 /* The rate of events over the run, as a row of bars. */
@@ -98,7 +96,7 @@ static struct cell sparkline(const struct presenter *presenter, const struct res
                                        "\u2585", "\u2586", "\u2587", "\u2588"};
     const struct results *results = presenter->results;
     double cell = ((double)results->end - results->start) / SPARK_WIDTH;
-    if (series->stretches.count < 2 || cell <= 0)
+    if (!series->stretches.count || cell * SPARK_WIDTH <= results->setup->frame)
         return cell_none();
     double heights[SPARK_WIDTH] = {0}, highest = 0;
     vector_for_each (stretch, &series->stretches) {
@@ -128,7 +126,8 @@ void present_taps(const struct presenter *presenter)
 {
     const struct results *results = presenter->results;
     AUTO_FREE shown_list taps = {0};
-    list_taps(presenter, &taps);
+    list_subject(presenter, &taps, SUBJECT_TAP, TAP_VALUES, "");
+    vector_sort(&taps, by_name);
     bool has_seconds = results->setup->clock == CLOCK_NANOSECONDS;
     struct table *table =
         document_table(presenter->document, "taps", {"Tap", "name"}, {"Events", "count"},
@@ -146,6 +145,36 @@ void present_taps(const struct presenter *presenter)
             value_cell(presenter, &gaps, moments_mean(&gaps.series->total.moments)),
             value_cell(presenter, &gaps, gaps.series->total.moments.highest),
             hides_dropped ? cell_none() : cell_count(dropped), sparkline(presenter, tap->series));
+    }
+}
+
+static uint64_t misses_at(struct result *object, unsigned level)
+{
+    return result_part(object, level)->total.moments.weight;
+}
+
+static int by_misses(const void *first, const void *second)
+{
+    const struct shown *a = first, *b = second;
+    return compare_values(misses_at(b->result, 0), misses_at(a->result, 0)) ?: by_name(a, b);
+}
+
+void present_objects(const struct presenter *presenter)
+{
+    if (presenter->results->setup->clock != CLOCK_SIMULATED)
+        return;
+    AUTO_FREE shown_list objects = {0};
+    list_subject(presenter, &objects, SUBJECT_OBJECT, 0, "");
+    vector_sort(&objects, by_misses);
+    struct table *table =
+        document_table(presenter->document, "objects", {"Object", "name"},
+                       {"L1 misses", "L1_misses"}, {"L1 over time", NULL}, {NULL, "L2_misses"},
+                       {"LL misses", "LL_misses"}, {"LL over time", NULL});
+    for (size_t i = 0; i < document_limit(presenter->document, objects.count, 10); i++) {
+        struct result *object = objects.items[i].result;
+        table_row(table, cell_text(object->name), cell_count(misses_at(object, 0)),
+                  sparkline(presenter, result_part(object, 0)), cell_count(misses_at(object, 1)),
+                  cell_count(misses_at(object, 2)), sparkline(presenter, result_part(object, 2)));
     }
 }
 
@@ -202,7 +231,7 @@ static void list_measure(const struct presenter *presenter, struct table *table,
     table_row(table, number_cell(presenter, moments->highest_at / presenter->one, true),
               weight_cell(presenter, shown,
                           distribution_outliers(total, presenter->options->outlier_deviations)),
-              cell_text(result_doubt(shown->result)));
+              cell_text(result_doubt(presenter->results, shown->result)));
     if (table->nested)
         list_buckets(presenter, table->nested, shown);
 }
@@ -234,7 +263,7 @@ static void present_totals(const struct presenter *presenter)
             table_row(
                 table, cell_text(question->name),
                 number_cell(presenter, total_of(presenter, &question->expression, result), false),
-                cell_text(result_doubt(result)));
+                cell_text(result_doubt(presenter->results, result)));
         else if (!result_part(result, 0)->total.moments.weight)
             document_paragraph(presenter->document, "%s has no values.", question->name);
     }
@@ -255,9 +284,9 @@ void present_measures(const struct presenter *presenter)
     for (size_t i = 0; i < document_limit(document, measures.count, 40); i++) {
         const struct shown *shown = &measures.items[i];
         list_measure(presenter, table, shown);
-        if (result_doubt(shown->result))
+        if (result_doubt(presenter->results, shown->result))
             document_paragraph(document, "%s is not whole: %s.", shown->name,
-                               result_doubt(shown->result));
+                               result_doubt(presenter->results, shown->result));
     }
     present_totals(presenter);
     for (size_t i = 0; presenter->options->shows_histograms && i < measures.count; i++) {
@@ -290,17 +319,18 @@ void present_frames(const struct presenter *presenter)
     if (document_is_for_people(presenter->document) && !presenter->options->shows_frames)
         return;
     AUTO_FREE shown_list list = {0};
-    list_taps(presenter, &list);
-    size_t taps = list.count;
+    list_subject(presenter, &list, SUBJECT_TAP, TAP_VALUES, "");
+    for (unsigned level = 0; level < EVENT_LEVELS; level++)
+        list_subject(presenter, &list, SUBJECT_OBJECT, level,
+                     arena_format(&presenter->document->arena, " %s misses", level_name(level)));
+    vector_sort(&list, by_name);
+    size_t counts = list.count;
     list_measures(presenter, &list);
-    vector_for_each (item, &presenter->results->list) {
-        if ((*item)->subject == SUBJECT_BLOCK)
-            add_shown(presenter, &list, *item, 0, "", false);
-    }
+    list_subject(presenter, &list, SUBJECT_BLOCK, 0, "");
     struct table *table =
         document_table(presenter->document, "frames", {"Frames of", "name"}, {"From", "start"},
                        {"To", "end"}, {"Over", "weight"}, {"Rate", "rate"}, {"Mean", "mean"},
                        {"Deviation", "deviation"}, {"Min", "min"}, {"Max", "max"});
     for (size_t i = 0; i < list.count; i++)
-        list_frames(presenter, table, &list.items[i], i >= taps);
+        list_frames(presenter, table, &list.items[i], i >= counts);
 }

@@ -152,7 +152,10 @@ static struct error *serve_run(struct server *server)
     struct host *host = &server->host;
     const struct run_plan *plan = server->plan;
     TRY(network_listen(host->monitor_socket, &server->listener));
-    host_export(host, plan->rings, -host->origin.nanoseconds);
+    if (server->hub.observer.setup->clock == CLOCK_SIMULATED)
+        host_export_simulated(host);
+    else
+        host_export(host, plan->rings, -host->origin.nanoseconds);
     if (plan->program)
         TRY(host_start(host, plan->start, plan->program));
     allow_many_connections();
@@ -188,6 +191,8 @@ struct error *monitor_join(const struct run_plan *plan, const char *address, int
     TRY(network_connect(address, &socket));
     CLEANUP(uplink_deinit) struct uplink uplink;
     TRY(error_wrap(uplink_open(&uplink, socket), "%s", address));
+    if (uplink.setup.clock != CLOCK_NANOSECONDS)
+        return error_new("the monitor at %s watches a simulation", address);
     uplink_advance(&uplink, NEVER);
     CLEANUP(host_deinit) struct host host;
     TRY(host_init(&host, address));

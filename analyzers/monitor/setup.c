@@ -12,7 +12,7 @@ enum {
     MAX_QUESTION_BYTES = 4000
 };
 
-const char *const subject_names[] = {"tap", "rule", "measure", "block", NULL};
+const char *const subject_names[] = {"tap", "rule", "measure", "block", "object", NULL};
 static const char *const clock_names[] = {"nanoseconds", "recorded", "simulated", NULL};
 
 void setup_init(struct setup *setup)
@@ -21,6 +21,13 @@ void setup_init(struct setup *setup)
     string_table_add(&setup->language.terms, "t");
     string_table_add(&setup->language.terms, "v");
     string_table_add(&setup->language.terms, "L");
+}
+
+void setup_simulate(struct setup *setup)
+{
+    setup->clock = CLOCK_SIMULATED;
+    for (unsigned event = 0; event < SIMULATED_EVENTS; event++)
+        string_table_add(&setup->language.terms, event_name(event));
 }
 
 void setup_deinit(struct setup *setup)

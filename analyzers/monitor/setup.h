@@ -3,16 +3,24 @@
 
 #include "analyzers/monitor/expression.h"
 #include "analyzers/monitor/message.h"
+#include "objgrind/profile/events.h"
 
 /* What a line of results is about. */
 enum subject {
     SUBJECT_TAP,
     SUBJECT_RULE,
     SUBJECT_MEASURE,
-    SUBJECT_BLOCK, /* A measure of a block's states */
+    SUBJECT_BLOCK,  /* A measure of a block's states */
+    SUBJECT_OBJECT, /* A memory object's simulated misses */
     SUBJECT_COUNT
 };
 extern const char *const subject_names[SUBJECT_COUNT + 1];
+
+/* The parts of a tap's results. */
+enum {
+    TAP_VALUES,
+    TAP_GAPS
+};
 
 enum clock_kind {
     CLOCK_NANOSECONDS,
@@ -38,6 +46,9 @@ struct setup {
 };
 
 void setup_init(struct setup *setup);
+/* The clock counts instructions, and the first SIMULATED_EVENTS events are terms, in order. */
+#define SIMULATED_EVENTS (EVENT_DLCOH + 1)
+void setup_simulate(struct setup *setup);
 void setup_deinit(struct setup *setup);
 
 /* Compiles a question, and refuses one that needs too much memory. `name` may be NULL. */

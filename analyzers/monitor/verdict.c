@@ -1,15 +1,18 @@
 #include "analyzers/monitor/verdict.h"
 
-static bool is_torn(const struct result *result)
+/* Why the events that it saw were not one sequence, or NULL. */
+static const char *tear(const struct results *results, const struct result *result)
 {
-    return result->claims && result->shares > result->claims;
+    if (results->setup->clock == CLOCK_SIMULATED && result->shares > max(result->claims, 1))
+        return "it spans processes, and each has its own simulated clock";
+    if (result->claims && result->shares > result->claims)
+        return "all of its taps fire in one process and some in another; run with --global";
+    return NULL;
 }
 
-const char *result_doubt(struct result *result)
+const char *result_doubt(const struct results *results, struct result *result)
 {
-    if (is_torn(result))
-        return "all of its taps fire in one process and some in another; run with --global";
-    return result_answers(result)->stop_reason;
+    return tear(results, result) ?: result_answers(result)->stop_reason;
 }
 
 static const char *unusable_tap(struct results *results, const struct operand *operand)
@@ -32,8 +35,8 @@ struct judgement judge_rule(struct results *results, const struct question *rule
     for (unsigned i = 0; !judgement.doubt && i < rule->expression.operand_count; i++)
         judgement.doubt = unusable_tap(results, &rule->expression.operands[i]);
     /* What was found before a loss stands. What was found on the wrong events does not. */
-    bool is_sound = !judgement.doubt && !is_torn(result);
-    judgement.doubt = results->loss_reason ?: judgement.doubt ?: result_doubt(result);
+    bool is_sound = !judgement.doubt && !tear(results, result);
+    judgement.doubt = results->loss_reason ?: judgement.doubt ?: result_doubt(results, result);
     if (!judgement.doubt && !results->is_complete)
         judgement.doubt = "the monitor has not seen the run end";
     if (!is_sound)

@@ -17,7 +17,7 @@ struct judgement {
 };
 
 /* Why the result may not cover the whole run, or NULL. */
-const char *result_doubt(struct result *result);
+const char *result_doubt(const struct results *results, struct result *result);
 struct judgement judge_rule(struct results *results, const struct question *rule);
 bool all_rules_hold(struct results *results);
 

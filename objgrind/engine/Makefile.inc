@@ -35,6 +35,7 @@ libobjgrind_a_SOURCES += \
 	%D%/statics.c %D%/statics.h \
 	%D%/tally.c %D%/tally.h \
 	%D%/thread_locals.c %D%/thread_locals.h \
+	%D%/timeline.c %D%/timeline.h \
 	%D%/topology.c %D%/topology.h \
 	%D%/unique_names.c %D%/unique_names.h
 bin_objgrind_SOURCES += \

@@ -1,11 +1,14 @@
 #include "objgrind/engine/collector.h"
 
 #include "objgrind/engine/curves.h"
+#include "objgrind/engine/timeline.h"
+
 #include "objgrind/engine/detail.h"
 
 static const struct collector *const collectors[] = {
     &detail_collector,
     &curve_collector,
+    &timeline_collector,
     NULL,
 };
 

@@ -71,6 +71,8 @@ static struct error *parse_value(struct engine_options *options, const char *nam
         options->machine_file = value;
     else if (strcmp(name, "objgrind-out-file") == 0)
         options->out_file = value;
+    else if (strcmp(name, "monitor") == 0)
+        options->monitor = value;
     else if (strcmp(name, "toggle-collect") == 0)
         vector_push(&options->toggle_functions, value);
     else if (strcmp(name, "alloc-fn") == 0)

@@ -30,6 +30,8 @@ struct engine_options {
     enum tracing tracing;
     const struct trace *archive; /* A replay takes the program's files from its trace */
     const char *out_file;
+    const char *monitor;       /* The socket of `objgrind monitor --simulate` */
+    struct timeline *timeline; /* Set by its agent */
     bool collect_at_start_given, skip_collecting_at_start, skip_simulating_at_start;
     pattern_list toggle_functions, wrapper_functions;
 };

@@ -22,7 +22,8 @@ enum objgrind_request {
     OBJGRIND_REQUEST_ZERO_STATS,
     OBJGRIND_REQUEST_DUMP_STATS,
     OBJGRIND_REQUEST_NAME_RANGE,
-    OBJGRIND_REQUEST_NAME_POOL
+    OBJGRIND_REQUEST_NAME_POOL,
+    OBJGRIND_REQUEST_TAP
 };
 
 #define OBJGRIND_REQUEST(name, a, b, c)                                                            \

@@ -49,6 +49,7 @@ enum record_kind {
     RECORD_CONTROL,        /* struct control_record */
     RECORD_NAME,           /* struct name_record */
     RECORD_POOL,           /* struct pool_record */
+    RECORD_TAP,            /* struct tap_record */
     RECORD_KIND_COUNT,
 };
 
@@ -174,5 +175,12 @@ struct pool_record {
     uint64_t address, bytes;
     uint64_t replaces;
     uint64_t code_address; /* Of the request */
+    char name[];
+};
+
+/* A tap fires, with a value. With a name, it is opened instead, and the value is its kind. */
+struct tap_record {
+    uint64_t id;
+    int64_t value;
     char name[];
 };

@@ -15,6 +15,8 @@
 
 /* "RING_SLOTS RING_COUNT USE_TSC SOCKET": where a process hands in its rings, and their shape. */
 #define RINGS_VARIABLE "OBJGRIND_RINGS"
+/* Its value when the taps go to the Valgrind tool instead. */
+#define RINGS_SIMULATED "simulated"
 /* Nanoseconds to add to CLOCK_MONOTONIC for the monitor's time. */
 #define CLOCK_OFFSET_VARIABLE "OBJGRIND_CLOCK_OFFSET"
 #define POP_SUFFIX ".pop"

@@ -17,13 +17,14 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "objgrind/include/objgrind.h"
 #include "objgrind/include/objgrind_tap.h"
 #include "objgrind/tap/rings.h"
 
 static struct {
     pthread_mutex_t lock;
     pthread_key_t thread_key;
-    bool is_monitored;
+    bool is_monitored, is_simulated;
     unsigned ring_slots, ring_count, uses_tsc;
     struct sockaddr_un address;
     _Atomic int64_t clock_offset;
@@ -99,10 +100,12 @@ static void configure(void)
     const char *setting = secure_getenv(RINGS_VARIABLE);
     const char *offset = secure_getenv(CLOCK_OFFSET_VARIABLE);
     process.address.sun_family = AF_UNIX;
+    process.is_simulated = setting && strcmp(setting, RINGS_SIMULATED) == 0;
     process.is_monitored =
         setting &&
-        sscanf(setting, "%u %u %u %107[^\n]", &process.ring_slots, &process.ring_count,
-               &process.uses_tsc, process.address.sun_path) == 4 &&
+        (process.is_simulated ||
+         sscanf(setting, "%u %u %u %107[^\n]", &process.ring_slots, &process.ring_count,
+                &process.uses_tsc, process.address.sun_path) == 4) &&
         pthread_key_create(&process.thread_key, end_thread) == 0 &&
         pthread_atfork(lock, unlock, begin_child) == 0;
     process.clock_offset = offset ? strtoll(offset, NULL, 10) : 0;
@@ -197,7 +200,7 @@ static void attach_thread(void)
     int saved_errno = errno, cancellation;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     lock();
-    if (!process.has_tried)
+    if (!process.has_tried && !process.is_simulated)
         attach_process();
     if (process.rings && !thread.has_tried)
         take_ring(process.rings);
@@ -212,6 +215,8 @@ __attribute__((noinline)) static void record_slowly(uint32_t id, int64_t value)
 {
     if (!thread.has_tried)
         attach_thread();
+    if (process.is_simulated)
+        OBJGRIND_REQUEST(TAP, id, value, 0);
     if (!process.rings || (thread.writer.ring && ring_write(&thread.writer, id, value)))
         return;
     struct tap_loss *loss = &process.rings->losses[id];
@@ -265,6 +270,8 @@ static objgrind_tap open_tap(const char *text, const char *suffix, enum tap_kind
         names[++process.tap_count] = name;
         if (process.rings)
             process.rings->names[id] = name;
+        if (process.is_simulated)
+            OBJGRIND_REQUEST(TAP, id, name.kind, name.text);
     }
     unlock();
     return (objgrind_tap){id};
@@ -287,7 +294,7 @@ objgrind_block objgrind_block_open(const char *name)
 
 int64_t objgrind_clock_stamp(void)
 {
-    return is_monitored() ? monotonic_ns() + process.clock_offset : 0;
+    return is_monitored() && !process.is_simulated ? monotonic_ns() + process.clock_offset : 0;
 }
 
 /* Lamport's rule, on a clock that also keeps real time: it jumps to just after the stamp. */

@@ -6,7 +6,7 @@ enum {
     NEGLIGIBLE_RATIO = 1024,
     BURST_WORDS = 4096,
     /* Looking at a word costs about ten times what the rest of the engine spends on it. */
-    WORDS_FOR_EACH_SEEN = 1024,
+    WORDS_FOR_EACH_SEEN = 2048,
     /* An advance for first looks, without which a short run would have no detail at all. */
     ADVANCE_WORDS = 12 * BURST_WORDS,
 };

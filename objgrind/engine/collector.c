@@ -7,6 +7,7 @@
 
 static const struct collector *const collectors[] = {
     &detail_collector,
+    &burst_collector,
     &curve_collector,
     &timeline_collector,
     NULL,

@@ -4,7 +4,7 @@ enum {
     PROBE_WORDS = 32 /* What making and exporting a probe costs, in words looked at */
 };
 
-static void *start(struct ledger *ledger, const struct engine_options *options)
+static struct detail *detail_new(struct ledger *ledger, const struct engine_options *options)
 {
     struct detail *detail = xcalloc(1, sizeof(*detail));
     detail->is_exact = options->detail;
@@ -15,6 +15,16 @@ static void *start(struct ledger *ledger, const struct engine_options *options)
     detail->last_misses = xcalloc(detail->caches[0].sets, sizeof(*detail->last_misses));
     detail_empty_caches(detail);
     return detail;
+}
+
+static void *start_exact(struct ledger *ledger, const struct engine_options *options)
+{
+    return options->detail ? detail_new(ledger, options) : NULL;
+}
+
+static void *start_bursts(struct ledger *ledger, const struct engine_options *options)
+{
+    return options->detail ? NULL : detail_new(ledger, options);
 }
 
 static void free_counts(struct detail_counts *counts)
@@ -115,8 +125,9 @@ static void take_access(struct detail *detail, uint32_t site, struct seen_access
     detail_follow_lines(detail, &access);
 }
 
-NEVER_INLINE static void take_runs(struct detail *detail, const struct observed_runs *runs)
+NEVER_INLINE static void take_runs(void *state, const struct observed_runs *runs)
 {
+    struct detail *detail = state;
     memset(detail->blocks, 0, sizeof(detail->blocks));
     const struct miss *miss = runs->misses;
     size_t word = runs->from;
@@ -135,10 +146,10 @@ NEVER_INLINE static void take_runs(struct detail *detail, const struct observed_
     }
 }
 
-static void observe(void *state, const struct observed_runs *runs)
+static void observe_bursts(void *state, const struct observed_runs *runs)
 {
     struct detail *detail = state;
-    if (!detail->is_exact && !bursts_under_way(&detail->bursts)) {
+    if (!bursts_under_way(&detail->bursts)) {
         if (!bursts_begin(&detail->bursts, runs))
             return;
         detail_empty_caches(detail);
@@ -157,9 +168,18 @@ static void follow_record(void *state, const struct record *record)
 }
 
 const struct collector detail_collector = {
-    .start = start,
-    .observe = observe,
+    .start = start_exact,
+    .observe = take_runs,
     .record = follow_record,
+    .zero = zero,
+    .export = detail_export,
+    .free = free_detail,
+};
+
+/* It takes no records: a program with many small blocks has about as many of them as stretches. */
+const struct collector burst_collector = {
+    .start = start_bursts,
+    .observe = observe_bursts,
     .zero = zero,
     .export = detail_export,
     .free = free_detail,

@@ -9,7 +9,8 @@
 #include "objgrind/engine/ledger.h"
 #include "objgrind/engine/plain_cache.h"
 
-extern const struct collector detail_collector;
+/* With --detail=yes, and without. */
+extern const struct collector detail_collector, burst_collector;
 
 enum {
     DISTANCE_BUCKETS = 16, /* 0, 1, 2 to 3, 4 to 7, and so on */

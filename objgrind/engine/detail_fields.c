@@ -8,18 +8,9 @@ enum {
     SEARCH_WORDS = 4, /* What a search among many blocks costs, in words looked at */
 };
 
-static const struct binary_type *element_type(struct address_space *space, uint32_t number)
-{
-    const struct object *object = &space->objects.all.items[number];
-    if (!object->symbol)
-        return NULL;
-    return binary_symbol_variable(modules_binary(&space->modules, object->module), object->symbol)
-        .layout;
-}
-
 uint32_t detail_type_of(struct detail *detail, uint32_t object)
 {
-    const struct binary_type *type = element_type(&detail->ledger->space, object);
+    const struct binary_type *type = object_type(&detail->ledger->space.sites, object);
     if (type && type->element)
         type = type->element;
     /* Bytes say nothing of what a program keeps in them. */

@@ -122,4 +122,31 @@ test_nested_structs_unions_and_bit_fields_are_laid_out_and_declared() {
     cat parts.c sizes.c | gcc -std=c11 -Werror -fsyntax-only -xc -
 }
 
+test_nodes_that_are_allocated_one_at_a_time() {
+    compile structs/tree.c
+    split_of -- ./tree
+    assert_json struct.json '.name == "struct node" and .bytes == 88'
+    assert_json struct.json '.groups[0] == ["key", "left", "right"]'
+    strip tree
+    split_of -- ./tree
+    assert_json struct.json '.inferred and .bytes == 88 and .groups[0] == ["+0", "+72", "+80"]'
+}
+
+test_elements_of_a_vector_have_the_fields_of_their_base() {
+    compile structs/bodies.cc
+    split_of -- ./bodies
+    assert_json struct.json '.name == "Body" and (.groups[:2] | sort) == [["mass"], ["x", "speed"]]'
+    assert_json struct.json '[.fields[].name] == ["id", "x", "charge", "speed", "label", "mass"]'
+}
+
+test_a_derived_type_of_fortran_is_declared_in_c() {
+    need gfortran
+    compile structs/cells.f90 -cpp
+    split_of -- ./cells
+    assert_json struct.json '.name == "cell" and .bytes == 72 and .groups[0] == ["density", "flux"]'
+    jq -r .declarations struct.json >parts.c
+    assert_contains parts.c "double history[3][2];"
+    gcc -fsyntax-only parts.c
+}
+
 run_tests "$@"

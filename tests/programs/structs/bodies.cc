@@ -1,0 +1,45 @@
+// Moves and weighs the bodies in a vector. -DEDITED splits them.
+#include <cstdio>
+#include <vector>
+
+#include "common.h"
+
+enum { BODIES = 10000 * SCALE, STEPS = 30 };
+
+#ifdef EDITED
+struct Motion { double x, speed; };
+struct Rest { long id; double charge; char label[24]; };
+std::vector<Motion> bodies(BODIES);
+std::vector<double> masses(BODIES);
+std::vector<Rest> rest(BODIES);
+#define MASS(i) masses[i]
+#else
+struct Thing { long id; double x; };
+struct Body : Thing { double charge, speed; char label[24]; double mass; };
+std::vector<Body> bodies(BODIES);
+#define MASS(i) bodies[i].mass
+#endif
+
+__attribute__((noipa)) static void move()
+{
+    for (auto &body : bodies)
+        body.x += body.speed;
+}
+
+__attribute__((noipa)) static double weigh()
+{
+    double sum = 0;
+    for (int i = 0; i < BODIES; i++)
+        sum += MASS(i);
+    return sum;
+}
+
+int main()
+{
+    double sum = 0;
+    for (int step = 0; step < STEPS; step++) {
+        move();
+        sum += weigh();
+    }
+    std::printf("%g\n", sum);
+}

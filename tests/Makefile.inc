@@ -1,5 +1,5 @@
 system_tests += tests/system/cachegrind.sh tests/system/counts.sh tests/system/endings.sh \
-	tests/system/objects.sh tests/system/project.sh tests/system/regions.sh tests/system/run.sh
+	tests/system/names.sh tests/system/objects.sh tests/system/project.sh tests/system/regions.sh tests/system/run.sh
 dist_doc_DATA += docs/cachegrind.md
 EXTRA_DIST += tests/fixtures/caches.hwloc.xml
 

@@ -11,6 +11,7 @@ struct reading {
     struct binary *binary;
     const struct function_code *code;
     struct holders holders;
+    bool is_placed;
     struct allocation_frame frame;
 };
 
@@ -180,10 +181,12 @@ static enum role role_of(struct reading *reading, struct level *level)
     if (is_inlined ? !gives_pointer || (target.addr && !is_taken_outside(reading, level))
                    : !has_result || !flow->is_returned)
         return !level->rank && has_out_parameter(&flow->handover) ? ROLE_WRAPPER : ROLE_KEEPER;
-    if (gives_pointer && !target.addr)
-        return ROLE_WRAPPER;
-    if (level->rank == HOLDER_PLACE)
+    /* A wrapper may keep a record of every block. A pool allocates only now and then. */
+    bool is_untyped = gives_pointer && !target.addr;
+    if (level->rank == HOLDER_PLACE && (!is_untyped || (flow->is_conditional && flow->is_stored)))
         return ROLE_KEEPER;
+    if (is_untyped)
+        return ROLE_WRAPPER;
     if (!is_record(&target) && (is_inlined || !reading->code->is_recursive))
         return ROLE_WRAPPER;
     offer_element(reading, &target);
@@ -204,13 +207,15 @@ static void read_levels(struct reading *reading)
         if (role != ROLE_WRAPPER) {
             is_kept = true;
             keeper = level;
+            reading->is_placed |= level->rank == HOLDER_PLACE;
             frame->keeper = describe_holder(reading, level, level);
             frame->keeper.is_constructor = role == ROLE_CONSTRUCTOR;
             if (role == ROLE_CONSTRUCTOR) {
                 frame->keeper.key = describe_site(reading, level).key;
                 frame->keeper.growth_key = NULL;
             }
-        } else if (is_kept && !level->is_system && (level->rank || !keeper)) {
+        } else if (is_kept && !level->is_system && (level->rank || !keeper) &&
+                   !(reading->is_placed && level->rank && level->rank < HOLDER_OUT)) {
             if (keeper && !frame->keeper.name && !frame->keeper.is_constructor)
                 frame->keeper = describe_holder(reading, keeper, level);
             if (level->rank || !frame->owner.name)
@@ -249,6 +254,7 @@ static void read_code(struct reading *reading, const char *function)
         return;
     bool passes_on = !flow->is_stored && !reading->code->is_recursive &&
                      (flow->is_returned ? !flow->is_filled : has_out_parameter(&flow->handover));
+    reading->is_placed |= flow->is_stored;
     if (reading->received->is_kept) {
         frame->owner = describe_code(reading, function);
     } else if (!passes_on) {
@@ -284,8 +290,12 @@ static const struct function_code *code_of(struct allocation_reader *reader, str
     return reader->recent;
 }
 
-/* A function with no result leaves whatever it likes in the registers. */
-static void drop_false_results(struct reading *reading)
+/*
+ * A function with no result leaves whatever it likes in the registers, and one that has placed the
+ * block only lends it. Where no names tell which arguments are one variable, they are followed
+ * through one call only.
+ */
+static void drop_false_routes(struct reading *reading)
 {
     struct handover *handover = &reading->frame.handover, all = *handover;
     Dwarf_Die result;
@@ -293,10 +303,16 @@ static void drop_false_results(struct reading *reading)
          has_result =
              !is_known || entry_type(&vector_last(&reading->holders.levels)->entry, &result),
          has_pair = is_known ? has_result && is_record(&result) : reading->frame.is_system;
-    *handover = (struct handover){0};
-    for (unsigned i = 0; i < all.count; i++)
-        if (!all.routes[i].is_result || (all.routes[i].start == RAX ? has_result : has_pair))
-            handover_add(handover, all.routes[i]);
+    *handover = (struct handover){.is_placed = reading->is_placed};
+    for (const struct route *route = all.routes; route < all.routes + all.count; route++) {
+        bool is_true =
+            route->is_result
+                ? (route->start == RAX ? has_result : has_pair) &&
+                      (route->path.steps || !reading->is_placed || (is_known && is_record(&result)))
+                : is_known || reading->frame.is_system || !reading->received->is_kept;
+        if (is_true)
+            handover_add(handover, *route);
+    }
 }
 
 /* A function that announces a block of a pool, and returns a pointer, is the pool's allocator. */
@@ -314,7 +330,8 @@ struct allocation_frame read_allocation_frame(struct allocation_reader *reader,
                                               const struct call_site *site,
                                               const struct handover *received)
 {
-    struct reading reading = {reader, site, received, .binary = site->binary};
+    struct reading reading = {reader, site, received, .binary = site->binary,
+                              .is_placed = received->is_placed};
     const struct binary_function *function =
         binary_function_at(site->binary, site->return_address - 1);
     if (!function && site->is_runtime_library)
@@ -335,7 +352,7 @@ struct allocation_frame read_allocation_frame(struct allocation_reader *reader,
         read_levels(&reading);
     else
         read_code(&reading, name);
-    drop_false_results(&reading);
+    drop_false_routes(&reading);
     complete_handover(&reading, name);
     holders_deinit(&reading.holders);
     return reading.frame;

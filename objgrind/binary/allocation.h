@@ -31,9 +31,10 @@ struct route {
 /* How a caller can reach the block once the call returns. It has no padding, so may be hashed. */
 struct handover {
     struct route routes[HANDOVER_ROUTES];
-    uint8_t count;
-    bool is_announced;   /* By a client request, which does not show where the pointer is */
-    bool is_kept;        /* An inner frame is its keeper; outer ones can only be its owner */
+    uint16_t count;
+    bool is_placed;    /* A member, element or global holds it: other pointers to it are borrowed */
+    bool is_announced; /* By a client request, which does not show where the pointer is */
+    bool is_kept;      /* An inner frame is its keeper; outer ones can only be its owner */
     bool returns_status; /* The result is 0 on success */
 };
 

@@ -304,6 +304,8 @@ static void approach(struct search *search, struct machine *machine,
     for (uint32_t block = call->block;
          block != code->graph.entry && (block = code->previous[block]) != NO_INDEX;)
         vector_push(&way, block);
+    search->flow.is_conditional = code->exit_distance[code->graph.entry] + 1ULL <
+                                  way.count + code->exit_distance[call->block];
     struct value container = {0};
     while (way.count) {
         const struct flow_block *block = &code->graph.blocks.items[way.items[--way.count]];

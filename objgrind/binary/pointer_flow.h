@@ -41,10 +41,11 @@ struct flow_observer {
 
 struct pointer_flow {
     struct handover handover;
-    bool is_returned; /* The block itself, in rax */
-    bool is_stored;   /* Elsewhere than on the stack, in itself or through an out-parameter */
-    bool frees_other; /* One of the next calls frees another block, as when an array grows */
-    bool is_filled;   /* The function sets fields of it */
+    bool is_returned;    /* The block itself, in rax */
+    bool is_stored;      /* Elsewhere than on the stack, in itself or through an out-parameter */
+    bool is_conditional; /* The function can return sooner without making the call */
+    bool frees_other;    /* One of the next calls frees another block, as when an array grows */
+    bool is_filled;      /* The function sets fields of it */
     uint64_t static_address; /* Of a pointer in the file's data that leads to it, or 0 */
     struct pointer_path static_path;
 };

@@ -3,7 +3,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#ifndef APART
 #define APART __attribute__((noinline))
+#endif
 #define USE(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
 struct matrix {
@@ -127,7 +129,7 @@ int main(int count, char **arguments)
     struct matrix *C = new_matrix(40 * count);
     struct sparse *S;
     generate(&S, 500 * count);
-    struct tree *root = build(10 * count);
+    struct tree *root = build(9 + count);
     struct buffer odd = {0}, even = {0};
     for (int i = 0; i < 2000 * count; i++) {
         append(&odd, i);

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 /* `flatten` pulls the shared logic into each variant. */
-#define AVX2_CODE __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#define AVX2_CODE __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt")))
 #define AVX2_VARIANT AVX2_CODE __attribute__((flatten))
 #define PORTABLE_VARIANT __attribute__((flatten))
 

@@ -24,6 +24,15 @@ void *xreallocarray(void *memory, size_t count, size_t size)
     return checked(reallocarray(memory, max(count, 1), size));
 }
 
+void *xrealloc_aligned(void *memory, size_t kept_bytes, size_t bytes, size_t alignment)
+{
+    void *moved = checked(aligned_alloc(alignment, bytes));
+    if (memory)
+        memcpy(moved, memory, kept_bytes);
+    free(memory);
+    return moved;
+}
+
 char *xstrdup(const char *text)
 {
     return checked(strdup(text));

@@ -12,6 +12,8 @@
 
 void *xcalloc(size_t count, size_t size);
 void *xreallocarray(void *memory, size_t count, size_t size);
+/* The same, at a multiple of `alignment`; the first `kept_bytes` are kept. */
+void *xrealloc_aligned(void *memory, size_t kept_bytes, size_t bytes, size_t alignment);
 char *xstrdup(const char *text);
 char *xformat(const char *format, ...) PRINTF_LIKE(1, 2);
 char *xvformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);

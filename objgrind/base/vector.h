@@ -19,8 +19,11 @@
         size_t wanted_ = (wanted);                                                                 \
         if (unlikely(wanted_ > (vector)->capacity)) {                                              \
             (vector)->capacity = max(wanted_, 2 * (vector)->capacity);                             \
-            (vector)->items =                                                                      \
-                xreallocarray((vector)->items, (vector)->capacity, sizeof(*(vector)->items));      \
+            size_t size_ = sizeof(*(vector)->items), align_ = __alignof__(*(vector)->items);       \
+            (vector)->items = align_ <= 16                                                         \
+                                  ? xreallocarray((vector)->items, (vector)->capacity, size_)      \
+                                  : xrealloc_aligned((vector)->items, (vector)->count * size_,     \
+                                                     (vector)->capacity * size_, align_);          \
         }                                                                                          \
     } while (0)
 

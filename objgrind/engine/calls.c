@@ -4,7 +4,7 @@ void calls_init(struct calls *calls)
 {
     *calls = (struct calls){0};
     vector_push(&calls->edges, {.to = NO_INDEX});
-    vector_resize(&calls->edge_misses, 1);
+    vector_resize(&calls->spilled_misses, 1);
     calls->stack = calls_new_stack(calls);
 }
 
@@ -12,19 +12,19 @@ void calls_deinit(struct calls *calls)
 {
     vector_for_each (stack, &calls->stacks) {
         vector_free(&(*stack)->frames);
-        vector_free(&(*stack)->misses);
         free(*stack);
     }
     vector_free(&calls->stacks);
     range_set_deinit(&calls->stack_by_address);
     vector_free(&calls->edges);
-    vector_free(&calls->edge_misses);
+    vector_free(&calls->spilled_misses);
     index_map_deinit(&calls->edge_by_ends);
 }
 
 struct call_stack *calls_new_stack(struct calls *calls)
 {
-    struct call_stack *stack = xcalloc(1, sizeof(*stack));
+    struct call_stack *stack = xrealloc_aligned(NULL, 0, sizeof(*stack), __alignof__(*stack));
+    *stack = (struct call_stack){0};
     vector_push(&stack->frames, {.return_slot = UINT64_MAX});
     vector_push(&calls->stacks, stack);
     return stack;
@@ -67,19 +67,32 @@ uint32_t calls_find_edge(struct calls *calls, uint32_t from, uint32_t to)
     return edge;
 }
 
+NEVER_INLINE void calls_spill(struct calls *calls, struct call_edge *edge)
+{
+    if (!edge->spilled)
+        edge->spilled = vector_push(&calls->spilled_misses, {0});
+    costs_add_miss_counts(&calls->spilled_misses.items[edge->spilled], &edge->misses);
+    edge->misses = (struct miss_counts){0};
+    edge->miss_total = 0;
+}
+
+struct costs calls_edge_costs(const struct calls *calls, const struct call_edge *edge)
+{
+    struct costs costs = calls->spilled_misses.items[edge->spilled];
+    costs_add_miss_counts(&costs, &edge->misses);
+    for (unsigned event = EVENT_IR; event <= EVENT_DW; event++)
+        costs.of[event] = edge->work[event];
+    return costs;
+}
+
 void calls_sweep(struct calls *calls)
 {
     vector_for_each (entry, &calls->stacks) {
         struct call_stack *stack = *entry;
-        struct costs misses = {0};
-        for (size_t depth = stack->frames.count; depth-- > 0;) {
-            struct frame *frame = &stack->frames.items[depth];
-            if (frame->flags & FRAME_HAS_MISSES)
-                costs_add(&misses, &stack->misses.items[--stack->misses.count]);
-            frame->flags &= ~FRAME_HAS_MISSES;
-            costs_add(calls_edge_misses(calls, frame->edge), &misses);
-            calls->edges.items[frame->edge].work += stack->clock - frame->at_entry;
+        vector_for_each (frame, &stack->frames) {
+            calls_charge(calls, frame, &stack->clock, stack->miss_total);
             frame->at_entry = stack->clock;
+            frame->miss_total_at_entry = stack->miss_total;
         }
     }
 }
@@ -89,5 +102,5 @@ void calls_zero(struct calls *calls)
     calls_sweep(calls);
     vector_for_each (edge, &calls->edges)
         *edge = (struct call_edge){.from = edge->from, .to = edge->to};
-    calls->edge_misses.count = 1;
+    calls->spilled_misses.count = 1;
 }

@@ -11,46 +11,54 @@
 #include "objgrind/engine/object_map.h"
 #include "objgrind/engine/outcome_costs.h"
 
-/* Ir, Dr, Dw and calls. Misses are rarer, and kept only for the frames that have some. */
-typedef uint64_t work_t __attribute__((vector_size(32), aligned(8)));
+/* Ir, Dr, Dw and calls. */
+typedef uint64_t work_t __attribute__((vector_size(32), aligned(32)));
 enum {
     WORK_CALLS = 3
 };
 
+/* Its misses may wrap, so no call may stay open for 2^31 of them without a sweep. */
+struct call_clock {
+    work_t work;
+    struct miss_counts misses;
+};
+
 struct call_edge {
     work_t work;
-    uint32_t from, to; /* Segments: one ends in the call, and the other begins the callee */
-    uint32_t misses;   /* In `edge_misses`; 0 if it has had none */
+    uint32_t from, to;   /* Segments: one ends in the call, and the other begins the callee */
+    uint32_t miss_total; /* In `misses` */
+    uint32_t spilled;    /* In `spilled_misses`; 0 if `misses` has never been full */
+    struct miss_counts misses;
 };
 
 enum frame_flags {
     FRAME_IS_JUMP = 1,
-    FRAME_HAS_MISSES = 2,
     FRAME_TOGGLES = ROLE_TOGGLES,
     FRAME_HAS_LOCALS = ROLE_HAS_LOCALS,
 };
 
 struct frame {
-    work_t at_entry;
     uint64_t return_slot; /* Where the return address is */
     uint32_t segment;     /* Ends in the call or jump */
     uint32_t edge;        /* 0 while the frame is a stub's, which is passed over */
     uint32_t flags;
+    uint32_t miss_total_at_entry;
+    struct call_clock at_entry;
 };
 
 struct call_stack {
     uint64_t low, high; /* The machine stack */
-    work_t clock;
+    uint32_t miss_total;
+    struct call_clock clock;
     VECTOR(struct frame) frames; /* The first stands for no call, and is never popped */
-    VECTOR(struct costs) misses; /* One for each frame that has them */
 };
 
 struct calls {
     struct call_stack *stack; /* In use */
     VECTOR(struct call_stack *) stacks;
     struct range_set stack_by_address;
-    VECTOR(struct call_edge) edges;   /* The first is unused */
-    VECTOR(struct costs) edge_misses; /* Likewise */
+    VECTOR(struct call_edge) edges;      /* The first is unused */
+    VECTOR(struct costs) spilled_misses; /* Likewise */
     struct index_map edge_by_ends;
 };
 
@@ -64,40 +72,25 @@ struct call_stack *calls_new_stack(struct calls *calls);
 
 uint32_t calls_find_edge(struct calls *calls, uint32_t from, uint32_t to);
 
-static inline void call_stack_add_misses(struct call_stack *stack, struct frame *innermost,
-                                         const small_costs *misses)
-{
-    bool had_some = innermost->flags & FRAME_HAS_MISSES;
-    innermost->flags |= FRAME_HAS_MISSES;
-    vector_reserve(&stack->misses, stack->misses.count + 1);
-    stack->misses.count += !had_some;
-    costs_add_small(vector_last(&stack->misses), had_some, misses);
-}
+void calls_spill(struct calls *calls, struct call_edge *edge);
 
-static inline struct costs *calls_edge_misses(struct calls *calls, uint32_t edge)
+/* Charges a frame's cost so far to its edge. */
+static inline void calls_charge(struct calls *calls, const struct frame *frame,
+                                const struct call_clock *now, uint32_t miss_total)
 {
-    uint32_t *index = &calls->edges.items[edge].misses;
-    if (unlikely(!*index)) {
-        *index = calls->edge_misses.count;
-        vector_resize(&calls->edge_misses, *index + 1);
-    }
-    return &calls->edge_misses.items[*index];
-}
-
-/* Charges the innermost frame of the stack in use to its edge. The caller then drops it. */
-static inline void calls_close(struct calls *calls, struct frame *frame, const work_t *now)
-{
-    calls->edges.items[frame->edge].work += *now - frame->at_entry;
-    if (!(frame->flags & FRAME_HAS_MISSES))
+    struct call_edge *edge = &calls->edges.items[frame->edge];
+    edge->work += now->work - frame->at_entry.work;
+    if (miss_total == frame->miss_total_at_entry)
         return;
-    struct costs *misses = vector_last(&calls->stack->misses);
-    costs_add(calls_edge_misses(calls, frame->edge), misses);
-    if (frame[-1].flags & FRAME_HAS_MISSES) {
-        costs_add(misses - 1, misses);
-        calls->stack->misses.count--;
-    }
-    frame[-1].flags |= FRAME_HAS_MISSES;
+    edge->misses.low += now->misses.low - frame->at_entry.misses.low;
+    edge->misses.middle += now->misses.middle - frame->at_entry.misses.middle;
+    edge->misses.high += now->misses.high - frame->at_entry.misses.high;
+    edge->miss_total += miss_total - frame->miss_total_at_entry;
+    if (unlikely(edge->miss_total > INT32_MAX))
+        calls_spill(calls, edge);
 }
+
+struct costs calls_edge_costs(const struct calls *calls, const struct call_edge *edge);
 
 /* Charges the calls that have not returned with their cost so far. */
 void calls_sweep(struct calls *calls);

@@ -147,19 +147,29 @@ ALWAYS_INLINE uint32_t object_at(struct charges *charges, struct object_cache ca
                                             : object_map_touch(charges->map, data_address(word));
 }
 
+static inline uint64_t stray_word(const uint64_t *words, size_t stray)
+{
+    return words[stray / SEGMENT_MAX_ACCESSES + 1 + stray % SEGMENT_MAX_ACCESSES];
+}
+
 ALWAYS_INLINE void charge_each_stray(struct charges *charges, const uint64_t *words,
                                      const uint16_t *strays, size_t count)
 {
     const struct object_cache objects = charges->map->cache;
     struct segment_details *details = charges->code->details.items;
+    /* First the objects alone: their cells are all over memory, and a short loop overlaps more. */
+    for (size_t i = 0; i < count; i++)
+        charges->keys[i] = object_cache_get(objects, data_address(stray_word(words, strays[i])));
     for (size_t i = 0; i < count; i++) {
-        const uint64_t *run = words + strays[i] / SEGMENT_MAX_ACCESSES;
-        size_t access = strays[i] % SEGMENT_MAX_ACCESSES, segment = fetch_segment(*run);
+        size_t access = strays[i] % SEGMENT_MAX_ACCESSES;
+        size_t segment = fetch_segment(words[strays[i] / SEGMENT_MAX_ACCESSES]);
         uint32_t site = site_of(segment, access), charged = ++details[segment].charged[access];
-        uint32_t object = object_at(charges, objects, run[1 + access]);
+        uint32_t object = charges->keys[i];
+        if (unlikely(object == UNKNOWN_OBJECT))
+            object = object_at(charges, objects, stray_word(words, strays[i]));
         charges->keys[i] = charge_key(object, 0, site);
         if (unlikely(charged % REBIND_PERIOD == 8))
-            consider_binding(charges, site, run[1 + access], object, charged);
+            consider_binding(charges, site, stray_word(words, strays[i]), object, charged);
     }
     tally_count(&charges->data, charges->keys, count);
 }
@@ -194,8 +204,8 @@ static inline unsigned access_number(const uint64_t *word)
     return __builtin_clz(fetches) - (32 - SEGMENT_MAX_ACCESSES);
 }
 
-const struct miss *charge_misses(struct charges *charges, const uint64_t *words,
-                                 const struct miss *miss, size_t end)
+ALWAYS_INLINE const struct miss *charge_each_miss(struct charges *charges, const uint64_t *words,
+                                                  const struct miss *miss, size_t end)
 {
     const struct object_cache objects = charges->map->cache;
     size_t count = 0;
@@ -212,6 +222,20 @@ const struct miss *charge_misses(struct charges *charges, const uint64_t *words,
     }
     tally_count(&charges->data, charges->keys, count);
     return miss;
+}
+
+AVX2_CODE static const struct miss *charge_each_miss_avx2(struct charges *charges,
+                                                          const uint64_t *words,
+                                                          const struct miss *miss, size_t end)
+{
+    return charge_each_miss(charges, words, miss, end);
+}
+
+const struct miss *charge_misses(struct charges *charges, const uint64_t *words,
+                                 const struct miss *miss, size_t end)
+{
+    return charges->use_avx2 ? charge_each_miss_avx2(charges, words, miss, end)
+                             : charge_each_miss(charges, words, miss, end);
 }
 
 void charges_sweep(struct charges *charges)

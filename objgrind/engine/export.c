@@ -136,9 +136,7 @@ static void write_calls(struct export *export)
          edge++) {
         if (!edge->work[WORK_CALLS] && !edge->work[EVENT_IR])
             continue;
-        struct costs costs = calls->edge_misses.items[edge->misses];
-        for (unsigned event = EVENT_IR; event <= EVENT_DW; event++)
-            costs.of[event] = edge->work[event];
+        struct costs costs = calls_edge_costs(calls, edge);
         uint32_t instruction = instruction_at(
             export, edge->from, segment_at(code->segments, edge->from)->instruction_count - 1);
         uint32_t callee =

@@ -20,8 +20,9 @@ void ledger_init(struct ledger *ledger, const struct engine_options *options,
             struct costs costs = {0};
             if (outcome_is_possible(outcome))
                 costs_add_outcome(&costs, outcome, role, 1);
-            for (unsigned event = 0; event < EVENT_COUNT; event++)
-                ledger->outcome_costs[role][outcome][event] = costs.of[event];
+            for (unsigned i = 0; i < MISS_EVENTS; i++)
+                ledger->outcome_costs[role][outcome][few_misses_lane(i)] =
+                    costs.of[FIRST_MISS_EVENT + i];
         }
     }
     ledger->collectors = collectors_start(ledger, options);
@@ -214,8 +215,9 @@ void ledger_take(struct ledger *ledger, const struct batch *batch)
     } while (record);
 
     ledger->words_since_sweep += chunk->word_count;
-    if (ledger->words_since_sweep > INT32_MAX) {
+    if (ledger->words_since_sweep > 1U << 29) {
         charges_sweep(&ledger->charges);
+        calls_sweep(&ledger->calls);
         ledger->words_since_sweep = 0;
     }
 }

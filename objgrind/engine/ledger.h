@@ -64,7 +64,7 @@ struct ledger {
     uint64_t words_since_sweep;
     size_t stretch_words; /* Fewer than the most, while stretches are being cut short */
     struct stretch stretch;
-    small_costs outcome_costs[AS_WRITE + 1][1 << OUTCOME_BITS];
+    few_misses outcome_costs[AS_WRITE + 1][1 << OUTCOME_BITS];
 };
 
 void ledger_init(struct ledger *ledger, const struct engine_options *options,

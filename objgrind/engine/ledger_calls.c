@@ -7,18 +7,29 @@
 struct walk {
     work_t start;   /* The stack's clock, had it run from the start of the stretch */
     work_t counted; /* Masks a weight's fields: all zero unless collecting */
-    work_t now;
+    struct call_clock now;
+    uint32_t miss_total;
     struct frame *top, *last_frame; /* The last that there is room for */
     uint64_t stack_low, stack_bytes;
     const struct miss *miss;
     bool interrupted;
 };
 
+/* By member, which lets the walk's clock live in registers. */
+ALWAYS_INLINE void copy_clock(struct call_clock *to, const struct call_clock *from)
+{
+    to->work = from->work;
+    to->misses.low = from->misses.low;
+    to->misses.middle = from->misses.middle;
+    to->misses.high = from->misses.high;
+}
+
 ALWAYS_INLINE void load_stack(struct walk *walk, struct call_stack *stack)
 {
     vector_reserve(&stack->frames, stack->frames.count + 1);
-    walk->start += stack->clock - walk->now;
-    walk->now = stack->clock;
+    walk->start += stack->clock.work - walk->now.work;
+    copy_clock(&walk->now, &stack->clock);
+    walk->miss_total = stack->miss_total;
     walk->top = vector_last(&stack->frames);
     walk->last_frame = stack->frames.items + stack->frames.capacity - 1;
     walk->stack_low = stack->low;
@@ -27,33 +38,36 @@ ALWAYS_INLINE void load_stack(struct walk *walk, struct call_stack *stack)
 
 ALWAYS_INLINE void save_stack(const struct walk *walk, struct call_stack *stack)
 {
-    stack->clock = walk->now;
+    copy_clock(&stack->clock, &walk->now);
+    stack->miss_total = walk->miss_total;
     stack->frames.count = walk->top + 1 - stack->frames.items;
 }
 
-/* Brings the clock and the innermost frame's misses up to the runs of this weight. */
+/* Brings the clock up to the runs of this weight. */
 ALWAYS_INLINE void advance(struct ledger *ledger, struct walk *walk, uint64_t weight)
 {
     const work_t shifts = {WEIGHT_INSTRUCTIONS, WEIGHT_READS, WEIGHT_WRITES, 0};
-    walk->now = walk->start + (((work_t){0} + weight) >> shifts & walk->counted);
+    walk->now.work = walk->start + (((work_t){0} + weight) >> shifts & walk->counted);
     size_t end = ledger->stretch.offset + (weight & WEIGHT_FIELD_MASK);
     if (likely(walk->miss->word >= end))
         return;
     const uint64_t *words = ledger->stretch.words - ledger->stretch.offset;
     do {
-        small_costs sum = {0};
-        for (unsigned i = 0; i < UINT8_MAX && walk->miss->word < end; i++, walk->miss++) {
+        few_misses sum = {0};
+        const struct miss *first = walk->miss;
+        for (; walk->miss < first + UINT8_MAX && walk->miss->word < end; walk->miss++) {
             uint64_t word = words[walk->miss->word];
             unsigned role = word_is_fetch(word) ? AS_FETCH : AS_READ + data_is_write(word);
             sum += ledger->outcome_costs[role][walk->miss->outcome];
         }
-        call_stack_add_misses(ledger->calls.stack, walk->top, &sum);
+        miss_counts_add_few(&walk->now.misses, &sum);
+        walk->miss_total += walk->miss - first;
     } while (walk->miss->word < end);
 }
 
 ALWAYS_INLINE void pop(struct ledger *ledger, struct walk *walk)
 {
-    calls_close(&ledger->calls, walk->top, &walk->now);
+    calls_charge(&ledger->calls, walk->top, &walk->now, walk->miss_total);
     if (unlikely(walk->top->flags & (FRAME_TOGGLES | FRAME_HAS_LOCALS))) {
         ledger_note_frame(ledger, walk->top, false);
         walk->interrupted = true;
@@ -81,7 +95,8 @@ ALWAYS_INLINE void push(struct ledger *ledger, struct walk *walk, uint64_t slot,
         load_stack(walk, ledger->calls.stack);
     }
     struct frame *frame = ++walk->top;
-    frame->at_entry = walk->now;
+    copy_clock(&frame->at_entry, &walk->now);
+    frame->miss_total_at_entry = walk->miss_total;
     frame->return_slot = slot;
     frame->segment = segment;
     frame->edge = 0;
@@ -146,7 +161,7 @@ ALWAYS_INLINE void enter(struct ledger *ledger, struct walk *walk, struct last_r
         counts |= ledger->simulating && roles & ROLE_TOGGLES;
     }
     /* The call itself is counted with the rest of its work, as the frame closes. */
-    frame->at_entry -= (work_t){0, 0, 0, counts};
+    frame->at_entry.work -= (work_t){0, 0, 0, counts};
 }
 
 ALWAYS_INLINE const uint64_t *run_words(const struct stretch *stretch, size_t run)

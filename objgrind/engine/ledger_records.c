@@ -62,7 +62,7 @@ static void end_thread(struct ledger *ledger, uint64_t number)
     switch_thread(ledger, number);
     for (struct call_stack *stack = ledger->calls.stack; stack->frames.count > 1;
          stack->frames.count--) {
-        calls_close(&ledger->calls, vector_last(&stack->frames), &stack->clock);
+        calls_charge(&ledger->calls, vector_last(&stack->frames), &stack->clock, stack->miss_total);
         ledger_note_frame(ledger, vector_last(&stack->frames), false);
     }
     thread_locals_set(&ledger->thread_locals, &ledger->space.map, number, 0);

@@ -30,21 +30,38 @@ static inline bool outcome_is_possible(outcome_t outcome)
                outcome_class(outcome, 2)) <= MISS_COHERENCE;
 }
 
-/* A byte for each event, so that a miss is added in one step. */
-typedef uint8_t small_costs __attribute__((vector_size(EVENT_COUNT <= 32 ? 32 : 64), aligned(1)));
+enum {
+    FIRST_MISS_EVENT = EVENT_I1MR,
+    MISS_EVENTS = OUTCOME_LEVELS * EVENTS_PER_LEVEL
+};
 
-/* Unless `keep` is set, the costs start from zero. */
-static inline void costs_add_small(struct costs *costs, bool keep, const small_costs *more)
+/* A byte for each miss event, so that a miss is added in one step. */
+typedef uint8_t few_misses __attribute__((vector_size(32), aligned(1)));
+
+/* A count for each miss event, which may wrap. */
+typedef uint32_t eight_counts __attribute__((vector_size(32), aligned(32)));
+struct miss_counts {
+    eight_counts low, middle, high;
+};
+_Static_assert(MISS_EVENTS <= 24, "miss_counts is too small");
+
+/* Where an event's byte is: so placed that a shift and a mask widen eight of them. */
+static inline unsigned few_misses_lane(unsigned index)
 {
-    typedef uint64_t four __attribute__((vector_size(32), aligned(8), may_alias));
-    typedef uint32_t quad __attribute__((aligned(1), may_alias));
-    uint64_t kept = -(uint64_t)keep;
-    unsigned event = 0;
-#pragma GCC unroll 16
-    for (; event + 4 <= EVENT_COUNT; event += 4) {
-        four *sum = (four *)&costs->of[event], bytes = (four){0} + ((const quad *)more)[event / 4];
-        *sum = (*sum & kept) + (bytes >> (four){0, 8, 16, 24} & 0xff);
-    }
-    for (; event < EVENT_COUNT; event++)
-        costs->of[event] = (costs->of[event] & kept) + (*more)[event];
+    return index % 8 * 4 + index / 8;
+}
+
+static inline void miss_counts_add_few(struct miss_counts *counts, const few_misses *few)
+{
+    eight_counts lanes = (eight_counts)*few;
+    counts->low += lanes & 0xff;
+    counts->middle += lanes >> 8 & 0xff;
+    counts->high += lanes >> 16 & 0xff;
+}
+
+static inline void costs_add_miss_counts(struct costs *costs, const struct miss_counts *counts)
+{
+    const eight_counts parts[] = {counts->low, counts->middle, counts->high};
+    for (unsigned i = 0; i < MISS_EVENTS; i++)
+        costs->of[FIRST_MISS_EVENT + i] += parts[i / 8][i % 8];
 }

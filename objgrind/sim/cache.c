@@ -78,6 +78,52 @@ AVX2_CODE static inline bool promote_avx2(uint32_t *set, uint32_t ways, uint32_t
     return equal;
 }
 
+/* The usual case, in vectors: no access has dropped out, and each has one near line. */
+ALWAYS_INLINE bool list_simple_lines(const struct cache *cache, struct descent *descent)
+{
+    typedef uint64_t words __attribute__((vector_size(32), aligned(8), may_alias));
+    typedef uint32_t keys __attribute__((vector_size(16), aligned(4), may_alias));
+    size_t count = descent->pending_count;
+    if (descent->pending[count - 1] != count - 1)
+        return false;
+    memset(descent->accesses + count, 0, sizeof(words));
+    words odd = {0};
+    unsigned shift = cache->keys.shift;
+    for (size_t i = 0; i < count; i += 4) {
+        words access = *(words *)&descent->accesses[i], address = access & data_address(~0ULL);
+        words last = address + (access >> DATA_TAG_SHIFT) % ACCESS_MAX_BYTES;
+        odd |= (address >> shift) % FAR_KEYS ^ last >> shift;
+        *(keys *)&descent->keys[i] = __builtin_convertvector(address >> shift, keys);
+    }
+    return !(odd[0] | odd[1] | odd[2] | odd[3]);
+}
+
+/* The same case. */
+ALWAYS_INLINE void list_simple_misses(struct descent *descent, unsigned level)
+{
+    typedef uint16_t halves __attribute__((vector_size(32), aligned(2), may_alias));
+    enum {
+        HALVES = sizeof(halves) / sizeof(uint16_t)
+    };
+    size_t count = descent->pending_count;
+    *(halves *)&descent->hits[count] = (halves){0} + 1;
+    halves hits = {0};
+    for (size_t i = 0; i < count; i += HALVES) {
+        halves hit = *(halves *)&descent->hits[i];
+        halves class = (*(halves *)&descent->verdicts[i] + MISS_COLD) & (hit - 1);
+        *(halves *)&descent->outcomes[i] |= class << level * OUTCOME_LEVEL_BITS;
+        hits += hit;
+    }
+    size_t missed = round_up(count, HALVES);
+    for (unsigned i = 0; i < HALVES; i++)
+        missed -= hits[i];
+    descent->pending_count = missed;
+    for (size_t i = 0, next = 0; missed < count && next < missed; i++) {
+        descent->pending[next] = i;
+        next += 1 - descent->hits[i];
+    }
+}
+
 /* Gives the number of lines. Short loops, each with one job, run twice as fast as one long one. */
 ALWAYS_INLINE size_t list_lines(struct cache *cache, struct descent *descent)
 {
@@ -140,10 +186,14 @@ ALWAYS_INLINE void list_misses(struct descent *descent, size_t count, unsigned l
 ALWAYS_INLINE void run(struct cache *cache, unsigned level, struct descent *descent,
                        promote_function *promote, uint32_t stride)
 {
-    size_t count = list_lines(cache, descent);
+    bool is_simple = list_simple_lines(cache, descent);
+    size_t count = is_simple ? descent->pending_count : list_lines(cache, descent);
     find_hits(cache, descent, count, promote, stride);
     shadow_run(&cache->shadow, descent->keys, count, descent->verdicts);
-    list_misses(descent, count, level);
+    if (is_simple)
+        list_simple_misses(descent, level);
+    else
+        list_misses(descent, count, level);
 }
 
 PORTABLE_VARIANT static void run_portable(struct cache *cache, unsigned level,
@@ -162,6 +212,8 @@ AVX2_VARIANT static void run_avx2(struct cache *cache, unsigned level, struct de
 
 void cache_run(struct cache *cache, unsigned level, struct descent *descent)
 {
+    if (!descent->pending_count)
+        return;
     if (cache->use_avx2 && cache->ways <= 2 * LANES)
         run_avx2(cache, level, descent);
     else

@@ -11,7 +11,7 @@ enum {
 
 /* Accesses on their way down from the first level. */
 struct descent {
-    uint64_t accesses[DESCENT_CAPACITY]; /* Data words, even for instructions */
+    uint64_t accesses[DESCENT_CAPACITY + 4]; /* Data words, even for instructions */
     outcome_t outcomes[DESCENT_CAPACITY];
     uint16_t pending[DESCENT_CAPACITY + 1]; /* Those that every level so far has missed */
     size_t pending_count;

@@ -121,6 +121,7 @@ static void simulate(struct caches *caches, const uint64_t *words, size_t count,
 {
     static struct miss misses[MAX_MISSES_PER_WORD * MOST_WORDS + 1];
     static struct descent descent;
+    size_t origins[MOST_WORDS];
     const struct miss *end = first_level_run(caches->first, words, 0, count, misses);
     memset(results, 0, count * sizeof(*results));
     descent = (struct descent){0};
@@ -129,14 +130,17 @@ static void simulate(struct caches *caches, const uint64_t *words, size_t count,
             results[miss->word] |= 1U << miss->part;
             continue;
         }
-        descent.accesses[miss->word] = words[miss->word];
-        descent.outcomes[miss->word] += miss->outcome;
-        descent.pending[descent.pending_count++] = miss->word;
+        size_t at = descent.pending_count++;
+        descent.accesses[at] = words[miss->word];
+        descent.outcomes[at] = miss->outcome;
+        descent.pending[at] = at;
+        origins[at] = miss->word;
     }
+    size_t miss_count = descent.pending_count;
     cache_run(&caches->lower[0], 1, &descent);
     cache_run(&caches->lower[1], 2, &descent);
-    for (size_t i = 0; i < count; i++)
-        results[i] |= descent.outcomes[i];
+    for (size_t i = 0; i < miss_count; i++)
+        results[origins[i]] += descent.outcomes[i];
 }
 
 static unsigned naive_fetch(struct naive_cache *cache, uint64_t start, uint64_t end)
@@ -160,7 +164,8 @@ static void compare_list(struct caches *caches, uint64_t *seed, struct walk *wal
             words[i] = fetch_word(random_below(seed, MAX_SEGMENTS), address, end, i % 5);
             wanted[i] = naive_fetch(&caches->naive[CACHE_I1], address, end);
         } else {
-            unsigned bytes = 1 << random_below(seed, 6);
+            /* Lists with no access across two lines take a path of their own. */
+            unsigned bytes = count % 2 ? 1 : 1 << random_below(seed, 6);
             words[i] = data_word(address, bytes, i % 2 ? DATA_TAG_WRITE | DATA_TAG_MODIFIES : 0);
             wanted[i] = naive_descend(caches->naive, address, bytes - 1);
         }

@@ -26,3 +26,4 @@ dist_example_DATA = docs/examples/pipeline.c docs/examples/pipeline.rules
 unit_sources += tests/unit/monitor.c
 system_tests += tests/system/monitor.sh
 EXTRA_DIST += tests/fixtures/version1.frames
+dist_doc_DATA += docs/monitor.md docs/monitor-protocol.md

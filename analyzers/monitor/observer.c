@@ -7,6 +7,9 @@
  */
 #define MEMORY_WHILE_SHARED (1 << 20)
 
+/* A clock that leaps more frames than this gives one frame, rather than all of them alike. */
+#define LONGEST_CATCH_UP 1000
+
 const char *const tap_kind_names[] = {"edge", "queue", "block", NULL};
 
 static int64_t floor_to(int64_t time, int64_t unit)
@@ -292,6 +295,8 @@ static void close_frame(struct observer *observer, int64_t now)
 {
     const struct setup *setup = observer->setup;
     struct frame frame = {observer, observer->frame_end, false};
+    if (setup->bandwidth && (now - frame.end) / observer->frame_length > LONGEST_CATCH_UP)
+        frame.end = floor_to(now, observer->frame_length);
     size_t before = observer->messages.count;
     put_frame(&frame);
     double bytes = observer->messages.count - before;

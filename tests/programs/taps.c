@@ -29,7 +29,6 @@ static void *use_queue(void *unused)
         pthread_mutex_lock(&lock);
         objgrind_queue_push(queue);
         objgrind_queue_pop(queue);
-        __builtin_ia32_lfence();
         pthread_mutex_unlock(&lock);
     }
     return unused;

@@ -1,9 +1,8 @@
 #include "objgrind/engine/collector.h"
 
 #include "objgrind/engine/curves.h"
-#include "objgrind/engine/timeline.h"
-
 #include "objgrind/engine/detail.h"
+#include "objgrind/engine/timeline.h"
 
 static const struct collector *const collectors[] = {
     &detail_collector,

@@ -52,6 +52,7 @@ void objgrind_clock_receive(int64_t stamp);
 
 /* For the functions below. */
 void objgrind_tap_record(objgrind_tap tap, int64_t value);
+void objgrind_queue_record(objgrind_tap tap);
 void objgrind_block_record(objgrind_block block, enum objgrind_state state);
 
 /* An item passes, with a value such as its size. */
@@ -69,12 +70,14 @@ static __inline__ void objgrind_tap_event(objgrind_tap tap)
 /* Call it before the consumer can see the item. */
 static __inline__ void objgrind_queue_push(objgrind_queue queue)
 {
-    objgrind_tap_event(queue.push);
+    if (__builtin_expect(queue.push.id != 0, 0))
+        objgrind_queue_record(queue.push);
 }
 
 static __inline__ void objgrind_queue_pop(objgrind_queue queue)
 {
-    objgrind_tap_event(queue.pop);
+    if (__builtin_expect(queue.pop.id != 0, 0))
+        objgrind_queue_record(queue.pop);
 }
 
 /* The calling thread's state. A block may have many threads. */

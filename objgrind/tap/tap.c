@@ -232,6 +232,16 @@ void objgrind_tap_record(objgrind_tap tap, int64_t value)
         record_slowly(tap.id, value);
 }
 
+/*
+ * Without the fence the clock may be read before the load that found the item or the room, and a
+ * lock-free queue then seems to hold -1 items, or one too many, in about 1 event of 6,000.
+ */
+void objgrind_queue_record(objgrind_tap tap)
+{
+    _mm_lfence();
+    objgrind_tap_record(tap, 0);
+}
+
 void objgrind_block_record(objgrind_block block, enum objgrind_state state)
 {
     if (!thread.id)

@@ -26,6 +26,7 @@ measure() {
 }
 
 echo "With no monitor: $(./taps 1000000000 1000000) ns an event"
+echo "On a queue: $(objgrind monitor -o out.json -- ./taps 500000) ns an event"
 (($#)) || set -- local:10:10 local:100:10 global:10:6 global:100:6
 printf '%-7s %10s %9s %9s %-10s %7s %11s %7s\n' Rule Events M/second Dropped Verdict 'Tap ns' 'Checking ns' MiB
 for case; do

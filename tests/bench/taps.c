@@ -1,4 +1,8 @@
-/* taps EVENTS MILLIONS_A_SECOND [split]: taps at a steady rate, and prints the cost of an event. */
+/*
+ * Prints the cost of an event.
+ *   taps EVENTS MILLIONS_A_SECOND [split]   on two edges at a steady rate, in one process or two
+ *   taps EVENTS                             on a queue, in one burst
+ */
 #include <objgrind_tap.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,9 +39,25 @@ static double tap_in_bursts(objgrind_tap first, objgrind_tap second, long events
     return used;
 }
 
+static double use_queue(long events)
+{
+    objgrind_queue queue = objgrind_queue_open("Q");
+    double before = seconds(CLOCK_THREAD_CPUTIME_ID);
+    for (long i = 0; i < events / 2; i++) {
+        objgrind_queue_push(queue);
+        objgrind_queue_pop(queue);
+    }
+    return seconds(CLOCK_THREAD_CPUTIME_ID) - before;
+}
+
 int main(int argc, char **argv)
 {
     long events = atol(argv[1]);
+    if (argc == 2) {
+        use_queue(events); /* Touches the ring's pages */
+        usleep(200000);
+        return printf("%.1f\n", 1e9 * use_queue(events) / events) < 0;
+    }
     double rate = atof(argv[2]) * 1e6;
     objgrind_tap in = objgrind_tap_open("In"), out = objgrind_tap_open("Out");
     if (argc > 3) {

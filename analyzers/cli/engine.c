@@ -9,7 +9,7 @@
 
 #include "analyzers/cli/command.h"
 #include "analyzers/cli/result_files.h"
-#include "analyzers/monitor/simulated.h"
+#include "analyzers/cli/simulated_agent.h"
 #include "analyzers/summary/brief.h"
 #include "objgrind/replay/recording.h"
 #include "objgrind/stream/receiver.h"

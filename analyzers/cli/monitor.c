@@ -5,13 +5,13 @@
 
 #include "analyzers/cli/command.h"
 #include "analyzers/cli/common.h"
+#include "analyzers/cli/simulated_agent.h"
 #include "analyzers/cli/valgrind.h"
 #include "analyzers/monitor/monitor_report.h"
 #include "analyzers/monitor/network.h"
 #include "analyzers/monitor/observer.h"
 #include "analyzers/monitor/recorded.h"
 #include "analyzers/monitor/server.h"
-#include "analyzers/monitor/simulated.h"
 #include "analyzers/monitor/verdict.h"
 #include "objgrind/base/output_file.h"
 
@@ -124,7 +124,7 @@ static struct error *set_frame(struct request *request, int64_t usual, int64_t s
     double one = pow(10, setup->language.decimals);
     const char *rest = request->frame;
     double length = rest ? scan_number(&rest) * one : usual;
-    if (rest && (*rest || !(length < NEVER / 4)))
+    if (rest && (*rest || !(4 * length < NEVER)))
         return error_new("--frame: '%s' is not a length of time such as 100ms", request->frame);
     if (length < shortest)
         return error_new("--frame must be at least %.15g%s", shortest / one,

@@ -16,11 +16,11 @@ libobjgrind_a_SOURCES += \
 	%D%/series_tables.c \
 	%D%/server.c %D%/server.h \
 	%D%/setup.c %D%/setup.h \
-	%D%/simulated.c %D%/simulated.h \
 	%D%/uplink.c %D%/uplink.h \
 	%D%/verdict.c %D%/verdict.h \
 	%D%/watch.c %D%/watch.h
-bin_objgrind_SOURCES += analyzers/cli/monitor.c
+bin_objgrind_SOURCES += analyzers/cli/monitor.c \
+	analyzers/cli/simulated_agent.c analyzers/cli/simulated_agent.h
 exampledir = $(docdir)/examples
 dist_example_DATA = docs/examples/pipeline.c docs/examples/pipeline.rules
 unit_sources += tests/unit/monitor.c

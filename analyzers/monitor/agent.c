@@ -183,7 +183,7 @@ static void drain(struct agent *agent, bool has_ended)
 }
 
 /* Times the program's own code for a tap, on a ring that nobody reads. */
-static double time_of_one_tap(bool uses_tsc)
+static double time_of_one_tap(bool uses_tsc, bool is_ordered)
 {
     enum {
         SLOTS = 1024
@@ -194,12 +194,22 @@ static double time_of_one_tap(bool uses_tsc)
         struct ring ring = {0};
         struct ring_writer writer = {&ring, slots, SLOTS - 1, 0, uses_tsc};
         int64_t start = monotonic_ns();
-        while (ring_write(&writer, 1, 0))
+        while (ring_write(&writer, 1, 0, is_ordered))
             continue;
         int64_t time = monotonic_ns() - start;
         best = min(best, time);
     }
     return (double)best / SLOTS;
+}
+
+static double time_in_taps(const struct agent *agent)
+{
+    double each[] = {time_of_one_tap(agent->rings->uses_tsc, false),
+                     time_of_one_tap(agent->rings->uses_tsc, true)};
+    double time = 0;
+    vector_for_each (tap, &agent->uplink.observer.taps)
+        time += (*tap)->count * each[(*tap)->kind == TAP_QUEUE || (*tap)->queue];
+    return time;
 }
 
 static int receive_file(int socket)
@@ -256,8 +266,7 @@ static struct error *follow(struct agent *agent, int from_program)
         has_ended = poll(&(struct pollfd){process, POLLIN, 0}, 1, sleep) > 0;
     }
     drain(agent, true);
-    uplink_finish(&agent->uplink, time_of(agent, agent->now.ticks),
-                  time_of_one_tap(agent->rings->uses_tsc));
+    uplink_finish(&agent->uplink, time_of(agent, agent->now.ticks), time_in_taps(agent));
     return NULL;
 }
 

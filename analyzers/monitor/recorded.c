@@ -58,7 +58,13 @@ static struct error *read_number(struct recorded *recorded, const struct spreads
         return NULL;
     if (!parse_decimal(text + (*text == '-'), row->separator, billionths)) {
         uint64_t count;
-        TRY(spreadsheet_count(row, column, &count));
+        struct error *error = spreadsheet_count(row, column, &count);
+        if (error) {
+            error_free(error);
+            return error_new(
+                "%s: '%s' is not a plain number such as 1250.5, with no mark between thousands",
+                columns[column].name, text);
+        }
         *billionths = (__int128)count * BILLION;
     }
     for (int64_t fraction = *billionths % BILLION;

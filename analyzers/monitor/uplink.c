@@ -134,8 +134,8 @@ void uplink_finish(struct uplink *uplink, int64_t time, double tap_time)
     buffer_printf(&observer->messages,
                   "cost\t%" PRIu64 "\t%.0f\t%" PRId64 "\t%" PRIu64 "\t%" PRIu64 "\nend\t%" PRId64
                   "\n",
-                  observer->events, tap_time * observer->events, cpu_time_used(),
-                  uplink->frame_bytes, uplink->event_bytes, time);
+                  observer->events, tap_time, cpu_time_used(), uplink->frame_bytes,
+                  uplink->event_bytes, time);
     flush(uplink);
 }
 

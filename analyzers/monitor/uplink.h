@@ -27,7 +27,7 @@ void uplink_lose(struct uplink *uplink, struct tap *tap, uint64_t count, int64_t
 /* No event before `time` is still to come. True if that was told to the monitor, as it is at times.
  */
 bool uplink_advance(struct uplink *uplink, int64_t time);
-/* `tap_time` is what one event cost the program, in nanoseconds. */
+/* `tap_time` is what the events cost the program, in nanoseconds. */
 void uplink_finish(struct uplink *uplink, int64_t time, double tap_time);
 
 /* Ends a connection that had no events. */

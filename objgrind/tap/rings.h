@@ -92,8 +92,19 @@ static inline uint64_t read_ticks(bool uses_tsc)
     return __builtin_expect(uses_tsc, 1) ? __rdtsc() : (uint64_t)monotonic_ns();
 }
 
+/*
+ * RDTSC may run before the load that found an item in a queue, or room. A lock-free queue then
+ * seems to hold -1 items, or one too many, in about 1 event of 6,000. RDTSCP waits for the load.
+ */
+static inline uint64_t read_ticks_in_order(bool uses_tsc)
+{
+    unsigned core;
+    return __builtin_expect(uses_tsc, 1) ? __rdtscp(&core) : (uint64_t)monotonic_ns();
+}
+
 /* False if the ring is full, or if this is a signal handler that interrupted a write. */
-static inline bool ring_write(struct ring_writer *writer, uint32_t tap, int64_t value)
+static inline bool ring_write(struct ring_writer *writer, uint32_t tap, int64_t value,
+                              bool is_ordered)
 {
     struct ring *ring = writer->ring;
     uint64_t progress = atomic_load_explicit(&ring->progress, memory_order_relaxed);
@@ -107,9 +118,11 @@ static inline bool ring_write(struct ring_writer *writer, uint32_t tap, int64_t 
         writer->room_until =
             atomic_load_explicit(&ring->read, memory_order_acquire) + writer->mask + 1;
     bool has_room = written < writer->room_until;
-    if (has_room)
-        writer->slots[written & writer->mask] =
-            (struct slot){read_ticks(writer->uses_tsc) << TAP_BITS | tap, value};
+    if (has_room) {
+        struct slot *slot = &writer->slots[written & writer->mask];
+        uint64_t ticks = (is_ordered ? read_ticks_in_order : read_ticks)(writer->uses_tsc);
+        *slot = (struct slot){ticks << TAP_BITS | tap, value};
+    }
     atomic_store_explicit(&ring->progress, progress + (has_room ? 2 : 0), memory_order_release);
     return has_room;
 }

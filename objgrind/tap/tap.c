@@ -217,7 +217,7 @@ __attribute__((noinline)) static void record_slowly(uint32_t id, int64_t value)
         attach_thread();
     if (process.is_simulated)
         OBJGRIND_REQUEST(TAP, id, value, 0);
-    if (!process.rings || (thread.writer.ring && ring_write(&thread.writer, id, value)))
+    if (!process.rings || (thread.writer.ring && ring_write(&thread.writer, id, value, true)))
         return;
     struct tap_loss *loss = &process.rings->losses[id];
     if (!loss->first_ticks)
@@ -228,18 +228,14 @@ __attribute__((noinline)) static void record_slowly(uint32_t id, int64_t value)
 
 void objgrind_tap_record(objgrind_tap tap, int64_t value)
 {
-    if (!thread.writer.ring || !ring_write(&thread.writer, tap.id, value))
+    if (!thread.writer.ring || !ring_write(&thread.writer, tap.id, value, false))
         record_slowly(tap.id, value);
 }
 
-/*
- * Without the fence the clock may be read before the load that found the item or the room, and a
- * lock-free queue then seems to hold -1 items, or one too many, in about 1 event of 6,000.
- */
 void objgrind_queue_record(objgrind_tap tap)
 {
-    _mm_lfence();
-    objgrind_tap_record(tap, 0);
+    if (!thread.writer.ring || !ring_write(&thread.writer, tap.id, 0, true))
+        record_slowly(tap.id, 0);
 }
 
 void objgrind_block_record(objgrind_block block, enum objgrind_state state)

@@ -266,6 +266,30 @@ TEST(syntax_errors_give_their_column)
         assert_error(setup_add_rule(&setup, cases[i][0]), cases[i][1]);
 }
 
+TEST(the_simplest_agent_has_its_rules_checked)
+{
+    CLEANUP(setup_deinit) struct setup setup;
+    setup_init(&setup);
+    assert_ok(setup_add_rule(&setup, "t(A[i+1]) - t(A[i]) <= 25"));
+    CLEANUP(journal_deinit) struct journal journal = {.results.setup = &setup};
+    CLEANUP(hub_deinit) struct hub hub;
+    hub_init(&hub, &journal);
+    struct peer *peer = hub_add_peer(&hub);
+    const int64_t events[] = {7, 10, 0, NO_LENGTH, 7, 30, 0, NO_LENGTH, 7, 60, 0, NO_LENGTH};
+    buffer_printf(&peer->input,
+                  PROTOCOL_NAME "\t1\nagent\tfpga\t0\ntap\tA\t7\tedge\nstart\t10\nevents\t3\n");
+    buffer_append(&peer->input, events, sizeof(events));
+    buffer_printf(&peer->input, "end\t60\n");
+    assert_ok(hub_read(&hub, peer));
+    hub_close_peer(&hub, peer, "closed");
+    hub_finish(&hub, 0);
+    struct judgement judgement = judge_rule(&journal.results, setup.questions.items[0]);
+    ck_assert_ptr_null(judgement.doubt);
+    ck_assert_int_eq(judgement.answers->checked, 2);
+    ck_assert_int_eq(judgement.answers->violations, 1);
+    ck_assert_int_eq(judgement.answers->earliest.items[0].index, 1);
+}
+
 TEST(an_agent_that_breaks_the_protocol_is_refused)
 {
     static const char *const cases[][2] = {

@@ -1,4 +1,4 @@
-#include "analyzers/monitor/simulated.h"
+#include "analyzers/cli/simulated_agent.h"
 
 #include <inttypes.h>
 #include <unistd.h>

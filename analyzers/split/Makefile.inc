@@ -7,3 +7,4 @@ libobjgrind_a_SOURCES += \
 	%D%/structs.c %D%/structs.h
 bin_objgrind_SOURCES += analyzers/cli/split.c
 system_tests += tests/system/split.sh
+dist_doc_DATA += docs/structs.md

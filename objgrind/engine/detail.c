@@ -32,8 +32,7 @@ static void free_counts(struct detail_counts *counts)
     vector_free(&counts->probes);
     vector_free(&counts->field_counts);
     vector_free(&counts->evictions);
-    index_map_deinit(&counts->site_probes);
-    index_map_deinit(&counts->instruction_probes);
+    index_map_deinit(&counts->probe_numbers);
     index_map_deinit(&counts->field_numbers);
     index_map_deinit(&counts->eviction_numbers);
     arena_deinit(&counts->arena);
@@ -66,14 +65,13 @@ static void zero(void *state)
 }
 
 /* Valgrind unrolls loops, so one instruction may have many sites. They share a probe. */
-static uint32_t find_shared_probe(struct detail *detail, uint32_t site,
-                                  const struct seen_access *access)
+static uint32_t find_probe(struct detail *detail, uint32_t site, const struct seen_access *access)
 {
     struct detail_counts *counts = &detail->counts;
     struct code_place place = detail_place_of(detail, site);
     uint64_t key = hash_mix(hash_mix(key_pair(place.module, access->object), 0), place.address);
-    uint32_t number = index_map_intern(&counts->instruction_probes,
-                                       key + data_is_write(access->word), counts->probes.count);
+    uint32_t number = index_map_intern(&counts->probe_numbers, key + data_is_write(access->word),
+                                       counts->probes.count);
     if (number < counts->probes.count)
         return number;
     detail->bursts.spent += PROBE_WORDS;
@@ -88,13 +86,11 @@ static uint32_t find_shared_probe(struct detail *detail, uint32_t site,
 
 static uint32_t probe_for(struct detail *detail, uint32_t site, const struct seen_access *access)
 {
+    struct recent_probe *recent = &detail->counts.recent[site % ARRAY_SIZE(detail->counts.recent)];
     uint64_t key = key_pair(access->object, site);
-    uint32_t number = index_map_get(&detail->counts.site_probes, key);
-    if (unlikely(number == NO_INDEX)) {
-        number = find_shared_probe(detail, site, access);
-        index_map_put(&detail->counts.site_probes, key, number);
-    }
-    return number;
+    if (unlikely(recent->key != key))
+        *recent = (struct recent_probe){key, find_probe(detail, site, access)};
+    return recent->probe;
 }
 
 /* A majority vote: a step that most accesses take is the one left standing. */
@@ -102,9 +98,9 @@ static void vote_on_stride(struct probe *probe, uint64_t address)
 {
     uint64_t step = llabs((int64_t)(address - probe->last_address));
     probe->last_address = address;
-    if (!probe->stride_votes)
-        probe->stride = step;
-    probe->stride_votes += step == probe->stride ? 1 : -1;
+    /* Without branches, which irregular accesses would mispredict. */
+    probe->stride ^= (probe->stride ^ step) & -(uint64_t)!probe->stride_votes;
+    probe->stride_votes += 2 * (uint64_t)(step == probe->stride) - 1;
 }
 
 static void take_access(struct detail *detail, uint32_t site, struct seen_access access,
@@ -133,7 +129,8 @@ NEVER_INLINE static void take_runs(void *state, const struct observed_runs *runs
     size_t word = runs->from;
     while (word < runs->to && (detail->is_exact || bursts_under_way(&detail->bursts))) {
         uint64_t fetch = runs->words[word];
-        bursts_note_run(&detail->bursts, fetch);
+        if (!detail->is_exact)
+            bursts_note_run(&detail->bursts, fetch);
         for (; miss < runs->misses_end && miss->word == word; miss++)
             detail_follow_fetch(detail, fetch, miss);
         word++;

@@ -52,7 +52,11 @@ struct detail_counts {
     VECTOR(struct probe) probes;
     VECTOR(struct field_counts) field_counts;
     VECTOR(struct eviction_count) evictions;
-    struct index_map site_probes, instruction_probes, field_numbers, eviction_numbers;
+    struct index_map probe_numbers, field_numbers, eviction_numbers;
+    struct recent_probe {
+        uint64_t key; /* Object and site */
+        uint32_t probe;
+    } recent[1024];
     struct arena arena;
 };
 
@@ -84,7 +88,7 @@ struct seen_access {
 static inline void count_access(struct seen_counts *seen, const struct seen_access *access)
 {
     seen->accesses++;
-    for (unsigned level = 0; level < OUTCOME_LEVELS; level++)
+    for (unsigned level = 0; access->outcome && level < OUTCOME_LEVELS; level++)
         seen->misses[level] += outcome_class(access->outcome, level) != NO_MISS;
 }
 

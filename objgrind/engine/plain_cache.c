@@ -1,5 +1,7 @@
 #include "objgrind/engine/plain_cache.h"
 
+#include <string.h>
+
 #include "objgrind/base/memory.h"
 
 static size_t storage_bytes(const struct plain_cache *cache)
@@ -39,15 +41,17 @@ static void note_evictor(struct plain_cache *cache, uint64_t line, uint32_t obje
 {
     /* Once twice the cache's lines have left after a line, its next miss is no conflict. */
     if (cache->evictors[0].count >= 2 * (size_t)cache->sets * cache->ways) {
-        index_map_deinit(&cache->evictors[1]);
+        struct index_map oldest = cache->evictors[1];
         cache->evictors[1] = cache->evictors[0];
-        cache->evictors[0] = (struct index_map){0};
+        cache->evictors[0] = (struct index_map){oldest.slots, 0, oldest.capacity};
+        if (oldest.slots)
+            memset(oldest.slots, 0, oldest.capacity * sizeof(*oldest.slots));
     }
     index_map_put(&cache->evictors[0], line, object);
 }
 
-struct plain_way *plain_cache_touch(struct plain_cache *cache, uint64_t line, uint32_t object,
-                                    bool *was_absent)
+struct plain_way *plain_cache_search(struct plain_cache *cache, uint64_t line, uint32_t object,
+                                     bool *was_absent)
 {
     size_t first = (size_t)plain_cache_set(cache, line) * cache->ways, slot = first;
     /* Neither search leaves early: a mispredicted branch costs more than the other ways. */
@@ -67,6 +71,7 @@ struct plain_way *plain_cache_touch(struct plain_cache *cache, uint64_t line, ui
         cache->contents[slot] = (struct plain_way){.object = object, .fetcher = NO_INDEX};
     }
     cache->stamps[slot] = ++cache->now;
+    *plain_cache_hint(cache, line) = slot;
     return &cache->contents[slot];
 }
 

@@ -9,6 +9,10 @@
 #include "objgrind/base/index_map.h"
 #include "objgrind/sim/geometry.h"
 
+enum {
+    PLAIN_HINT_BITS = 11
+};
+
 struct plain_way {
     uint64_t used_bytes; /* A bit for each 64th of the line, or for each byte of a shorter one */
     uint32_t object;
@@ -22,7 +26,8 @@ struct plain_cache {
     uint64_t *lines, *stamps;
     struct plain_way *contents;
     bool notes_evictors;
-    struct index_map evictors[2]; /* By line: the recent ones, and the generation before */
+    struct index_map evictors[2];         /* By line: the recent ones, and the generation before */
+    uint32_t hints[1 << PLAIN_HINT_BITS]; /* Where a line with this hash was last found */
 };
 
 /* A cache that is absent has no sets. */
@@ -35,9 +40,25 @@ static inline uint32_t plain_cache_set(const struct plain_cache *cache, uint64_t
     return cache->sets & (cache->sets - 1) ? line % cache->sets : line & (cache->sets - 1);
 }
 
+static inline uint32_t *plain_cache_hint(struct plain_cache *cache, uint64_t line)
+{
+    return &cache->hints[line * 0x9e3779b97f4a7c15ULL >> (64 - PLAIN_HINT_BITS)];
+}
+
+struct plain_way *plain_cache_search(struct plain_cache *cache, uint64_t line, uint32_t object,
+                                     bool *was_absent);
+
 /* Finds the line or fills it, and says which. */
-struct plain_way *plain_cache_touch(struct plain_cache *cache, uint64_t line, uint32_t object,
-                                    bool *was_absent);
+static inline struct plain_way *plain_cache_touch(struct plain_cache *cache, uint64_t line,
+                                                  uint32_t object, bool *was_absent)
+{
+    uint32_t slot = *plain_cache_hint(cache, line);
+    if (cache->lines[slot] != line || cache->stamps[slot] <= cache->emptied)
+        return plain_cache_search(cache, line, object, was_absent);
+    *was_absent = false;
+    cache->stamps[slot] = ++cache->now;
+    return &cache->contents[slot];
+}
 
 /* The object whose fill evicted the line. Else NO_INDEX, but never for a conflict miss. */
 uint32_t plain_cache_evictor(const struct plain_cache *cache, uint64_t line);

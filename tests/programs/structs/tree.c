@@ -14,6 +14,9 @@ static struct cold { long payload[8]; } *cold;
 #elif defined POINTER
 struct node { struct cold { long payload[8]; } *cold; long key; struct node *left, *right; };
 #define PAYLOAD(node) (node)->cold->payload
+#elif defined ADJACENT
+struct node { long key; struct node *left, *right; long payload[8]; };
+#define PAYLOAD(node) (node)->payload
 #else
 struct node { long key; long payload[8]; struct node *left, *right; };
 #define PAYLOAD(node) (node)->payload

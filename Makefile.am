@@ -32,6 +32,7 @@ include analyzers/summary/Makefile.inc
 include analyzers/conflicts/Makefile.inc
 include analyzers/split/Makefile.inc
 include analyzers/curve/Makefile.inc
+include analyzers/branches/Makefile.inc
 include analyzers/diff/Makefile.inc
 include analyzers/xfor/Makefile.inc
 include analyzers/monitor/Makefile.inc

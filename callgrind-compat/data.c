@@ -110,7 +110,7 @@ void callgrind_write_data(const struct profile *profile, FILE *stream)
         .inclusive = profile_costs_by_region(profile),
     };
     region_breakdown_init(&data.breakdown, profile);
-    writer_begin(&data.writer, profile, stream, true);
+    writer_begin(&data.writer, profile, stream, profile->events, true);
     name_objects(&data);
     name_regions(&data);
     nest_loops(&data);

@@ -80,14 +80,14 @@ struct node writer_function_node(struct writer *writer, uint32_t function)
 static void write_costs(struct writer *writer, const struct costs *costs)
 {
     FILE *stream = writer->stream;
-    event_set events = writer->profile->events;
     uint64_t score = profile_miss_score(writer->profile, costs);
     if (writer->leads_with_score) {
         putc_unlocked(' ', stream);
         put_decimal(stream, score);
     }
-    bool ends_with_score = score && !writer->leads_with_score;
-    put_costs(stream, costs, events, ' ', ends_with_score);
+    bool ends_with_score = (score || writer->pads_next) && !writer->leads_with_score;
+    put_costs(stream, costs, writer->events, ' ', ends_with_score || writer->pads_next);
+    writer->pads_next = false;
     if (ends_with_score) {
         putc_unlocked(' ', stream);
         put_decimal(stream, score);
@@ -99,22 +99,24 @@ static void write_events(struct writer *writer)
 {
     FILE *stream = writer->stream;
     fputs("event: " SCORE_NAME " : Weighted misses\n", stream);
-    event_set_for_each (event, writer->profile->events)
+    event_set_for_each (event, writer->events)
         fprintf(stream, "event: %s : %s\n", event_name(event), event_description(event));
     fputs(writer->leads_with_score ? "positions: line\nevents: " SCORE_NAME
                                    : "positions: line\nevents:",
           stream);
-    event_set_for_each (event, writer->profile->events)
+    event_set_for_each (event, writer->events)
         fprintf(stream, " %s", event_name(event));
     fputs(writer->leads_with_score ? "\n" : " " SCORE_NAME "\n", stream);
 }
 
 /* KCachegrind insists on this order. */
 void writer_begin(struct writer *writer, const struct profile *profile, FILE *stream,
-                  bool leads_with_score)
+                  event_set events, bool leads_with_score)
 {
     *writer = (struct writer){.profile = profile,
                               .stream = stream,
+                              .events = events,
+                              .padded_file = NO_INDEX,
                               .leads_with_score = leads_with_score,
                               .totals = profile_totals(profile)};
     fputs("# callgrind format\nversion: 1\ncreator: " PACKAGE_STRING "\n", stream);
@@ -164,6 +166,10 @@ static void move_to_file(struct writer *writer, const char *path)
 void writer_self_cost(struct writer *writer, struct source_position at, const struct costs *costs)
 {
     move_to_file(writer, at.file);
+    /* callgrind_annotate warns unless some line of the source has every column. */
+    writer->pads_next = at.line && writer->file != writer->padded_file;
+    if (writer->pads_next)
+        writer->padded_file = writer->file;
     put_decimal(writer->stream, at.line);
     write_costs(writer, costs);
 }
@@ -187,4 +193,18 @@ void writer_call(struct writer *writer, struct source_position at, const struct 
     putc_unlocked('\n', writer->stream);
     put_decimal(writer->stream, at.line);
     write_costs(writer, inclusive);
+}
+
+void writer_jump(struct writer *writer, struct source_position at, struct source_position target,
+                 uint64_t taken, uint64_t executed)
+{
+    move_to_file(writer, at.file);
+    uint32_t file = target.file ? name_index(writer, &writer->files, target.file) : writer->file;
+    if (file != writer->file)
+        write_name(writer, "jfi=", &writer->files, file);
+    if (executed)
+        fprintf(writer->stream, "jcnd=%" PRIu64 "/%" PRIu64, taken, executed);
+    else
+        fprintf(writer->stream, "jump=%" PRIu64, taken);
+    fprintf(writer->stream, " %u\n%u 0\n", target.line, at.line);
 }

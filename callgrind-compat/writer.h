@@ -21,16 +21,19 @@ struct node {
 struct writer {
     const struct profile *profile;
     FILE *stream;
+    event_set events;
     bool leads_with_score; /* Viewers sort by the first column */
     struct name_space groups, files, functions;
     uint32_t group, file; /* Those in force */
+    uint32_t padded_file; /* The last to have had a line with all its zeros */
+    bool pads_next;
     struct costs totals;
     struct arena arena;
 };
 
 /* Writes the header. */
 void writer_begin(struct writer *writer, const struct profile *profile, FILE *stream,
-                  bool leads_with_score);
+                  event_set events, bool leads_with_score);
 /* Writes the totals, and frees the writer. */
 void writer_end(struct writer *writer);
 
@@ -44,3 +47,6 @@ void writer_enter(struct writer *writer, const struct node *node);
 void writer_self_cost(struct writer *writer, struct source_position at, const struct costs *costs);
 void writer_call(struct writer *writer, struct source_position at, const struct node *callee,
                  uint64_t calls, const struct costs *inclusive);
+/* Within the function. `executed` is 0 unless the jump is conditional. */
+void writer_jump(struct writer *writer, struct source_position at, struct source_position target,
+                 uint64_t taken, uint64_t executed);

@@ -10,6 +10,7 @@ libobjgrind_a_SOURCES += \
 	%D%/expression.c %D%/expression.h \
 	%D%/flow.c %D%/flow.h \
 	%D%/holders.c %D%/holders.h \
+	%D%/instructions.c %D%/instructions.h \
 	%D%/internal.h \
 	%D%/lines.c \
 	%D%/locals.c \

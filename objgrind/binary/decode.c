@@ -1,7 +1,7 @@
 /* What single instructions do to the flow of control. */
 #include "objgrind/binary/flow.h"
 
-static ZydisDecoder new_decoder(bool minimal)
+ZydisDecoder new_decoder(bool minimal)
 {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);

@@ -46,6 +46,7 @@ struct instruction {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
+ZydisDecoder new_decoder(bool minimal);
 bool decode_operands(const struct binary *binary, uint64_t address,
                      struct instruction *instruction);
 /* Bytes that are no instruction come back as a trap. */

@@ -2,6 +2,7 @@ libobjgrind_a_SOURCES += \
 	%D%/address_space.c %D%/address_space.h \
 	%D%/allocation_contexts.c \
 	%D%/allocation_sites.c %D%/allocation_sites.h \
+	%D%/blocks.c %D%/branches.c %D%/branches.h \
 	%D%/bursts.c %D%/bursts.h \
 	%D%/archive.c %D%/archive.h \
 	%D%/calls.c %D%/calls.h \

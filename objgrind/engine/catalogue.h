@@ -19,6 +19,10 @@ uint32_t catalogue_function(struct catalogue *catalogue, uint32_t number);
 uint32_t catalogue_instruction(struct catalogue *catalogue, uint32_t function, uint64_t address);
 uint32_t catalogue_object(struct catalogue *catalogue, uint32_t number);
 
+/* The index of an instruction that has been entered, or NO_INDEX. */
+uint32_t catalogue_find_instruction(const struct catalogue *catalogue, uint32_t module,
+                                    uint64_t address);
+
 /* Adds the heap objects that nothing touched, which still take room, and makes names unique. */
 void catalogue_finish(struct catalogue *catalogue);
 

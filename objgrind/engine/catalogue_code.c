@@ -83,12 +83,23 @@ static uint32_t catalogue_loop(struct catalogue *catalogue, uint32_t function,
                         .source = catalogue_position(catalogue, loop->source)});
 }
 
+static uint64_t instruction_key(uint32_t module, uint64_t address)
+{
+    return (uint64_t)module << 48 ^ address;
+}
+
+uint32_t catalogue_find_instruction(const struct catalogue *catalogue, uint32_t module,
+                                    uint64_t address)
+{
+    return index_map_get(&catalogue->instructions, instruction_key(module, address));
+}
+
 uint32_t catalogue_instruction(struct catalogue *catalogue, uint32_t function, uint64_t address)
 {
     struct profile *profile = catalogue->profile;
     struct modules *modules = &catalogue->space->modules;
     uint32_t module = modules->functions.items[function].module;
-    uint32_t index = index_map_intern(&catalogue->instructions, (uint64_t)module << 48 ^ address,
+    uint32_t index = index_map_intern(&catalogue->instructions, instruction_key(module, address),
                                       profile->instructions.count);
     if (index < profile->instructions.count)
         return index;

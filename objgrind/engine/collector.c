@@ -1,5 +1,6 @@
 #include "objgrind/engine/collector.h"
 
+#include "objgrind/engine/branches.h"
 #include "objgrind/engine/curves.h"
 #include "objgrind/engine/detail.h"
 #include "objgrind/engine/timeline.h"
@@ -9,6 +10,7 @@ static const struct collector *const collectors[] = {
     &burst_collector,
     &curve_collector,
     &timeline_collector,
+    &branch_collector,
     NULL,
 };
 

@@ -1,5 +1,6 @@
 #include "objgrind/engine/export.h"
 
+#include "objgrind/binary/instructions.h"
 #include "objgrind/engine/catalogue.h"
 #include "objgrind/engine/outcome_costs.h"
 #include "objgrind/engine/preparation.h"
@@ -14,6 +15,7 @@ struct piece {
 struct instruction_pieces {
     uint64_t executions;
     uint32_t first;
+    enum instruction_kind kind;
 };
 
 struct export
@@ -27,11 +29,15 @@ struct export
 static uint32_t instruction_at(struct export *export, uint32_t segment, unsigned instruction)
 {
     const struct code *code = &export->ledger->code;
-    uint32_t index =
-        catalogue_instruction(&export->catalogue, code->details.items[segment].function,
-                              code_place_of(code, segment, instruction).address);
-    if (index == export->instructions.count)
-        vector_push(&export->instructions, {0, NO_INDEX});
+    struct code_place place = code_place_of(code, segment, instruction);
+    uint32_t index = catalogue_instruction(&export->catalogue,
+                                           code->details.items[segment].function, place.address);
+    if (index == export->instructions.count) {
+        enum instruction_kind kind =
+            binary_instruction_kind(modules_binary(code->modules, place.module), place.address,
+                                    segment_at(code->segments, segment)->lengths[instruction]);
+        vector_push(&export->instructions, {0, NO_INDEX, kind});
+    }
     return index;
 }
 
@@ -99,6 +105,17 @@ static int by_object(const void *left, const void *right)
                           ((const struct piece *)right)->object);
 }
 
+static void set_executions(struct costs *costs, enum instruction_kind kind, uint64_t executions)
+{
+    costs->of[EVENT_IR] = executions;
+    if (kind == INSTRUCTION_CONDITIONAL)
+        costs->of[EVENT_BC] = executions;
+    else if (kind == INSTRUCTION_INDIRECT_JUMP || kind == INSTRUCTION_INDIRECT_CALL)
+        costs->of[EVENT_BI] = executions;
+    else if (kind == INSTRUCTION_VECTOR)
+        costs->of[EVENT_VEC] = executions;
+}
+
 static void write_costs(struct export *export)
 {
     struct profile *profile = export->catalogue.profile;
@@ -117,7 +134,7 @@ static void write_costs(struct export *export)
             costs.of[EVENT_IR + piece->role] += piece->outcome ? 0 : piece->count;
             if (piece < vector_last(&own) && piece[1].object == piece->object)
                 continue;
-            costs.of[EVENT_IR] = piece->object == NO_INDEX ? entry->executions : 0;
+            set_executions(&costs, entry->kind, piece->object == NO_INDEX ? entry->executions : 0);
             vector_push(&profile->costs,
                         {instruction, piece->object, profile_store_counts(profile, &costs)});
             costs = (struct costs){0};
@@ -156,6 +173,7 @@ void export_ledger(struct ledger *ledger, struct profile *profile)
 {
     struct export export = {.ledger = ledger,
                             .catalogue = {.space = &ledger->space, .profile = profile}};
+    profile->events |= event_bit(EVENT_BC) | event_bit(EVENT_BI) | event_bit(EVENT_VEC);
     charges_sweep(&ledger->charges);
     calls_sweep(&ledger->calls);
     prepare_modules(&ledger->code);

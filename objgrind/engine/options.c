@@ -61,6 +61,10 @@ static struct error *parse_value(struct engine_options *options, const char *nam
         return parse_tracing(options, value);
     if (strcmp(name, "detail") == 0)
         return parse_flag(value, "yes", &options->detail);
+    if (strcmp(name, "branch-sim") == 0)
+        return parse_flag(value, "yes", &options->simulate_branches);
+    if (strcmp(name, "collect-jumps") == 0)
+        return parse_flag(value, "yes", &options->collect_jumps);
     if (strcmp(name, "instr-atstart") == 0)
         return parse_flag(value, "no", &options->skip_simulating_at_start);
     if (strcmp(name, "collect-atstart") == 0) {

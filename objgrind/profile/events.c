@@ -32,6 +32,11 @@ static const struct {
     [EVENT_DLCAP] = {"DLcap", "LL capacity misses"},
     [EVENT_DLCONF] = {"DLconf", "LL conflict misses"},
     [EVENT_DLCOH] = {"DLcoh", "LL coherence misses"},
+    [EVENT_BC] = {"Bc", "Conditional branches"},
+    [EVENT_BCM] = {"Bcm", "Conditional branches mispredicted"},
+    [EVENT_BI] = {"Bi", "Indirect branches"},
+    [EVENT_BIM] = {"Bim", "Indirect branches mispredicted"},
+    [EVENT_VEC] = {"Vec", "Vector instructions"},
 };
 
 const char *event_name(enum event event)
@@ -58,9 +63,17 @@ const char *level_name(unsigned level)
     return names[level];
 }
 
+static const event_set kind_events =
+    1ULL << EVENT_BC | 1ULL << EVENT_BCM | 1ULL << EVENT_BI | 1ULL << EVENT_BIM | 1ULL << EVENT_VEC;
+
+event_set self_only_events(void)
+{
+    return kind_events;
+}
+
 event_set fetch_events(void)
 {
-    event_set set = event_bit(EVENT_IR);
+    event_set set = kind_events | event_bit(EVENT_IR);
     for (unsigned level = 0; level < EVENT_LEVELS; level++)
         set |= event_bit(event_at_level(EVENT_I1MR, level));
     return set;

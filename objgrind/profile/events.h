@@ -30,6 +30,11 @@ enum event {
     EVENT_DLCAP,
     EVENT_DLCONF,
     EVENT_DLCOH,
+    EVENT_BC,
+    EVENT_BCM,
+    EVENT_BI,
+    EVENT_BIM,
+    EVENT_VEC,
     EVENT_COUNT,
 };
 
@@ -100,8 +105,10 @@ const char *event_description(enum event event);
 enum event event_by_name(const char *name);
 /* "L1", "L2" or "LL". */
 const char *level_name(unsigned level);
-/* The events of instruction fetch, which belong to no object. */
+/* The events of instructions themselves, which belong to no object. */
 event_set fetch_events(void);
+/* The events that a call has no inclusive count of. */
+event_set self_only_events(void);
 event_set costs_nonzero(const struct costs *costs);
 
 /* Packed costs are the set of the events that are not zero, and then the count of each. */

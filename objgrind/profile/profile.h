@@ -112,6 +112,22 @@ struct profile_call {
     uint32_t counts;
 };
 
+/* How often one instruction jumped to another. Calls and returns are not jumps. */
+struct profile_jump {
+    uint32_t instruction, target;
+    uint64_t count;
+};
+
+/* As much of a basic block as comes from one source line. A function's are adjacent, in order. */
+struct profile_block {
+    uint32_t function;
+    uint32_t bytes;
+    uint64_t address; /* As in the ELF file */
+    uint64_t runs;
+    struct source_position source;
+    bool continues; /* The same block as the row before */
+};
+
 /* In a merged profile: how one measure of one object varies over the ranks. */
 struct profile_spread {
     uint32_t object;
@@ -140,6 +156,8 @@ struct profile {
     VECTOR(struct profile_allocation_frame) allocation_frames;
     VECTOR(struct profile_cost) costs;
     VECTOR(struct profile_call) calls;
+    VECTOR(struct profile_jump) jumps;
+    VECTOR(struct profile_block) blocks;
     VECTOR(struct profile_spread) spreads;
     VECTOR(struct profile_use) uses;
     VECTOR(struct profile_bar) distances, set_misses;

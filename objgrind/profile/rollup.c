@@ -134,6 +134,28 @@ struct site_text code_site(const struct profile *profile, uint32_t function, uin
     return site;
 }
 
+struct site_text place_site(const struct profile *profile, uint32_t function, uint64_t address,
+                            struct source_position position)
+{
+    return position.file ? source_site(position) : code_site(profile, function, address);
+}
+
+char *format_lines(const uint32_t *lines, size_t count)
+{
+    char *text;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    for (size_t first = 0, last = 0; first < count; first = ++last) {
+        while (last + 1 < count && lines[last + 1] <= lines[last] + 1)
+            last++;
+        fprintf(out, "%s%u", first ? ", " : "", lines[first]);
+        if (lines[last] > lines[first])
+            fprintf(out, "-%u", lines[last]);
+    }
+    fclose(out);
+    return text;
+}
+
 struct site_text region_site(const struct profile *profile, uint32_t region)
 {
     const struct profile_loop *loop = region_loop(profile, region);

@@ -83,6 +83,11 @@ struct site_text {
 struct site_text source_site(struct source_position position);
 /* "libc.so.6+0x11a0", for code without debug information. */
 struct site_text code_site(const struct profile *profile, uint32_t function, uint64_t address);
+/* The first of those two that is known. */
+struct site_text place_site(const struct profile *profile, uint32_t function, uint64_t address,
+                            struct source_position position);
+/* "12-14, 20", from ascending line numbers. Free it. */
+char *format_lines(const uint32_t *lines, size_t count);
 /* "adi.c:102"; without debug information "adi+0x11a0"; outside loops "(no loop)". */
 struct site_text region_site(const struct profile *profile, uint32_t region);
 /* The function in whose source the region stands. Never NULL. */

@@ -134,6 +134,25 @@ static const struct schema_column calls_columns[] = {
 };
 #undef ROW
 
+#define ROW struct profile_jump
+static const struct schema_column jumps_columns[] = {
+    REFERENCE(instruction, INSTRUCTIONS, KEY, REQUIRED),
+    REFERENCE(target, INSTRUCTIONS, KEY, REQUIRED),
+    COLUMN(count, NUMBER, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_block
+static const struct schema_column blocks_columns[] = {
+    REFERENCE(function, FUNCTIONS, KEY, REQUIRED),
+    COLUMN(address, ADDRESS, KEY),
+    COLUMN(bytes, NUMBER, MIN),
+    COLUMN(runs, NUMBER, SUM),
+    POSITION(source, FIRST),
+    COLUMN(continues, FLAG, MIN),
+};
+#undef ROW
+
 #define ROW struct profile_spread
 static const struct schema_column spreads_columns[] = {
     REFERENCE(object, OBJECTS, KEY, REQUIRED),
@@ -248,6 +267,8 @@ const struct schema_table schema_tables[TABLE_COUNT] = {
     [TABLE_ALLOCATION_FRAMES] = TABLE(allocation_frames),
     [TABLE_COSTS] = TABLE(costs),
     [TABLE_CALLS] = TABLE(calls),
+    [TABLE_JUMPS] = TABLE(jumps),
+    [TABLE_BLOCKS] = TABLE(blocks),
     [TABLE_SPREADS] = TABLE(spreads),
     [TABLE_USES] = TABLE(uses),
     [TABLE_DISTANCES] = TABLE(distances),

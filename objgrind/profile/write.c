@@ -70,13 +70,19 @@ static void write_value(struct writer *writer, const struct schema_column *colum
                     column->type == SCHEMA_STRING ? string_id(writer, value) : value);
 }
 
+static event_set events_of(const struct writer *writer, const struct schema_table *table)
+{
+    event_set absent = table == &schema_tables[TABLE_CALLS] ? self_only_events() : 0;
+    return writer->profile->events & ~absent;
+}
+
 static void write_cells(struct writer *writer, const struct schema_table *table, const void *row)
 {
     schema_for_each_column (column, table) {
         if (column->type == SCHEMA_COUNTS) {
             struct costs costs = {0};
             profile_add_counts(writer->profile, schema_get(row, column), &costs);
-            put_costs(writer->stream, &costs, writer->profile->events, '\t', false);
+            put_costs(writer->stream, &costs, events_of(writer, table), '\t', false);
             continue;
         }
         if (column != table->columns)
@@ -94,7 +100,7 @@ static void write_header(struct writer *writer, const struct schema_table *table
             fprintf(writer->stream, "\t%s", column->name);
             continue;
         }
-        event_set_for_each (event, writer->profile->events)
+        event_set_for_each (event, events_of(writer, table))
             fprintf(writer->stream, "\t%s", event_name(event));
     }
     putc_unlocked('\n', writer->stream);

@@ -20,5 +20,7 @@
 "    --instr-atstart=yes|no      simulate the caches from the start [yes]\n" \
 "    --detail=yes|no             measure evictors, fields and line use on every access,\n" \
 "                                and not in bursts; slower [no]\n" \
+"    --branch-sim=yes|no         count mispredicted branches, Bcm and Bim [no]\n" \
+"    --collect-jumps=yes|no      count jumps and basic blocks, and coverage [no]\n" \
 "    --alloc-fn=FUNCTION         FUNCTION only wraps an allocator; * and ? match\n"
 /* clang-format on */

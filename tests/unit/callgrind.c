@@ -27,7 +27,9 @@ TEST_ROUNDS(self_costs_sum_to_the_totals, EVENT_COUNT)
     AUTO_FREE char *code = profile_to_text(&profile, callgrind_write_code);
     AUTO_FREE char *data = profile_to_text(&profile, callgrind_write_data);
     ck_assert(!strstr(code, "calls=0") && !strstr(data, "calls=0"));
-    ck_assert_uint_eq(sum_self_costs(code, _i), profile_totals(&profile).of[_i]);
+    unsigned left_out = __builtin_popcountll(self_only_events() & (event_bit(_i) - 1));
+    if (!event_set_has(self_only_events(), _i))
+        ck_assert_uint_eq(sum_self_costs(code, _i - left_out), profile_totals(&profile).of[_i]);
     ck_assert_uint_eq(sum_self_costs(data, 1 + _i), profile_totals(&profile).of[_i]);
 }
 

@@ -5,11 +5,11 @@
 #include "objgrind/base/cpu.h"
 
 enum {
-    /* A site is bound anew on one of this many strays. */
-    REBIND_PERIOD = 64,
-    /* A small heap block is often one of many that its sites visit, so it is tried less often. */
+    /* One stray in this many has its site reviewed. A prime, so that no loop hides a site. */
+    REVIEW_PERIOD = 61,
+    /* A small heap block is often one of many that its sites visit, so it is bound less often. */
     SMALL_BLOCK = 1024,
-    SMALL_BLOCK_PERIOD = 16 * REBIND_PERIOD,
+    SMALL_BLOCK_REVIEWS = 17,
     MAX_BINDINGS = 4096,
 };
 
@@ -33,30 +33,27 @@ void charges_deinit(struct charges *charges)
     vector_free(&charges->bindings);
     vector_free(&charges->free_bindings);
     range_set_deinit(&charges->bound);
-    vector_free(&charges->rebindings);
 }
 
-static uint32_t *binding_of(const struct charges *charges, uint32_t site)
+static uint16_t *binding_of(const struct charges *charges, uint32_t site)
 {
     return &charges->code->details.items[site / SEGMENT_MAX_ACCESSES]
                 .bindings[site % SEGMENT_MAX_ACCESSES];
 }
 
-/* Charges the accesses that stayed within bounds. */
+/* Charges the accesses to the site's usual object. */
 static void settle(struct charges *charges, uint32_t site)
 {
-    uint32_t segment = site / SEGMENT_MAX_ACCESSES, binding = *binding_of(charges, site);
-    uint32_t *charged = &charges->code->details.items[segment].charged[site % SEGMENT_MAX_ACCESSES];
-    uint32_t count = charges->code->states[segment].runs - *charged;
-    if (binding && count)
-        tally_add(&charges->data, charge_key(charges->bindings.items[binding].object, 0, site),
-                  count);
-    *charged += count;
+    uint32_t segment = site / SEGMENT_MAX_ACCESSES, access = site % SEGMENT_MAX_ACCESSES;
+    struct segment_details *details = &charges->code->details.items[segment];
+    uint32_t count = charges->code->states[segment].runs - details->charged[access];
+    if (count && details->objects[access] != NO_INDEX)
+        tally_add(&charges->data, charge_key(details->objects[access], 0, site), count);
+    details->charged[access] += count;
 }
 
 static void unbind(struct charges *charges, uint32_t site)
 {
-    settle(charges, site);
     *binding_of(charges, site) = 0;
     charges->code->states[site / SEGMENT_MAX_ACCESSES].reach[site % SEGMENT_MAX_ACCESSES] = -1;
 }
@@ -89,7 +86,6 @@ static uint32_t binding_for(struct charges *charges, struct span span)
     uint32_t index = charges->free_bindings.count
                          ? charges->free_bindings.items[--charges->free_bindings.count]
                          : vector_push(&charges->bindings, {0});
-    charges->bindings.items[index].object = span.object;
     range_set_add(&charges->bound, (struct range){span.low, span.high, index, 0});
     return index;
 }
@@ -115,29 +111,16 @@ static void join(struct charges *charges, uint32_t index, uint32_t site)
     *binding_of(charges, site) = index;
 }
 
-static void rebind(struct charges *charges, uint32_t site, uint64_t word)
+static void bind(struct charges *charges, uint32_t site, uint64_t word)
 {
     uint64_t address = data_address(word);
     struct span span = object_map_find_stable(charges->map, address);
-    if (span.object == ALLOCATOR_OBJECT)
-        return;
     unbind(charges, site);
     join(charges, binding_for(charges, span), site);
     uint64_t below = min(address - span.low, 1U << 29), above = min(span.high - address, 1U << 30);
     struct segment_state *state = &charges->code->states[site / SEGMENT_MAX_ACCESSES];
     state->low[site % SEGMENT_MAX_ACCESSES] = word - below;
     state->reach[site % SEGMENT_MAX_ACCESSES] = below + above - 1;
-}
-
-NEVER_INLINE static void consider_binding(struct charges *charges, uint32_t site, uint64_t word,
-                                          uint32_t index, uint32_t strays)
-{
-    const struct object *object = &charges->map->objects->all.items[index];
-    bool is_small =
-        object->kind == OBJECT_HEAP && object->total_bytes < SMALL_BLOCK * object->blocks;
-    if (index != ALLOCATOR_OBJECT &&
-        (!is_small || strays % SMALL_BLOCK_PERIOD / REBIND_PERIOD == 1))
-        vector_push(&charges->rebindings, {site, word});
 }
 
 ALWAYS_INLINE uint32_t object_at(struct charges *charges, struct object_cache cache, uint64_t word)
@@ -147,9 +130,34 @@ ALWAYS_INLINE uint32_t object_at(struct charges *charges, struct object_cache ca
                                             : object_map_touch(charges->map, data_address(word));
 }
 
-static inline uint64_t stray_word(const uint64_t *words, size_t stray)
+struct stray {
+    size_t segment, access;
+    uint64_t word;
+};
+
+static inline struct stray stray_at(const uint64_t *words, size_t entry)
 {
-    return words[stray / SEGMENT_MAX_ACCESSES + 1 + stray % SEGMENT_MAX_ACCESSES];
+    const uint64_t *run = words + entry / SEGMENT_MAX_ACCESSES;
+    size_t access = entry % SEGMENT_MAX_ACCESSES;
+    return (struct stray){*run << 1 >> (FETCH_SEGMENT_SHIFT + 1), access, run[1 + access]};
+}
+
+/* Makes the stray's object its site's usual one, and perhaps binds the site to its block. */
+static void review(struct charges *charges, struct stray stray)
+{
+    uint32_t site = site_of(stray.segment, stray.access);
+    uint32_t index = object_at(charges, charges->map->cache, stray.word);
+    uint32_t *usual = &charges->code->details.items[stray.segment].objects[stray.access];
+    if (*usual != index) {
+        settle(charges, site);
+        unbind(charges, site);
+        *usual = index;
+    }
+    const struct object *object = &charges->map->objects->all.items[index];
+    bool is_small =
+        object->kind == OBJECT_HEAP && object->total_bytes < SMALL_BLOCK * object->blocks;
+    if (index != ALLOCATOR_OBJECT && (!is_small || ++charges->reviews % SMALL_BLOCK_REVIEWS == 0))
+        bind(charges, site, stray.word);
 }
 
 ALWAYS_INLINE void charge_each_stray(struct charges *charges, const uint64_t *words,
@@ -157,21 +165,23 @@ ALWAYS_INLINE void charge_each_stray(struct charges *charges, const uint64_t *wo
 {
     const struct object_cache objects = charges->map->cache;
     struct segment_details *details = charges->code->details.items;
-    /* First the objects alone: their cells are all over memory, and a short loop overlaps more. */
-    for (size_t i = 0; i < count; i++)
-        charges->keys[i] = object_cache_get(objects, data_address(stray_word(words, strays[i])));
     for (size_t i = 0; i < count; i++) {
-        size_t access = strays[i] % SEGMENT_MAX_ACCESSES;
-        size_t segment = fetch_segment(words[strays[i] / SEGMENT_MAX_ACCESSES]);
-        uint32_t site = site_of(segment, access), charged = ++details[segment].charged[access];
-        uint32_t object = charges->keys[i];
-        if (unlikely(object == UNKNOWN_OBJECT))
-            object = object_at(charges, objects, stray_word(words, strays[i]));
-        charges->keys[i] = charge_key(object, 0, site);
-        if (unlikely(charged % REBIND_PERIOD == 8))
-            consider_binding(charges, site, stray_word(words, strays[i]), object, charged);
+        struct stray stray = stray_at(words, strays[i]);
+        charges->keys[i] = object_cache_get(objects, data_address(stray.word)) ^
+                           details[stray.segment].objects[stray.access];
     }
-    tally_count(&charges->data, charges->keys, count);
+    size_t unusual = 0;
+    for (size_t i = 0; i < count; i++) {
+        charges->unusual[unusual] = strays[i];
+        unusual += charges->keys[i] != 0;
+    }
+    for (size_t i = 0; i < unusual; i++) {
+        struct stray stray = stray_at(words, charges->unusual[i]);
+        details[stray.segment].charged[stray.access]++;
+        charges->keys[i] = charge_key(object_at(charges, objects, stray.word), 0,
+                                      site_of(stray.segment, stray.access));
+    }
+    tally_count(&charges->data, charges->keys, unusual);
 }
 
 AVX2_CODE static void charge_each_stray_avx2(struct charges *charges, const uint64_t *words,
@@ -187,13 +197,10 @@ void charge_strays(struct charges *charges, const uint64_t *words, const uint16_
         charge_each_stray_avx2(charges, words, strays, count);
     else
         charge_each_stray(charges, words, strays, count);
-    /* The latest first: a site that has strayed for long is here many times. */
-    for (uint32_t previous = NO_INDEX; charges->rebindings.count;) {
-        struct rebinding next = charges->rebindings.items[--charges->rebindings.count];
-        if (next.site != previous)
-            rebind(charges, next.site, next.word);
-        previous = next.site;
-    }
+    size_t next = charges->strays_until_review;
+    for (; next < count; next += REVIEW_PERIOD)
+        review(charges, stray_at(words, strays[next]));
+    charges->strays_until_review = next - count;
 }
 
 /* The number of a data word within its run. */

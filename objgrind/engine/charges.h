@@ -1,8 +1,9 @@
 /*
  * Charges accesses and misses to the sites that made them and the objects that they touched.
  *
- * Most sites keep to one large object for long. Such a site is bound to that object's range: a
- * run then only checks its address, and the site's count is its segment's, less the strays.
+ * Most sites keep to one object for long, so only their accesses to other objects are counted:
+ * the rest are the segment's runs less those. A site that also keeps to one block is bound to its
+ * range, and then a run only checks the address.
  */
 #pragma once
 
@@ -12,7 +13,6 @@
 #include "objgrind/engine/tally.h"
 
 struct binding {
-    uint32_t object;
     VECTOR(uint32_t) sites; /* With some that have left it since */
 };
 
@@ -26,11 +26,10 @@ struct charges {
     VECTOR(struct binding) bindings; /* The first is unused */
     VECTOR(uint32_t) free_bindings;
     struct range_set bound; /* Values are bindings */
-    VECTOR(struct rebinding {
-        uint32_t site;
-        uint64_t word;
-    }) rebindings;
+    size_t strays_until_review;
+    unsigned reviews;
     bool use_avx2;
+    uint16_t unusual[STRETCH_WORDS + SEGMENT_MAX_ACCESSES];
     uint64_t keys[STRETCH_WORDS + SEGMENT_MAX_ACCESSES];
 };
 

@@ -54,8 +54,9 @@ void code_describe_next(struct code *code)
     }
     const struct segment *segment = segment_at(code->segments, index);
     struct code_place place = modules_place(code->modules, segment->address);
-    vector_push(&code->details,
-                {.address = place.address, .function = modules_function_at(code->modules, place)});
+    vector_push(&code->details, {.objects = {NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX},
+                                 .address = place.address,
+                                 .function = modules_function_at(code->modules, place)});
     unsigned roles = function_roles(code, vector_last(&code->details), segment) |
                      (segment->ending == ENDS_IN_CALL ? ROLE_CALLS : 0) |
                      (segment->ending == ENDS_IN_RETURN ? ROLE_RETURNS : 0);

@@ -40,8 +40,9 @@ struct segment_state {
 };
 
 struct segment_details {
+    uint32_t objects[SEGMENT_MAX_ACCESSES];  /* Each site's usual one, or NO_INDEX */
     uint32_t charged[SEGMENT_MAX_ACCESSES];  /* How many of `runs` are in the tally */
-    uint32_t bindings[SEGMENT_MAX_ACCESSES]; /* 0 if none */
+    uint16_t bindings[SEGMENT_MAX_ACCESSES]; /* 0 if none */
     uint64_t swept_runs;
     uint64_t address; /* As in the ELF file */
     uint32_t function;

@@ -73,29 +73,42 @@ static uint64_t blame_instruction(const struct simulation *simulation, uint64_t 
     return data_word(address, segment->lengths[instruction], 0);
 }
 
+static void blame_instructions(struct simulation *simulation, const struct batch *batch,
+                               struct miss *misses, size_t count)
+{
+    struct descent *descent = &simulation->descent;
+    descent->pending_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct miss *miss = &misses[i];
+        if (word_is_fetch(descent->accesses[i])) {
+            descent->accesses[i] = blame_instruction(simulation, descent->accesses[i], miss);
+            /* An instruction misses once, even if both its lines do. */
+            if (miss > batch->misses && miss[-1].word == miss->word &&
+                miss[-1].part == miss->part) {
+                descent->outcomes[i] = NO_MISS;
+                continue;
+            }
+        }
+        descent->pending[descent->pending_count++] = i;
+    }
+}
+
 /* Takes as many of the misses as fit, and gives the first that did not. */
 static struct miss *descend(struct simulation *simulation, const struct batch *batch,
                             struct miss *misses, size_t end_word)
 {
     struct descent *descent = &simulation->descent;
-    size_t count = 0, pending = 0;
+    const uint64_t *words = batch->chunk.words;
+    size_t count = 0;
+    uint64_t all_words = 0;
     for (; count < DESCENT_CAPACITY && misses[count].word < end_word; count++) {
-        struct miss *miss = &misses[count];
-        uint64_t access = batch->chunk.words[miss->word];
-        descent->pending[pending++] = count;
-        if (unlikely(word_is_fetch(access))) {
-            access = blame_instruction(simulation, access, miss);
-            /* An instruction misses once, even if both its lines do. */
-            if (miss > batch->misses && miss[-1].word == miss->word &&
-                miss[-1].part == miss->part) {
-                miss->outcome = NO_MISS;
-                pending--;
-            }
-        }
-        descent->accesses[count] = access;
-        descent->outcomes[count] = miss->outcome;
+        all_words |= descent->accesses[count] = words[misses[count].word];
+        descent->outcomes[count] = misses[count].outcome;
+        descent->pending[count] = count;
     }
-    descent->pending_count = pending;
+    descent->pending_count = count;
+    if (word_is_fetch(all_words))
+        blame_instructions(simulation, batch, misses, count);
     for (unsigned i = 0; i < ARRAY_SIZE(simulation->lower); i++) {
         if (simulation->lower[i].tags)
             cache_run(&simulation->lower[i], i + 1, descent);

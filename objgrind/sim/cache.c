@@ -27,6 +27,9 @@ void cache_init(struct cache *cache, const struct cache_geometry *geometry)
     cache->tags = sparse_alloc(tag_bytes(cache));
     sparse_use_huge_pages(cache->tags, tag_bytes(cache));
     shadow_init(&cache->shadow, geometry->bytes / geometry->line, 2 * DESCENT_CAPACITY);
+    if (cache->keys.sets % LEAF_LINES == 0)
+        cache->leaves_by_group = xcalloc(cache->keys.sets / LEAF_LINES, sizeof(uint16_t));
+    cache->counted_leaves = cache->shadow.leaves.count;
 }
 
 void cache_deinit(struct cache *cache)
@@ -34,6 +37,7 @@ void cache_deinit(struct cache *cache)
     if (!cache->tags)
         return;
     sparse_free(take(cache->tags), tag_bytes(cache));
+    free(cache->leaves_by_group);
     line_keys_deinit(&cache->keys);
     shadow_deinit(&cache->shadow);
 }
@@ -78,6 +82,11 @@ AVX2_CODE static inline bool promote_avx2(uint32_t *set, uint32_t ways, uint32_t
     return equal;
 }
 
+typedef uint16_t halves __attribute__((vector_size(32), aligned(2), may_alias));
+enum {
+    HALVES = sizeof(halves) / sizeof(uint16_t)
+};
+
 /* The usual case, in vectors: no access has dropped out, and each has one near line. */
 ALWAYS_INLINE bool list_simple_lines(const struct cache *cache, struct descent *descent)
 {
@@ -101,10 +110,7 @@ ALWAYS_INLINE bool list_simple_lines(const struct cache *cache, struct descent *
 /* The same case. */
 ALWAYS_INLINE void list_simple_misses(struct descent *descent, unsigned level)
 {
-    typedef uint16_t halves __attribute__((vector_size(32), aligned(2), may_alias));
-    enum {
-        HALVES = sizeof(halves) / sizeof(uint16_t)
-    };
+
     size_t count = descent->pending_count;
     *(halves *)&descent->hits[count] = (halves){0} + 1;
     halves hits = {0};
@@ -183,13 +189,43 @@ ALWAYS_INLINE void list_misses(struct descent *descent, size_t count, unsigned l
     descent->pending_count = missed;
 }
 
+static void fill_tag(void *context, uint32_t key)
+{
+    struct cache *cache = context;
+    size_t set = key_set(key, cache->keys.sets, cache->keys.reciprocal);
+    promote_portable(cache->tags + SKEW(set) * cache->set_stride, cache->ways, 0, key + 1);
+}
+
+/* After shadow_prepare: whether the lines to come still fit. If not, `tags` is kept from now on. */
+NEVER_INLINE static bool still_has_room(struct cache *cache, const uint32_t *keys, size_t count)
+{
+    const struct shadow *shadow = &cache->shadow;
+    bool overflows = shadow->has_dropped_leaves;
+    for (; !overflows && cache->counted_leaves < shadow->leaves.count; cache->counted_leaves++) {
+        uint32_t group =
+            shadow->leaves.items[cache->counted_leaves] % (cache->keys.sets / LEAF_LINES);
+        overflows = ++cache->leaves_by_group[group] > cache->ways;
+    }
+    if (!overflows)
+        return true;
+    free(take(cache->leaves_by_group));
+    shadow_held_lines(&cache->shadow, fill_tag, cache);
+    shadow_prepare(&cache->shadow, keys, count);
+    return false;
+}
+
 ALWAYS_INLINE void run(struct cache *cache, unsigned level, struct descent *descent,
                        promote_function *promote, uint32_t stride)
 {
     bool is_simple = list_simple_lines(cache, descent);
     size_t count = is_simple ? descent->pending_count : list_lines(cache, descent);
-    find_hits(cache, descent, count, promote, stride);
-    shadow_run(&cache->shadow, descent->keys, count, descent->verdicts);
+    shadow_prepare(&cache->shadow, descent->keys, count);
+    bool has_room = cache->leaves_by_group && still_has_room(cache, descent->keys, count);
+    if (!has_room)
+        find_hits(cache, descent, count, promote, stride);
+    shadow_run(&cache->shadow, count, descent->verdicts);
+    for (size_t i = 0; has_room && i < count; i += HALVES)
+        *(halves *)&descent->hits[i] = *(halves *)&descent->verdicts[i] / 2;
     if (is_simple)
         list_simple_misses(descent, level);
     else

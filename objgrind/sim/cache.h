@@ -28,6 +28,13 @@ struct cache {
     uint32_t *tags;            /* Each key plus one, so that 0 is empty; the latest first */
     bool use_avx2;             /* Either way the results are the same */
     struct shadow shadow;
+
+    /*
+     * Until some set may overflow, every line seen is still here and `tags` is not kept. This
+     * counts the shadow's leaves that fall on each group of sets; it is NULL from then on.
+     */
+    uint16_t *leaves_by_group;
+    size_t counted_leaves;
 };
 
 void cache_init(struct cache *cache, const struct cache_geometry *geometry);

@@ -13,8 +13,9 @@ enum {
 #define TOUCHED_BYTES (1ULL << 32 >> 3)
 
 /*
- * A probe is a near key, with its top bit set for code and its low bits hashed. These two would
- * be code in the last few megabytes of near memory, which lie above Valgrind's highest stack.
+ * A probe is a near key, with its top bit set for code and its low bits hashed. The two below would
+ * be code in the highest near lines, which count as far; with 64-byte lines Valgrind puts none
+ * there.
  */
 #define INSTRUCTION_PROBES (1U << 31)
 #define ODD_PROBE UINT32_MAX /* Of a word that needs a second line, or a far one */
@@ -88,8 +89,8 @@ static inline void find_probes_portable(struct first_level *level, const uint64_
     for (size_t i = 0; i < count; i++) {
         struct lines lines = lines_of(level, words[i]);
         uint32_t probe = lines.first | (word_is_fetch(words[i]) ? INSTRUCTION_PROBES : 0);
-        level->strip[i] =
-            lines.first % FAR_KEYS == lines.last ? SCRAMBLE(probe, level->hint_bits) : ODD_PROBE;
+        bool is_plain = lines.first % FAR_KEYS == lines.last && probe < NO_LINE_KEY;
+        level->strip[i] = is_plain ? SCRAMBLE(probe, level->hint_bits) : ODD_PROBE;
     }
 }
 
@@ -216,8 +217,11 @@ ALWAYS_INLINE int32_t run_word(struct first_level *level, struct variant variant
     struct lines lines = lines_of(level, word);
     unsigned bits = variant.hint_bits ?: level->hint_bits;
     for (uint64_t line = lines.first; line <= lines.last; line++, now++) {
-        uint32_t key = line_key(is_fetch ? &level->instructions.keys : &level->data.keys, line);
-        uint32_t tag = SCRAMBLE(key | (is_fetch ? INSTRUCTION_PROBES : 0), bits);
+        uint32_t key = !is_fetch ? line_key(&level->data.keys, line)
+                       : line < NO_LINE_KEY - INSTRUCTION_PROBES
+                           ? line
+                           : line_keys_far(&level->instructions.keys, line);
+        uint32_t tag = SCRAMBLE(key ^ (is_fetch ? INSTRUCTION_PROBES : 0), bits);
         if (key < FAR_KEYS && hit_by_hint(level, (1U << bits) - 1, tag, now))
             continue;
         enum miss_class class = look_up(level, variant, is_fetch, key, tag, now);

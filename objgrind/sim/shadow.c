@@ -93,14 +93,17 @@ static void renumber(struct shadow *shadow)
     start_window(shadow, epoch);
 }
 
+static uint32_t key_at(const struct shadow *shadow, uint32_t index)
+{
+    return shadow->leaves.items[index / LEAF_LINES] * LEAF_LINES + index % LEAF_LINES;
+}
+
 /* After renumber: keeps the leaves that live times need, and starts the times from 0 again. */
 static void drop_leaves(struct shadow *shadow)
 {
     AUTO_FREE uint32_t *keys = xcalloc(shadow->lines, sizeof(*keys));
-    for (uint32_t rank = 0; rank < shadow->lines; rank++) {
-        uint32_t owner = shadow->owners[rank];
-        keys[rank] = shadow->leaves.items[owner / LEAF_LINES] * LEAF_LINES + owner % LEAF_LINES;
-    }
+    for (uint32_t rank = 0; rank < shadow->lines; rank++)
+        keys[rank] = key_at(shadow, shadow->owners[rank]);
     for (size_t leaf = 1; leaf < shadow->leaves.count; leaf++) {
         const __m128i *times = (const __m128i *)(shadow->times + leaf * LEAF_LINES);
         uint64_t unused = 0;
@@ -112,6 +115,7 @@ static void drop_leaves(struct shadow *shadow)
         shadow->directory[shadow->leaves.items[leaf]] = 0;
     }
     shadow->leaves.count = 1;
+    shadow->has_dropped_leaves = true;
     start_window(shadow, SHADOW_BLOCK);
     for (uint32_t rank = 0; rank < shadow->lines; rank++) {
         if (!shadow->owners[rank])
@@ -135,8 +139,10 @@ static void make_room(struct shadow *shadow, size_t look_ups)
 }
 
 /* Makes each key's line the owner of one of the coming times, and starts to fetch its last. */
-static void find_owners(struct shadow *shadow, const uint32_t *keys, size_t count, uint32_t *owners)
+void shadow_prepare(struct shadow *shadow, const uint32_t *keys, size_t count)
 {
+    make_room(shadow, count);
+    uint32_t *owners = shadow->owners + (shadow->now - shadow->epoch);
     const uint32_t *directory = shadow->directory, *times = shadow->times;
     for (size_t i = 0; i < count; i++) {
         uint32_t leaf = directory[keys[i] / LEAF_LINES];
@@ -145,12 +151,20 @@ static void find_owners(struct shadow *shadow, const uint32_t *keys, size_t coun
     }
 }
 
-void shadow_run(struct shadow *shadow, const uint32_t *keys, size_t count, uint16_t *verdicts)
+void shadow_held_lines(struct shadow *shadow, void (*visit)(void *context, uint32_t key),
+                       void *context)
 {
-    make_room(shadow, count);
-    uint32_t *owners = shadow->owners + (shadow->now - shadow->epoch), *times;
-    find_owners(shadow, keys, count, owners);
-    times = shadow->times;
+    renumber(shadow);
+    for (uint32_t rank = 0; rank < shadow->lines; rank++) {
+        if (shadow->owners[rank])
+            visit(context, key_at(shadow, shadow->owners[rank]));
+    }
+}
+
+void shadow_run(struct shadow *shadow, size_t count, uint16_t *verdicts)
+{
+    const uint32_t *owners = shadow->owners + (shadow->now - shadow->epoch);
+    uint32_t *times = shadow->times;
     uint8_t *dead = shadow->dead;
     uint32_t now = shadow->now, epoch = shadow->epoch, block = shadow->block;
     uint64_t live = shadow->live;

@@ -38,6 +38,7 @@ struct shadow {
     uint64_t *used;          /* Likewise: the lines that a dropped leaf had seen */
     VECTOR(uint32_t) leaves; /* Each one's place in the directory */
     size_t time_capacity;
+    bool has_dropped_leaves;
     uint32_t leaf_budget, epoch_limit; /* Past either, leaves without a live time are dropped */
 };
 
@@ -45,5 +46,11 @@ struct shadow {
 void shadow_init(struct shadow *shadow, uint32_t lines, uint32_t most);
 void shadow_deinit(struct shadow *shadow);
 
+/* Call first, and again if shadow_held_lines comes between. It may add to `leaves`. */
+void shadow_prepare(struct shadow *shadow, const uint32_t *keys, size_t count);
 /* Looks up each key. Its verdict is 0 if this is its first use, 2 if it hits, and otherwise 1. */
-void shadow_run(struct shadow *shadow, const uint32_t *keys, size_t count, uint16_t *verdicts);
+void shadow_run(struct shadow *shadow, size_t count, uint16_t *verdicts);
+
+/* Calls `visit` with each line that it holds, the oldest first. */
+void shadow_held_lines(struct shadow *shadow, void (*visit)(void *context, uint32_t key),
+                       void *context);

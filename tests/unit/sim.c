@@ -56,7 +56,10 @@ static struct cache_geometry random_geometry(uint64_t *seed, unsigned most_sets)
     static const uint32_t lines[] = {32, 64, 64, 64, 128};
     struct cache_geometry shape = {.ways = ways[random_below(seed, ARRAY_SIZE(ways))],
                                    .line = lines[random_below(seed, ARRAY_SIZE(lines))]};
-    shape.bytes = (1 + random_below(seed, most_sets)) * shape.ways * shape.line;
+    /* With a multiple of 64 sets, a lower level skips its tags until it may be full. */
+    uint64_t sets =
+        shape.ways <= 16 && !random_below(seed, 3) ? 64 : 1 + random_below(seed, most_sets);
+    shape.bytes = sets * shape.ways * shape.line;
     return shape;
 }
 

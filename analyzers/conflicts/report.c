@@ -232,7 +232,7 @@ static void explain_evictions(struct report *report, const struct loop_view *vie
                             format_count(eviction->misses).text);
     }
     if (count > limit)
-        document_detail(report->document, "So are %zu more pairs.", count - limit);
+        document_detail(report->document, "%zu more pairs are in the JSON.", count - limit);
 }
 
 static void explain_loop(struct report *report, const struct loop_view *view)
@@ -252,7 +252,8 @@ static void explain_loop(struct report *report, const struct loop_view *view)
         document_detail(report->document, "No burst saw it. Record with --detail=yes for more.");
     else
         document_detail(report->document,
-                        "%u of L1's %u sets take 90%% of its misses, and CCProf's test says %s.",
+                        "90%% of its L1 misses%s fall in %u of the %u sets. CCProf's test says %s.",
+                        report->conflicts.profile->has_full_detail ? "" : " in bursts",
                         busy_sets(&report->conflicts, &view->pattern), report->conflicts.sets,
                         ccprof_verdict(report, view) ? "conflict" : "no conflict");
 }

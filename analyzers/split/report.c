@@ -209,17 +209,13 @@ static void show(struct report *report, const struct struct_profile *record)
                                                      : "There is only one of it");
 }
 
-static size_t structs_to_list(const struct report *report, const struct struct_list *list)
+/* Text spares people the structs that hardly miss. */
+static uint64_t least_score(const struct report *report)
 {
-    const struct document *document = report->document;
-    size_t count = document_limit(document, list->all.count, USUAL_STRUCTS);
-    if (document->view.format != FORMAT_TEXT || document->view.top)
-        return count;
+    if (report->document->view.format != FORMAT_TEXT || report->document->view.top)
+        return 0;
     struct costs totals = profile_totals(report->profile);
-    uint64_t least = profile_miss_score(report->profile, &totals) / NEGLIGIBLE_RATIO;
-    while (count && list->all.items[count - 1].score < least)
-        count--;
-    return count;
+    return profile_miss_score(report->profile, &totals) / NEGLIGIBLE_RATIO;
 }
 
 struct error *split_report(const struct profile *profile, struct document *document)
@@ -232,9 +228,12 @@ struct error *split_report(const struct profile *profile, struct document *docum
     document->title = "Structs";
     document_value(document, "estimated", cell_flag(!profile->has_full_detail));
     add_tables(&report);
-    size_t count = structs_to_list(&report, &list);
-    for (size_t i = 0; i < count; i++)
-        (document_is_for_people(document) ? show : tabulate)(&report, &list.all.items[i]);
+    uint64_t least = least_score(&report);
+    size_t count = 0, limit = document_limit(document, list.all.count, USUAL_STRUCTS);
+    vector_for_each (record, &list.all) {
+        if (record->fields.count > 1 && record->score >= least && count++ < limit)
+            (document_is_for_people(document) ? show : tabulate)(&report, record);
+    }
     document_paragraph(document, "%s%s",
                        count
                            ? "`objgrind advise` simulates new layouts, and says which of them gain."

@@ -154,7 +154,7 @@ void struct_list_init(struct struct_list *list, const struct profile *profile)
         if (!record.name)
             infer_fields(&record, profile, &rows[index], &list->arena);
         vector_sort(&record.fields, by_offset);
-        if (record.fields.count > 1) {
+        if (record.fields.count) {
             weigh_fields(&record, &list->uses, &rows[index]);
             group_fields(&record);
             list->all.items[kept++] = record;

@@ -43,11 +43,11 @@ static inline bool bursts_begin(struct bursts *bursts, const struct observed_run
     return unlikely(bursts->until_poll < 0) && bursts_poll(bursts, runs);
 }
 
-/* Call for each run of a burst. */
+/* Call for each run of a burst. Code that comes only in its second half is still owed a look. */
 static inline void bursts_note_run(struct bursts *bursts, uint64_t fetch)
 {
     struct burst_slot *slot = &bursts->slots[fetch_segment(fetch) % BURST_SLOTS];
-    if (slot->last_burst != bursts->number)
+    if (slot->last_burst != bursts->number && bursts->spent < bursts->middle)
         *slot = (struct burst_slot){.looks = slot->looks + 1, .last_burst = bursts->number};
     bursts->spent += 1 + fetch_accesses(fetch);
 }

@@ -14,7 +14,7 @@ uint32_t detail_type_of(struct detail *detail, uint32_t object)
     if (type && type->element)
         type = type->element;
     /* Bytes say nothing of what a program keeps in them. */
-    if (!type || type->bytes <= 1)
+    if (!type || type->bytes <= 1 || has_flexible_member(type))
         return NO_INDEX;
     uint32_t number = index_map_intern(&detail->type_numbers, (uintptr_t)type, detail->types.count);
     if (number == detail->types.count)

@@ -17,14 +17,29 @@ static const struct {
     {"complex(kind=8)", "double _Complex"},
 };
 
-/* NULL for a type that C cannot name. */
-static const char *name_in_c(const struct binary_type *type)
+/* The insides of a library's class, such as std::string, are not the user's to move. */
+static bool is_library_class(const struct binary_type *type)
+{
+    bool is_library = false;
+    for (size_t i = 0; i < type->member_count; i++) {
+        const char *name = type->members[i].name ?: type->members[i].type->name;
+        is_library |= strncmp(name, "_M_", 3) == 0 || strncmp(name, "_Vector_", 8) == 0 ||
+                      strncmp(name, "__", 2) == 0;
+    }
+    return is_library && (strchr(type->name, '<') || strcmp(type->name, "string") == 0);
+}
+
+/* NULL for a type that has no name in C, nor in the C++ that it came from. */
+static const char *name_in_c(const struct binary_type *type, struct arena *arena)
 {
     for (size_t i = 0; i < ARRAY_SIZE(fortran_types); i++) {
         if (strcmp(type->name, fortran_types[i].fortran) == 0)
             return fortran_types[i].c;
     }
-    if (!strpbrk(type->name, "{([<&:") && strcmp(type->name, "character") != 0 &&
+    if (is_library_class(type))
+        return arena_format(arena, "std::%s", type->name);
+    if (!strpbrk(type->name, "{([") && strncmp(type->name, "__vtbl", strlen("__vtbl")) != 0 &&
+        strcmp(type->name, "character") != 0 &&
         strncmp(type->name, "function *", strlen("function *")) != 0)
         return type->name;
     return type->kind == BINARY_TYPE_POINTER ? "void *" : NULL;
@@ -60,9 +75,11 @@ const char *declare_in_c(const struct binary_type *type, const char *name, struc
     }
     if (strcmp(type->name, "function *") == 0)
         return arena_format(arena, "void (*%s)();", name);
-    const char *own = name_in_c(type);
+    const char *own = name_in_c(type, arena);
     if (own)
-        return arena_format(arena, "%s%s%s;", own, strchr(own, '*') ? "" : " ", name);
+        return arena_format(arena, "%s%s%s;", own,
+                            type->kind == BINARY_TYPE_POINTER && strpbrk(own, "*&") ? "" : " ",
+                            name);
     if (type->member_count)
         return declare_record(type, name, arena);
     if (strncmp(type->name, "enum ", strlen("enum ")) == 0 && type->bytes == sizeof(int))
@@ -103,6 +120,14 @@ static void add_field(struct flat_type *flat, const struct binary_member *member
         vector_push(&flat->fields, field);
 }
 
+/* Such as the descriptor of an allocatable array. */
+static void add_opaque_field(struct flat_type *flat, const char *path, uint64_t offset,
+                             uint64_t bytes, struct arena *arena)
+{
+    struct binary_type opaque = {.name = "{...}", .bytes = bytes, .alignment = sizeof(void *)};
+    add_field(flat, &(struct binary_member){.name = path, .type = &opaque}, path, offset, arena);
+}
+
 static void join_last_two(struct flat_type *flat, struct arena *arena)
 {
     struct flat_field last = flat->fields.items[--flat->fields.count];
@@ -113,19 +138,6 @@ static void join_last_two(struct flat_type *flat, struct arena *arena)
     field->alignment = max(field->alignment, last.alignment);
 }
 
-/* The insides of a library's class, such as std::string, are not the user's to move. */
-static bool can_open(const struct binary_member *member)
-{
-    const struct binary_type *type = member->type;
-    bool is_library = false;
-    for (size_t i = 0; i < type->member_count; i++) {
-        const char *name = type->members[i].name ?: type->members[i].type->name;
-        is_library |= strncmp(name, "_M_", 3) == 0 || strncmp(name, "_Vector_", 8) == 0 ||
-                      strncmp(name, "__", 2) == 0;
-    }
-    return type->kind == BINARY_TYPE_STRUCT && (!is_library || !member->name);
-}
-
 static void add_members(struct flat_type *flat, const struct binary_type *type, const char *prefix,
                         uint64_t base, struct arena *arena)
 {
@@ -134,7 +146,11 @@ static void add_members(struct flat_type *flat, const struct binary_type *type, 
         const char *path = prefix;
         if (member->name)
             path = arena_format(arena, "%s%s%s", prefix, *prefix ? "." : "", member->name);
-        if (can_open(member))
+        const struct binary_type *own = member->type;
+        uint64_t end = i + 1 < type->member_count ? member[1].offset : type->bytes;
+        if (own->is_column_major && !own->bytes && end > member->offset)
+            add_opaque_field(flat, path, base + member->offset, end - member->offset, arena);
+        else if (own->kind == BINARY_TYPE_STRUCT && !is_library_class(own))
             add_members(flat, member->type, path, base + member->offset, arena);
         else
             add_field(flat, member, path, base + member->offset, arena);
@@ -152,7 +168,9 @@ static int by_offset(const void *left, const void *right)
 struct flat_type flatten_type(const struct binary_type *type, struct arena *arena)
 {
     struct flat_type flat = {.type = type};
-    if (type->kind == BINARY_TYPE_STRUCT)
+    if (is_library_class(type))
+        add_opaque_field(&flat, "contents", 0, type->bytes, arena);
+    else if (type->kind == BINARY_TYPE_STRUCT)
         add_members(&flat, type, "", 0, arena);
     vector_sort(&flat.fields, by_offset);
     return flat;
@@ -164,4 +182,11 @@ uint32_t flat_type_field_at(const struct flat_type *flat, uint64_t offset)
     for (size_t count = flat->fields.count; count > 1; count -= count / 2)
         found += flat->fields.items[found + count / 2].offset <= offset ? count / 2 : 0;
     return found;
+}
+
+bool has_flexible_member(const struct binary_type *type)
+{
+    const struct binary_type *last =
+        type->member_count ? type->members[type->member_count - 1].type : NULL;
+    return last && last->element && !last->bytes && !last->is_column_major;
 }

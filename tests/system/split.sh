@@ -147,6 +147,10 @@ test_a_derived_type_of_fortran_is_declared_in_c() {
     jq -r .declarations struct.json >parts.c
     assert_contains parts.c "double history[3][2];"
     gcc -fsyntax-only parts.c
+    # An allocatable component is a descriptor of 64 bytes, whose size DWARF does not give.
+    compile structs/cells.f90 -cpp -DNOTES
+    split_of -- ./cells
+    assert_json struct.json '.bytes == 136 and (.fields[-1] | .name == "notes" and .bytes == 64)'
 }
 
 run_tests "$@"

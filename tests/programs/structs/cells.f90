@@ -12,6 +12,9 @@ program cells
   type cell
     real(8) :: density, history(2, 3), flux
     integer :: region, owner
+#ifdef NOTES
+    real, allocatable :: notes(:)
+#endif
   end type
 #endif
   type(cell), allocatable :: grid(:)

@@ -1,3 +1,5 @@
+dist_doc_DATA += docs/names.md
+
 libobjgrind_a_SOURCES += \
 	%D%/allocation.c %D%/allocation.h \
 	%D%/binary.c %D%/binary.h \

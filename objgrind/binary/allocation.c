@@ -202,7 +202,7 @@ static void read_levels(struct reading *reading)
     vector_for_each (level, &reading->holders.levels) {
         frame->is_system &= level->is_system;
         enum role role = is_kept ? ROLE_WRAPPER : role_of(reading, level);
-        if (!reading->received->is_kept || level->rank > HOLDER_INTERIOR)
+        if (!reading->is_placed || level->rank == HOLDER_PLACE)
             read_element(reading, level);
         if (role != ROLE_WRAPPER) {
             is_kept = true;

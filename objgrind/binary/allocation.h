@@ -31,7 +31,7 @@ struct route {
 /* How a caller can reach the block once the call returns. It has no padding, so may be hashed. */
 struct handover {
     struct route routes[HANDOVER_ROUTES];
-    uint16_t count;
+    uint32_t count;
     bool is_placed;    /* A member, element or global holds it: other pointers to it are borrowed */
     bool is_announced; /* By a client request, which does not show where the pointer is */
     bool is_kept;      /* An inner frame is its keeper; outer ones can only be its owner */

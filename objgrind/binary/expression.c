@@ -293,3 +293,13 @@ bool expression_finish(struct binary *binary, struct expression *expression)
         expression->container = type;
     return expression->container.addr || pointer_target(&type, &expression->target);
 }
+
+void expression_stored_item(struct binary *binary, struct expression *expression)
+{
+    if (!expression->container.addr || is_smart_pointer(&expression->container))
+        return;
+    struct expression item = *expression;
+    item.container = (Dwarf_Die){0};
+    if (expression_element(&item) && expression_finish(binary, &item))
+        *expression = item;
+}

@@ -32,6 +32,9 @@ bool expression_element(struct expression *expression);
 /* False unless it has come to a pointer or a container. */
 bool expression_finish(struct binary *binary, struct expression *expression);
 
+/* Moves from a container to its items, if they are pointers. */
+void expression_stored_item(struct binary *binary, struct expression *expression);
+
 bool type_argument(Dwarf_Die *record, Dwarf_Die *argument);
 bool is_object_parameter(Dwarf_Die *variable);
 /* A pointer, or a Fortran array with a descriptor. Gives void as a NULL `addr`. */

@@ -42,6 +42,10 @@ static void consider_path(struct holders *holders, struct local_variable *variab
     struct expression expression = expression_of(holders->binary, &variable->entry);
     if (!expression_follow(holders->binary, &expression, path))
         return;
+    /* A container that is yet to be declared may share its stack slot with a temporary. */
+    if (expression.container.addr && level->position.line &&
+        entry_number(&variable->entry, DW_AT_decl_line, 0) > level->position.line)
+        return;
     enum holder_rank rank = rank_of(&expression, path->steps > 1);
     offer(level, &expression, path->is_interior ? HOLDER_INTERIOR : rank, variable->nesting, steps);
 }
@@ -175,35 +179,59 @@ static void consider_static(struct holders *holders)
     }
 }
 
-static bool is_same_variable(const struct expression *a, const struct expression *b)
+/* How the block comes to a function from the one that it called. */
+struct arrival {
+    bool as_result, in_container;
+};
+
+static uint32_t nesting_of(const struct holders *holders, const Dwarf_Die *entry)
 {
-    return a->variable.addr == b->variable.addr && strcmp(a->text, b->text) == 0;
+    vector_for_each (variable, &holders->locals.variables)
+        if (variable->entry.addr == entry->addr)
+            return variable->nesting;
+    return 0;
 }
 
 /*
  * The statement names the holder that has no location. It also decides between locals, which often
  * take a value at the same instruction.
  */
+static void consider_statement(struct holders *holders, struct level *level, struct arrival arrival)
+{
+    struct binary *binary = holders->binary;
+    struct expression target;
+    if (level->rank >= HOLDER_OUT ||
+        (level->rank == HOLDER_LOCAL &&
+         line_mentions(binary, level->position,
+                       entry_string(&level->holder.variable, DW_AT_name))) ||
+        !statement_target(binary, &holders->locals, level - holders->levels.items, level->position,
+                          holders->earlier_calls, &target) ||
+        !(arrival.as_result || (arrival.in_container && target.container.addr)))
+        return;
+    /* As in "nodes.push_back(new Node)". */
+    if (!arrival.in_container)
+        expression_stored_item(binary, &target);
+    level->steps = 1;
+    uint32_t nesting = nesting_of(holders, &target.variable);
+    enum holder_rank rank = rank_of(&target, false);
+    if (rank > level->rank || nesting <= level->nesting)
+        offer(level, &target, rank, nesting, 0);
+}
+
 static void consider_statements(struct holders *holders, const struct handover *received)
 {
-    bool can_arrive = received->count;
+    struct arrival arrival = {.in_container = received->is_kept && received->count};
+    for (const struct route *route = received->routes; route < received->routes + received->count;
+         route++) {
+        arrival.in_container |= route->path.is_container;
+        arrival.as_result |= route->is_result ? !route->path.steps : !received->is_placed;
+    }
     vector_for_each (level, &holders->levels) {
-        struct expression target;
         Dwarf_Die result;
-        if (!level->is_system && level->rank < HOLDER_OUT &&
-            statement_target(holders->binary, &holders->locals, level - holders->levels.items,
-                             level->position, holders->earlier_calls, &target) &&
-            (can_arrive || target.container.addr) && !is_same_variable(&target, &level->holder)) {
-            level->steps = 1;
-            uint32_t nesting = 0;
-            vector_for_each (variable, &holders->locals.variables)
-                if (variable->entry.addr == target.variable.addr)
-                    nesting = variable->nesting;
-            if (level->rank < HOLDER_LOCAL || nesting <= level->nesting ||
-                rank_of(&target, false) == HOLDER_PLACE)
-                offer(level, &target, rank_of(&target, false), nesting, 0);
-        }
-        can_arrive = entry_type(&level->entry, &result);
+        if (!level->is_system)
+            consider_statement(holders, level, arrival);
+        arrival.as_result = entry_type(&level->entry, &result) && level->rank < HOLDER_PLACE;
+        arrival.in_container = level->is_system || level->holder.container.addr;
     }
 }
 

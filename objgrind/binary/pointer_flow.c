@@ -133,6 +133,7 @@ struct search {
     VECTOR(struct fork) forks;
     struct index_map visited; /* Blocks, each with the places that held the pointer there */
     trail_vector trails;
+    uint32_t stores_in_trails; /* The machine's count when they were found */
     unsigned steps, calls;
     struct pointer_flow flow;
 };
@@ -150,6 +151,7 @@ static void find_trails(struct search *search, const struct machine *machine)
 {
     trail_vector *trails = &search->trails;
     trails->count = 0;
+    search->stores_in_trails = machine->pointer_stores;
     vector_push(trails, {.symbol = SYMBOL_BLOCK});
     vector_for_each (container, &search->containers)
         add_trail(trails, *container, (struct pointer_path){.is_container = true});
@@ -252,8 +254,10 @@ static uint32_t choose_successor(struct search *search, const struct flow_block 
 
 static void observe(struct search *search, const struct machine *machine, uint64_t address)
 {
-    find_trails(search, machine);
-    note_escapes(search);
+    if (!search->trails.count || search->stores_in_trails != machine->pointer_stores) {
+        find_trails(search, machine);
+        note_escapes(search);
+    }
     search->observer->follow(search->observer, machine, address, &search->trails);
 }
 

@@ -134,7 +134,7 @@ static bool is_assignment(const char *rest)
 }
 
 /* An assignment counts before the use of a container, as in "p = make(v.size())". */
-static bool find_target(const struct statement *statement, const char *text,
+static bool find_target(const struct statement *statement, const char *text, unsigned earlier_calls,
                         struct expression *target)
 {
     bool is_found = false;
@@ -154,7 +154,7 @@ static bool find_target(const struct statement *statement, const char *text,
             *target = expression;
             is_found = true;
         }
-        if (is_assignment(rest))
+        if (is_assignment(rest) && earlier_calls-- == 0)
             break;
     }
     return is_found;
@@ -251,5 +251,14 @@ bool statement_target(struct binary *binary, const struct frame_variables *local
         return false;
     const char *list = statement.is_fortran ? allocate_list(text) : NULL;
     return list ? find_allocated_item(&statement, list, earlier_calls, target)
-                : find_target(&statement, text, target);
+                : find_target(&statement, text, earlier_calls, target);
+}
+
+bool line_mentions(struct binary *binary, struct binary_position position, const char *word)
+{
+    const char *line = source_line(binary, position);
+    for (const char *at = line; at && word && *word && (at = strcasestr(at, word)); at++)
+        if ((at == line || !is_word_character(at[-1])) && !is_word_character(at[strlen(word)]))
+            return true;
+    return false;
 }

@@ -12,3 +12,6 @@
 bool statement_target(struct binary *binary, const struct frame_variables *locals, uint32_t level,
                       struct binary_position position, unsigned earlier_calls,
                       struct expression *target);
+
+/* Whether the line at `position` has this word. */
+bool line_mentions(struct binary *binary, struct binary_position position, const char *word);

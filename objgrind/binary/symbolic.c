@@ -68,6 +68,7 @@ static bool is_small_constant(struct value value)
 void machine_store(struct machine *machine, struct value address, struct value content)
 {
     struct cell *cell = cell_at(machine, address);
+    machine->pointer_stores += cell || content.symbol != SYMBOL_NUMBER;
     if (cell)
         *cell = machine->cells.items[--machine->cells.count];
     if (address.symbol != SYMBOL_NUMBER && content.symbol != SYMBOL_NUMBER &&

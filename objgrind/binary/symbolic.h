@@ -48,6 +48,7 @@ struct machine {
     struct value vectors[16][4];
     VECTOR(struct cell) cells;
     uint32_t next_symbol;
+    uint32_t pointer_stores; /* Counts the changes to the cells */
     enum {
         ZERO_FLAG_UNKNOWN,
         ZERO_FLAG_SET,

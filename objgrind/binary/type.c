@@ -127,14 +127,36 @@ static bool has_open_end(const struct binary_type *type)
 {
     const struct binary_type *last =
         type->member_count ? type->members[type->member_count - 1].type : NULL;
-    return last && last->kind == BINARY_TYPE_ARRAY && last->bytes <= last->element->bytes;
+    return last && last->kind == BINARY_TYPE_ARRAY && last->element &&
+           last->bytes <= last->element->bytes;
+}
+
+/* A pointer to a class with virtual functions may hold an object of a larger class. */
+static bool is_polymorphic(const struct binary_type *type)
+{
+    const struct binary_member *first = type->member_count ? type->members : NULL;
+    return first && (first->is_base ? is_polymorphic(first->type)
+                                    : first->name && starts_with(first->name, "_vptr"));
+}
+
+static bool is_single(const struct binary_type *element, uint64_t bytes)
+{
+    enum {
+        SURELY_MANY = 16
+    }; /* Wrappers add padding, so an array's size need not divide */
+    if (!element->bytes)
+        return element->kind != BINARY_TYPE_ARRAY;
+    uint64_t count = bytes / element->bytes;
+    return count < 2 || has_open_end(element) ||
+           (count < SURELY_MANY && element->member_count &&
+            (bytes % element->bytes || is_polymorphic(element)));
 }
 
 const struct binary_type *block_type(struct arena *arena, const struct binary_type *element,
                                      uint64_t bytes)
 {
     bool is_array = element->kind == BINARY_TYPE_ARRAY;
-    if (element->bytes ? bytes < 2 * element->bytes || has_open_end(element) : !is_array)
+    if (is_single(element, bytes))
         return element;
     struct binary_type *array = arena_alloc(arena, sizeof(*array));
     *array = is_array ? *element

@@ -86,9 +86,13 @@ static uint32_t owned_group(struct allocation_sites *sites, uint32_t context, en
     if (group == NO_INDEX) {
         if (keeper->owned_groups == MOST_OWNERS)
             return 0;
+        bool is_keeper = owner->key == sites->contexts.items[context].keeper->key;
         group = predecessor ?: keeper->shared_group;
-        if (!is_outgrown(sites, group, bytes))
+        if (!is_outgrown(sites, group, bytes) &&
+            !(is_keeper && group && !predecessor && !sites->groups.items[group].has_owner))
             group = add_group(sites, number, context, kind);
+        if (is_keeper && !keeper->shared_group)
+            keeper->shared_group = group;
         sites->groups.items[group].context = context;
         sites->groups.items[group].has_owner = true;
         intern_holder(&sites->group_by_owner, owner, kind, group);
@@ -125,8 +129,13 @@ static uint32_t count_block(struct allocation_sites *sites, uint32_t index, uint
     struct allocation_context *contexts = sites->contexts.items;
     struct block_group *group = &sites->groups.items[number];
     contexts[index].bytes += bytes;
-    if (contexts[index].bytes > contexts[group->typed_context].bytes)
+    if (contexts[index].bytes > contexts[group->typed_context].bytes) {
+        if (contexts[index].element != contexts[group->typed_context].element)
+            group->largest_typed_block = 0;
         group->typed_context = index;
+    }
+    if (contexts[index].element == contexts[group->typed_context].element)
+        group->largest_typed_block = max(group->largest_typed_block, bytes);
     group->largest_block = max(group->largest_block, bytes);
     return group->object;
 }
@@ -186,6 +195,7 @@ uint32_t allocation_sites_resized(struct allocation_sites *sites, struct call_ch
             return count_block(sites, index, context->groups[true], bytes);
     }
     group->largest_block = max(group->largest_block, bytes);
+    group->largest_typed_block = max(group->largest_typed_block, bytes);
     return object;
 }
 
@@ -201,7 +211,7 @@ const struct binary_type *object_type(struct allocation_sites *sites, uint32_t n
     const struct block_group *group = &sites->groups.items[object->context];
     const struct allocation_context *context = &sites->contexts.items[group->typed_context];
     const struct binary_type *element = context->element ?: context->likely_element;
-    return element ? block_type(&sites->arena, element, group->largest_block) : NULL;
+    return element ? block_type(&sites->arena, element, group->largest_typed_block) : NULL;
 }
 
 void allocation_sites_deinit(struct allocation_sites *sites)

@@ -48,7 +48,7 @@ struct block_group {
     uint32_t context;       /* The one that gives it its name */
     uint32_t typed_context; /* The one with most bytes, which gives it its type */
     bool has_owner;
-    uint64_t largest_block;
+    uint64_t largest_block, largest_typed_block;
 };
 
 struct block_keeper {

@@ -99,6 +99,7 @@ coarse.cells|long[400]|3200|1
 local|short[5000]|10000|1
 rows[]|double[150]|12000|10
 owned|double[900]|7200|1
+grids[]|Grid|128|4
 END
     assert_equal "$(object_named index blocks)" 100
     assert_equal "$(object_named text bytes)" 2001

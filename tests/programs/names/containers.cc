@@ -57,6 +57,10 @@ int main(int count, char **)
     for (int i = 0; i < 100 * count; i++)
         index[i] = i;
     auto owned = std::make_unique<double[]>(900 * count);
+    std::vector<Grid *> grids;
+    for (int i = 0; i < 4 * count; i++)
+        grids.push_back(new Grid(1));
+    USE(grids);
     std::string text(2000 * count, 'x');
     USE(mesh);
     USE(fine);

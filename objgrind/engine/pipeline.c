@@ -14,7 +14,6 @@ void pipeline_init(struct pipeline *pipeline, struct simulation *simulation, str
                                                CPU_COUNT(&allowed) > 1,
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                   .changed = PTHREAD_COND_INITIALIZER};
-    if (getenv("OG_SERIAL"))
 }
 
 void pipeline_deinit(struct pipeline *pipeline)
@@ -74,30 +73,27 @@ static void *work(void *argument)
 
 void pipeline_feed(struct pipeline *pipeline, struct chunk chunk)
 {
-    if (getenv("OG_SKIP")) {
-        pipeline->releaser.release(pipeline->releaser.context);
-        return;
-        if (!pipeline->running && pipeline->has_cores) {
-            pipeline->running = pthread_create(&pipeline->worker, NULL, work, pipeline) == 0;
-        }
-        pthread_mutex_lock(&pipeline->lock);
-        pipeline->batches[pipeline->reached[0]++ % ENGINE_CHUNKS].chunk = chunk;
-        pthread_cond_signal(&pipeline->changed);
-        while (backlog(pipeline) >= (pipeline->running ? ENGINE_CHUNKS : 1))
-            step(pipeline, false);
-        pthread_mutex_unlock(&pipeline->lock);
+    if (!pipeline->running && pipeline->has_cores) {
+        pipeline->running = pthread_create(&pipeline->worker, NULL, work, pipeline) == 0;
     }
+    pthread_mutex_lock(&pipeline->lock);
+    pipeline->batches[pipeline->reached[0]++ % ENGINE_CHUNKS].chunk = chunk;
+    pthread_cond_signal(&pipeline->changed);
+    while (backlog(pipeline) >= (pipeline->running ? ENGINE_CHUNKS : 1))
+        step(pipeline, false);
+    pthread_mutex_unlock(&pipeline->lock);
+}
 
-    void pipeline_drain(struct pipeline * pipeline)
-    {
-        if (!pipeline->running)
-            return;
-        pthread_mutex_lock(&pipeline->lock);
-        while (backlog(pipeline))
-            step(pipeline, false);
-        pipeline->stopping = true;
-        pthread_cond_signal(&pipeline->changed);
-        pthread_mutex_unlock(&pipeline->lock);
-        pthread_join(pipeline->worker, NULL);
-        pipeline->running = pipeline->stopping = false;
-    }
+void pipeline_drain(struct pipeline *pipeline)
+{
+    if (!pipeline->running)
+        return;
+    pthread_mutex_lock(&pipeline->lock);
+    while (backlog(pipeline))
+        step(pipeline, false);
+    pipeline->stopping = true;
+    pthread_cond_signal(&pipeline->changed);
+    pthread_mutex_unlock(&pipeline->lock);
+    pthread_join(pipeline->worker, NULL);
+    pipeline->running = pipeline->stopping = false;
+}

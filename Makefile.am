@@ -36,6 +36,9 @@ include analyzers/branches/Makefile.inc
 include analyzers/diff/Makefile.inc
 include analyzers/xfor/Makefile.inc
 include analyzers/monitor/Makefile.inc
+include analyzers/padding/Makefile.inc
+include analyzers/interchange/Makefile.inc
+include analyzers/advise/Makefile.inc
 include analyzers/cli/Makefile.inc
 include placement/solver/Makefile.inc
 include tests/Makefile.inc

@@ -20,6 +20,7 @@
 
 struct trace_operand {
     struct arguments arguments;
+    bool answer_is_data; /* Whatever the format. Set it before the trace is opened */
     option_values run_options;
     struct replay replay;
 };

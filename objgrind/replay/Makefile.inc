@@ -1,7 +1,15 @@
 libobjgrind_a_SOURCES += \
+	%D%/candidate.c %D%/candidate.h %D%/trials.c \
+	%D%/counter.c %D%/counter.h \
+	%D%/dependence.c %D%/nest.h \
+	%D%/dump.c %D%/dump.h \
+	%D%/interchange.c %D%/interchange.h \
+	%D%/layout.c %D%/layout.h %D%/layout_plan.c \
 	%D%/recording.c %D%/recording.h \
 	%D%/replay.c %D%/replay.h \
-	%D%/stage.c %D%/stage.h
+	%D%/stage.c %D%/stage.h \
+	%D%/stated.c %D%/stated.h \
+	%D%/survey.c %D%/survey.h
 bin_objgrind_SOURCES += \
 	analyzers/cli/replay.c \
 	analyzers/cli/trace_operand.c analyzers/cli/trace_operand.h

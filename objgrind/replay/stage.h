@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stddef.h>
+
 #include "objgrind/stream/records.h"
 
 /* The first member of each kind of stage. */
@@ -32,6 +34,34 @@ static inline void stage_pass(struct stage *stage, struct chunk chunk)
 
 /* Gives the stage a copy of a chunk that lies elsewhere. */
 void stage_give(struct stage *stage, const struct chunk *chunk);
+
+/* For a stage that makes chunks of its own: builds them in the room of `to`. Zero the rest. */
+struct chunk_builder {
+    struct stage *to;
+    struct chunk_buffer *room;
+    uint32_t word_count, record_words;
+};
+
+/* Makes room for so many words, which the caller fills. A run must not be split between calls. */
+uint64_t *builder_add_words(struct chunk_builder *builder, size_t count);
+void builder_add_record(struct chunk_builder *builder, const struct record *record);
+void builder_flush(struct chunk_builder *builder);
+
+struct relay;
+typedef void relay_words(struct relay *relay, const uint64_t *words, size_t count);
+typedef void relay_record(struct relay *relay, const struct record *record);
+
+/* The first member of a stage that reads chunks in order, and builds others. Records pass on. */
+struct relay {
+    struct stage stage; /* Its `finish` flushes the output, and its `free` is free() */
+    struct chunk_builder output;
+    relay_words *words;
+    relay_record *record;
+    struct chunk_buffer input;
+};
+
+/* Allocates `bytes`, zeroed but for the relay at their start. */
+void *relay_new(size_t bytes, relay_words *words, relay_record *record, struct stage *next);
 
 /* These two go through the whole chain. */
 void stages_finish(struct stage *first);

@@ -154,6 +154,19 @@ struct control_record {
     uint64_t action;
 };
 
+/* A whole RECORD_CONTROL, at position 0. */
+union control_words {
+    struct record record;
+    uint64_t words[2];
+};
+
+static inline union control_words control_words(uint64_t action)
+{
+    union control_words control = {.record = {RECORD_CONTROL, 1, 0}};
+    control.words[1] = action;
+    return control;
+}
+
 /* The program names a range. An empty name takes the name away. */
 struct name_record {
     uint64_t address, bytes;

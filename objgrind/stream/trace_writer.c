@@ -195,11 +195,7 @@ void trace_writer_follow_fork(struct trace_writer *writer)
     output_file_deinit(&writer->file);
     writer->is_borrowed = true;
     /* The child counts only its own work. */
-    union {
-        struct record record;
-        uint64_t words[2];
-    } zero = {.record = {RECORD_CONTROL, 1, 0}};
-    zero.words[1] = CONTROL_ZERO_COUNTS;
+    union control_words zero = control_words(CONTROL_ZERO_COUNTS);
     if (!writer->failure)
         trace_encode(&writer->codec, &(struct chunk){zero.words, zero.words, 0, 2});
 }

@@ -1,0 +1,2 @@
+libobjgrind_a_SOURCES += %D%/advise.c %D%/advise.h %D%/report.c
+bin_objgrind_SOURCES += analyzers/cli/advise.c

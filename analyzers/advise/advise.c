@@ -1,0 +1,136 @@
+#include "analyzers/advise/advise.h"
+
+#include "analyzers/interchange/interchange.h"
+#include "analyzers/padding/padding.h"
+
+static candidate_proposer *const proposers[] = {
+    propose_row_padding,
+    propose_shifts,
+    propose_interchanges,
+};
+
+enum {
+    MOST_COMBINATIONS = 4
+};
+
+typedef VECTOR(struct trial) trial_list;
+
+static void trials_deinit(trial_list *trials)
+{
+    vector_for_each (trial, trials)
+        vector_free(&trial->members);
+    vector_free(trials);
+}
+
+static uint64_t score_of(const struct advice *advice, const struct costs *totals)
+{
+    return profile_miss_score(&advice->survey.profile, totals);
+}
+
+static bool gains(const struct advice *advice, const struct costs *before,
+                  const struct costs *after)
+{
+    return score_of(advice, after) < score_of(advice, before) &&
+           is_worth_trying(&advice->survey, score_of(advice, before) - score_of(advice, after));
+}
+
+/* Of equal gains, the one that was proposed first stays first. */
+static void add_gain(struct advice *advice, struct candidate *candidate)
+{
+    size_t place = vector_push(&advice->gains, candidate);
+    struct candidate **items = advice->gains.items;
+    for (;
+         place && score_of(advice, &items[place - 1]->after) > score_of(advice, &candidate->after);
+         place--)
+        items[place] = items[place - 1];
+    items[place] = candidate;
+}
+
+static struct error *try_each(struct advice *advice)
+{
+    CLEANUP(trials_deinit) trial_list trials = {0};
+    vector_resize(&trials, advice->candidates.count);
+    for (size_t i = 0; i < trials.count; i++)
+        vector_push(&trials.items[i].members, advice->candidates.items[i]);
+    TRY(trials_run(&advice->survey, trials.items, trials.count));
+    vector_for_each (trial, &trials) {
+        trial->members.items[0]->after = trial->totals;
+        if (!trial->is_withdrawn && gains(advice, &advice->survey.totals, &trial->totals))
+            add_gain(advice, trial->members.items[0]);
+    }
+    return NULL;
+}
+
+/* A shift goes with a padding; any other two layouts of one object are alternatives. */
+static bool are_alternatives(const struct candidate *a, const struct candidate *b)
+{
+    vector_for_each (first, &a->layout) {
+        vector_for_each (second, &b->layout) {
+            if (first->object == second->object &&
+                (first->mover || second->mover || (first->pad_bytes && second->pad_bytes)))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool can_join(const candidate_list *members, const struct candidate *candidate)
+{
+    vector_for_each (member, members) {
+        if (are_alternatives(*member, candidate))
+            return false;
+    }
+    return !candidate->dependence;
+}
+
+/* The best two changes that go together, the best three, and so on. */
+static trial_list list_combinations(const struct advice *advice)
+{
+    AUTO_FREE candidate_list members = {0};
+    vector_for_each (candidate, &advice->gains) {
+        if (can_join(&members, *candidate))
+            vector_push(&members, *candidate);
+    }
+    trial_list trials = {0};
+    for (size_t count = 2; count <= members.count; count++) {
+        if (trials.count + 1 >= MOST_COMBINATIONS && count < members.count)
+            continue;
+        vector_push(&trials, (struct trial){0});
+        for (size_t i = 0; i < count; i++)
+            vector_push(&vector_last(&trials)->members, members.items[i]);
+    }
+    return trials;
+}
+
+static struct error *try_combinations(struct advice *advice)
+{
+    CLEANUP(trials_deinit) trial_list trials = list_combinations(advice);
+    if (!trials.count)
+        return NULL;
+    TRY(trials_run(&advice->survey, trials.items, trials.count));
+    struct trial alone = {.totals = trials.items[0].members.items[0]->after}, *best = &alone;
+    vector_for_each (trial, &trials) {
+        if (gains(advice, &best->totals, &trial->totals))
+            best = trial;
+    }
+    advice->combination = *best;
+    *best = (struct trial){0};
+    return NULL;
+}
+
+struct error *advice_find(struct advice *advice, const struct replay *replay)
+{
+    TRY(survey_take(&advice->survey, replay));
+    for (size_t i = 0; i < ARRAY_SIZE(proposers); i++)
+        proposers[i](&advice->survey, &advice->candidates);
+    TRY(try_each(advice));
+    return try_combinations(advice);
+}
+
+void advice_deinit(struct advice *advice)
+{
+    vector_free(&advice->combination.members);
+    vector_free(&advice->gains);
+    candidates_deinit(&advice->candidates);
+    survey_deinit(&advice->survey);
+}

@@ -1,0 +1,1 @@
+libobjgrind_a_SOURCES += %D%/interchange.c %D%/interchange.h

@@ -1,0 +1,128 @@
+#include "objgrind/replay/counter.h"
+
+#include "objgrind/engine/outcome_costs.h"
+#include "objgrind/engine/simulation.h"
+
+/* The action of a RECORD_CONTROL that only a gate sends. */
+enum {
+    GATE_SWITCHES = 1 << 16
+};
+
+struct counter {
+    struct stage stage;
+    const struct survey *survey;
+    bool is_off;
+    uint64_t outcomes[AS_WRITE + 1][1 << OUTCOME_BITS];
+    struct segment_store segments;
+    struct simulation simulation;
+    struct batch batch;
+    struct chunk_buffer room;
+};
+
+static struct chunk_buffer *counter_room(struct stage *stage)
+{
+    return &((struct counter *)stage)->room;
+}
+
+static const struct miss *count_misses(struct counter *self, const struct miss *miss, size_t end)
+{
+    for (uint64_t weight = !self->is_off; miss->word < end; miss++) {
+        uint64_t word = self->room.words[miss->word];
+        unsigned role = word_is_fetch(word) ? AS_FETCH : AS_READ + data_is_write(word);
+        self->outcomes[role][miss->outcome] += weight;
+    }
+    return miss;
+}
+
+static void counter_feed(struct stage *stage, struct chunk chunk)
+{
+    struct counter *self = (struct counter *)stage;
+    self->batch.chunk = chunk;
+    simulate_first_level(&self->simulation, &self->batch);
+    simulate_lower_levels(&self->simulation, &self->batch);
+    const struct miss *miss = self->batch.misses;
+    for (const struct record *record = NULL; (record = chunk_next_record(&chunk, record));) {
+        if (record->kind != RECORD_CONTROL)
+            continue;
+        miss = count_misses(self, miss, record->position);
+        self->is_off ^= record->payload[0] == GATE_SWITCHES;
+        if (record->payload[0] == CONTROL_ZERO_COUNTS)
+            memset(self->outcomes, 0, sizeof(self->outcomes));
+    }
+    count_misses(self, miss, chunk.word_count);
+}
+
+static void counter_free(struct stage *stage)
+{
+    struct counter *self = (struct counter *)stage;
+    simulation_deinit(&self->simulation);
+    segment_store_deinit(&self->segments);
+    sparse_free(self, sizeof(*self));
+}
+
+struct stage *counter_stage_new(const struct survey *survey)
+{
+    struct counter *self = sparse_alloc(sizeof(*self));
+    self->stage = (struct stage){counter_room, counter_feed, NULL, counter_free, NULL};
+    self->survey = survey;
+    simulation_init(&self->simulation, &survey->replay->options, &self->segments);
+    return &self->stage;
+}
+
+struct costs counter_totals(struct stage *counter)
+{
+    const struct counter *self = (struct counter *)counter;
+    struct costs totals = {0};
+    memcpy(totals.of, self->survey->totals.of, EVENT_I1MR * sizeof(*totals.of));
+    for (unsigned role = AS_FETCH; role <= AS_WRITE; role++) {
+        for (unsigned outcome = 0; outcome < 1 << OUTCOME_BITS; outcome++) {
+            if (self->outcomes[role][outcome])
+                costs_add_outcome(&totals, outcome, role, self->outcomes[role][outcome]);
+        }
+    }
+    return totals;
+}
+
+struct gate {
+    struct relay relay;
+    const uint64_t *next_switch, *switches_end;
+    uint64_t simulated_words;
+    bool simulating;
+};
+
+static void gate_words(struct relay *relay, const uint64_t *words, size_t count)
+{
+    struct gate *self = (struct gate *)relay;
+    while (count) {
+        size_t part = count;
+        if (self->simulating && self->next_switch < self->switches_end)
+            part = min(count, *self->next_switch - self->simulated_words);
+        if (!part) {
+            union control_words control = control_words(GATE_SWITCHES);
+            builder_add_record(&relay->output, &control.record);
+            self->next_switch++;
+        }
+        memcpy(builder_add_words(&relay->output, part), words, part * sizeof(*words));
+        self->simulated_words += self->simulating ? part : 0;
+        words += part;
+        count -= part;
+    }
+}
+
+static void gate_record(struct relay *relay, const struct record *record)
+{
+    struct gate *self = (struct gate *)relay;
+    if (record->kind == RECORD_CONTROL)
+        self->simulating = simulating_after(record->payload[0], self->simulating);
+}
+
+struct stage *counting_gate_new(const struct survey *survey, struct stage *next)
+{
+    if (!survey->switches.count)
+        return next;
+    struct gate *self = relay_new(sizeof(*self), gate_words, gate_record, next);
+    self->next_switch = survey->switches.items;
+    self->switches_end = survey->switches.items + survey->switches.count;
+    self->simulating = !survey->replay->options.skip_simulating_at_start;
+    return &self->relay.stage;
+}

@@ -1,0 +1,59 @@
+/*
+ * A first replay, which learns what a change of layout needs to know: where each object's blocks
+ * lie, and how each instruction walks them. Objects and instructions are the profile's.
+ */
+#pragma once
+
+#include "objgrind/profile/rollup.h"
+#include "objgrind/replay/replay.h"
+
+enum {
+    SURVEY_SMALLEST_BLOCK = 256,
+    SURVEY_MOST_BLOCKS = 1024, /* Of one object */
+};
+
+/* A place that an object has had. Heap blocks of different times may overlap. */
+struct survey_block {
+    uint64_t address, bytes;
+    uint32_t object;
+};
+
+struct survey_object {
+    bool is_allocated;    /* Its blocks come and go with RECORD_ALLOCATE; others always stand */
+    bool has_more_blocks; /* Than are listed */
+    uint32_t block_count;
+    uint64_t step; /* The usual distance between its accesses that are far apart, or 0 */
+
+    /* From debug information; 0 if unknown. A row is a run of the contiguous dimension. */
+    uint64_t element_bytes, row_bytes;
+    bool is_column_major;
+};
+
+/* How one instruction goes through one object, in a sample of the run. */
+struct survey_walk {
+    uint32_t instruction, object;
+    int64_t stride; /* 0 unless most of its accesses keep to one */
+    uint32_t access_bytes;
+    uint64_t misses;
+};
+
+struct survey {
+    const struct replay *replay;
+    struct profile profile;
+    struct costs totals;
+    struct costs *object_costs;
+    struct survey_object *objects;
+    VECTOR(struct survey_block) blocks; /* By address */
+    VECTOR(struct survey_walk) walks;
+
+    /* The objects of the RECORD_ALLOCATEs, in order. */
+    VECTOR(struct allocation_run { uint32_t object, count; }) allocations;
+    /* A segment's instructions begin at its item of `segment_starts`. NO_INDEX if never counted. */
+    VECTOR(uint32_t) segment_starts, segment_instructions;
+    /* After how many simulated words counting went off, on again, off again and so on. */
+    VECTOR(uint64_t) switches;
+};
+
+/* Fills a zeroed survey. */
+MUST_CHECK struct error *survey_take(struct survey *survey, const struct replay *replay);
+void survey_deinit(struct survey *survey);

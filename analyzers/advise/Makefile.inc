@@ -1,2 +1,3 @@
 libobjgrind_a_SOURCES += %D%/advise.c %D%/advise.h %D%/report.c
 bin_objgrind_SOURCES += analyzers/cli/advise.c
+system_tests += tests/system/advise.sh

@@ -1,5 +1,5 @@
+#include "analyzers/summary/report.h"
 #include "analyzers/advise/advise.h"
-#include "analyzers/summary/tables.h"
 #include "objgrind/base/quantity.h"
 
 /* "L1 misses 23.5M -> 24.2M, L2 23.5M -> 7.8M; LL is the same" */
@@ -130,7 +130,6 @@ static void tell_of_nothing(const struct advice *advice, struct document *docume
 void advice_report(const struct advice *advice, struct document *document)
 {
     const struct survey *survey = &advice->survey;
-    document->title = "objgrind advise";
     summary_add_opening(document, &survey->profile);
     size_t count = document_limit(document, advice->gains.count, advice->gains.count);
     for (size_t i = 0; i < count; i++)

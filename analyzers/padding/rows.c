@@ -89,7 +89,7 @@ static double spread(const struct survey *survey, uint64_t stride)
     for (unsigned level = 0; level < EVENT_LEVELS; level++) {
         const struct profile_cache *cache = profile_data_cache(&survey->profile, level);
         if (cache)
-            sum += (double)sets_reached(cache, stride) * cache->ways * cache->line /
+            sum += (double)sets_walked(cache, stride) * cache->ways * cache->line /
                    (double)cache->bytes * profile_miss_weight(&survey->profile, level) *
                    (double)(1 + survey->totals.of[event_at_level(EVENT_D1CONF, level)]);
     }
@@ -138,7 +138,7 @@ static void explain(struct candidate *candidate, const struct survey *survey,
                 stride ? arena_format(&candidate->arena,
                                       "At %s, a stride of %" PRIu64
                                       " bytes reaches %u of %s's %" PRIu64 " sets.",
-                                      site.text, stride, sets_reached(cache, stride),
+                                      site.text, stride, sets_walked(cache, stride),
                                       level_name(level), cache->bytes / cache->ways / cache->line)
                        : arena_format(&candidate->arena,
                                       "At %s, rows that are used together share sets of %s.",

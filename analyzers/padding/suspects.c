@@ -7,7 +7,7 @@ enum {
     LEAST_LOOP_SHARE = 1000,
 };
 
-uint32_t sets_reached(const struct profile_cache *cache, uint64_t stride)
+uint32_t sets_walked(const struct profile_cache *cache, uint64_t stride)
 {
     uint64_t sets = cache->bytes / cache->ways / cache->line, reached = 0;
     AUTO_FREE bool *seen = xcalloc(sets, sizeof(*seen));
@@ -24,7 +24,7 @@ static bool is_crowded(const struct profile *profile, const struct survey_walk *
     for (unsigned level = 0; level < EVENT_LEVELS; level++) {
         const struct profile_cache *cache = profile_data_cache(profile, level);
         if (cache && (uint64_t)labs(walk->stride) >= 2ULL * cache->line &&
-            2ULL * sets_reached(cache, labs(walk->stride)) * cache->ways * cache->line <=
+            2ULL * sets_walked(cache, labs(walk->stride)) * cache->ways * cache->line <=
                 cache->bytes)
             return true;
     }

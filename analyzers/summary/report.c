@@ -11,7 +11,7 @@ enum {
     LONGEST_COMMAND = 200,
 };
 
-static void add_run(struct document *document, const struct profile *profile)
+void summary_add_opening(struct document *document, const struct profile *profile)
 {
     struct arena *arena = &document->arena;
     const char *command = profile->command ?: "The program";
@@ -126,7 +126,7 @@ void summary_report(const struct profile *profile, struct document *document)
     document_value(document, "complete", cell_flag(profile->complete));
     document_value(document, "totals", cell_events(&summary.totals, profile->events));
 
-    add_run(document, profile);
+    summary_add_opening(document, profile);
     add_answer(document, &summary);
     add_objects_table(document, &summary, objects, false);
     add_remainder(document, &summary, &summary.objects, objects);

@@ -32,7 +32,7 @@ struct layout_stage {
     struct range_set ranges;
     uint32_t *pages;     /* The block that fills each, or MIXED_PAGE if the ranges must be asked */
     struct range recent; /* Their last answer */
-    size_t allocation_run, allocations_in_run;
+    size_t allocation_run, allocations_in_run, heap_records, arrivals;
 };
 
 static uint64_t block_key(const struct survey_block *block)
@@ -74,8 +74,10 @@ static const struct block_plan *add_block(struct layout_stage *self,
     uint32_t planned = index_map_get(&self->plan_of_block, block_key(block));
     if ((mover == NO_INDEX && planned == NO_INDEX) || !block->bytes)
         return NULL;
-    if (!self->vacant.count)
-        vector_push(&self->vacant, vector_push(&self->moved, (struct moved_block){0}));
+    if (!self->vacant.count) {
+        vector_push(&self->vacant, self->moved.count);
+        vector_resize(&self->moved, self->moved.count + 1);
+    }
     struct range range = {block->address, block->address + block->bytes,
                           *vector_last(&self->vacant), 0};
     if (!range_set_add(&self->ranges, range))
@@ -111,6 +113,29 @@ static void follow_allocation(struct layout_stage *self, struct allocate_record 
         record->address = plan->address ^ UNUSED_PART;
         record->bytes = plan->bytes;
     }
+}
+
+/* Moves the next block already, so that what the allocator writes to it goes along. */
+static void expect_arrival(struct layout_stage *self)
+{
+    const struct survey *survey = self->survey;
+    if (self->arrivals == survey->arrivals.count ||
+        survey->arrivals.items[self->arrivals].heap_records != self->heap_records)
+        return;
+    const struct survey_arrival *arrival = &survey->arrivals.items[self->arrivals++];
+    uint32_t object = survey->allocations.items[self->allocation_run].object;
+    if (index_map_get(&self->mover_of_object, object) == NO_INDEX)
+        add_block(self, &(struct survey_block){arrival->address, arrival->bytes, object});
+}
+
+static void follow_heap(struct layout_stage *self, enum record_kind kind, uint64_t *payload)
+{
+    if (kind == RECORD_ALLOCATE)
+        follow_allocation(self, (struct allocate_record *)payload);
+    else
+        *payload = remove_block(self, *payload);
+    self->heap_records++;
+    expect_arrival(self);
 }
 
 static NEVER_INLINE uint32_t search_block(struct layout_stage *self, uint64_t address)
@@ -153,13 +178,11 @@ static void layout_feed(struct stage *stage, struct chunk chunk)
     uint64_t *words = stage->room(stage)->words;
     size_t done = 0;
     for (const struct record *record = NULL; (record = chunk_next_record(&chunk, record));) {
-        uint64_t *payload = (uint64_t *)record->payload;
+        if (record->kind != RECORD_ALLOCATE && record->kind != RECORD_FREE)
+            continue;
         move_words(self, words + done, words + record->position);
         done = record->position;
-        if (record->kind == RECORD_ALLOCATE)
-            follow_allocation(self, (struct allocate_record *)payload);
-        if (record->kind == RECORD_FREE)
-            *payload = remove_block(self, *payload);
+        follow_heap(self, record->kind, (uint64_t *)record->payload);
     }
     move_words(self, words + done, words + chunk.word_count);
     stage_pass(stage, chunk);
@@ -212,6 +235,7 @@ struct stage *layout_stage_new(const struct survey *survey, const layout_changes
         if (!survey->objects[block->object].is_allocated)
             add_block(self, block);
     }
+    expect_arrival(self);
     return &self->stage;
 }
 

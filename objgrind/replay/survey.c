@@ -4,7 +4,8 @@
 #include "objgrind/engine/ledger.h"
 
 enum {
-    SAMPLED_STRETCHES = 24 /* One in so many */
+    SAMPLED_STRETCHES = 24, /* One in so many */
+    SMALLEST_ARRIVAL = 4096,
 };
 
 /* Boyer and Moore's: if a value has a majority, it is the one left standing. */
@@ -37,7 +38,7 @@ struct watched_object {
 struct surveyor {
     struct survey *survey;
     struct ledger *ledger;
-    uint64_t words, stretches;
+    uint64_t words, stretches, heap_records;
     VECTOR(struct watched_object) objects;
     VECTOR(struct walker) walkers;
     struct index_map walker_numbers, block_numbers;
@@ -63,9 +64,10 @@ static void add_block(struct surveyor *surveyor, struct survey_block block)
 
 static void note_record(void *state, const struct record *record)
 {
+    struct surveyor *surveyor = state;
+    surveyor->heap_records += record->kind == RECORD_ALLOCATE || record->kind == RECORD_FREE;
     if (record->kind != RECORD_ALLOCATE)
         return;
-    struct surveyor *surveyor = state;
     const struct allocate_record *block = (const struct allocate_record *)record->payload;
     const struct range *range =
         range_set_next(&surveyor->ledger->space.map.layers[LAYER_HEAP], block->address);
@@ -77,6 +79,9 @@ static void note_record(void *state, const struct record *record)
     vector_last(runs)->count++;
     watched(surveyor, object)->public.is_allocated = true;
     add_block(surveyor, (struct survey_block){block->address, block->bytes, object});
+    if (block->bytes >= SMALLEST_ARRIVAL && !watched(surveyor, object)->public.has_more_blocks)
+        vector_push(&surveyor->survey->arrivals,
+                    {surveyor->heap_records - 1, block->address, block->bytes});
 }
 
 /* No record tells of a local array, a named range or a part of a mapping: they are come upon. */
@@ -153,11 +158,11 @@ static void observe(void *state, const struct observed_runs *runs)
     if (runs->collecting == surveyor->survey->switches.count % 2)
         vector_push(&surveyor->survey->switches, surveyor->words);
     surveyor->words += runs->to - runs->from;
+    if (!runs->collecting || runs->misses == runs->misses_end)
+        return;
     /* A small run is looked at whole, and later ever less of it. */
-    if (runs->collecting && runs->misses != runs->misses_end &&
-        hash_mix(0, ++surveyor->stretches) %
-                min(1 + surveyor->stretches / 256, SAMPLED_STRETCHES) ==
-            0)
+    uint64_t stretch = surveyor->stretches++;
+    if (hash_mix(0, stretch) % min(1 + stretch / 256, SAMPLED_STRETCHES) == 0)
         sample(surveyor, runs);
 }
 
@@ -282,6 +287,7 @@ void survey_deinit(struct survey *survey)
     vector_free(&survey->blocks);
     vector_free(&survey->walks);
     vector_free(&survey->allocations);
+    vector_free(&survey->arrivals);
     vector_free(&survey->segment_starts);
     vector_free(&survey->segment_instructions);
     vector_free(&survey->switches);

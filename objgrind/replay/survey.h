@@ -37,6 +37,16 @@ struct survey_walk {
     uint64_t misses;
 };
 
+struct allocation_run {
+    uint32_t object, count;
+};
+
+/* A large block's allocation. calloc and realloc write to it before its record comes. */
+struct survey_arrival {
+    uint64_t heap_records; /* RECORD_ALLOCATEs and RECORD_FREEs before its own */
+    uint64_t address, bytes;
+};
+
 struct survey {
     const struct replay *replay;
     struct profile profile;
@@ -47,7 +57,8 @@ struct survey {
     VECTOR(struct survey_walk) walks;
 
     /* The objects of the RECORD_ALLOCATEs, in order. */
-    VECTOR(struct allocation_run { uint32_t object, count; }) allocations;
+    VECTOR(struct allocation_run) allocations;
+    VECTOR(struct survey_arrival) arrivals;
     /* A segment's instructions begin at its item of `segment_starts`. NO_INDEX if never counted. */
     VECTOR(uint32_t) segment_starts, segment_instructions;
     /* After how many simulated words counting went off, on again, off again and so on. */

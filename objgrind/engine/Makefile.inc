@@ -38,6 +38,7 @@ libobjgrind_a_SOURCES += \
 	%D%/thread_locals.c %D%/thread_locals.h \
 	%D%/timeline.c %D%/timeline.h \
 	%D%/topology.c %D%/topology.h \
+	%D%/traffic.c %D%/traffic.h \
 	%D%/unique_names.c %D%/unique_names.h
 bin_objgrind_SOURCES += \
 	analyzers/cli/engine.c \

@@ -108,16 +108,20 @@ static void prefer_member_names(struct catalogue *catalogue)
 }
 
 static void add_frames(struct catalogue *catalogue, const struct allocation_context *context,
-                       uint32_t object)
+                       uint32_t object, uint64_t least_bytes)
 {
     if (!context->depth)
         return;
-    add_frames(catalogue, context_at(catalogue, context->inner), object);
+    add_frames(catalogue, context_at(catalogue, context->inner), object, least_bytes);
     struct profile *profile = catalogue->profile;
     struct modules *modules = &catalogue->space->modules;
     struct code_place place = context->return_address;
     struct profile_allocation_frame frame = {
-        object, context->depth - 1, catalogue_module(catalogue, place.module), place.address,
+        object,
+        context->depth - 1,
+        catalogue_module(catalogue, place.module),
+        place.address,
+        .least_bytes = least_bytes,
         .function = string_table_intern(
             &profile->strings, allocation_context_function(&catalogue->space->sites, context))};
     if (place.module != NO_FILE_MODULE && !is_runtime_library(modules, place.module))
@@ -134,7 +138,8 @@ void catalogue_finish_blocks(struct catalogue *catalogue)
             uint32_t group = context->groups[is_large];
             if (group && !(is_large && group == context->groups[0]))
                 add_frames(catalogue, context,
-                           catalogue_object(catalogue, sites->groups.items[group].object));
+                           catalogue_object(catalogue, sites->groups.items[group].object),
+                           is_large ? LARGE_BLOCK_BYTES : 0);
         }
     }
     prefer_member_names(catalogue);

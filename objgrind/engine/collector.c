@@ -4,6 +4,7 @@
 #include "objgrind/engine/curves.h"
 #include "objgrind/engine/detail.h"
 #include "objgrind/engine/timeline.h"
+#include "objgrind/engine/traffic.h"
 
 static const struct collector *const collectors[] = {
     &detail_collector,
@@ -11,6 +12,7 @@ static const struct collector *const collectors[] = {
     &curve_collector,
     &timeline_collector,
     &branch_collector,
+    &traffic_collector,
     NULL,
 };
 

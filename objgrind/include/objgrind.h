@@ -23,7 +23,8 @@ enum objgrind_request {
     OBJGRIND_REQUEST_DUMP_STATS,
     OBJGRIND_REQUEST_NAME_RANGE,
     OBJGRIND_REQUEST_NAME_POOL,
-    OBJGRIND_REQUEST_TAP
+    OBJGRIND_REQUEST_TAP,
+    OBJGRIND_REQUEST_PHASE
 };
 
 #define OBJGRIND_REQUEST(name, a, b, c)                                                            \
@@ -55,5 +56,21 @@ enum objgrind_request {
 #define OBJGRIND_POOL_ALLOC(pool, address, bytes) VALGRIND_MEMPOOL_ALLOC(pool, address, bytes)
 #define OBJGRIND_POOL_FREE(pool, address) VALGRIND_MEMPOOL_FREE(pool, address)
 #define OBJGRIND_POOL_DESTROY(pool) VALGRIND_DESTROY_MEMPOOL(pool)
+
+/*
+ * Begins a phase, for all threads; each name is one phase, however often it begins. A plan may
+ * move objects here, which the allocator of `objgrind apply` does if it is loaded.
+ */
+#define OBJGRIND_PHASE(name)                                                                       \
+    do {                                                                                           \
+        const char *objgrind_name_ = (name);                                                       \
+        void (*objgrind_enter_)(const char *);                                                     \
+        OBJGRIND_REQUEST(PHASE, objgrind_name_, 0, 0);                                             \
+        /* Through the GOT, or a program that is not position-independent would never see it. */   \
+        __asm__(".weak objgrind_enter_phase\n\tmovq objgrind_enter_phase@GOTPCREL(%%rip), %0"      \
+                : "=r"(objgrind_enter_));                                                          \
+        if (objgrind_enter_)                                                                       \
+            objgrind_enter_(objgrind_name_);                                                       \
+    } while (0)
 
 #endif

@@ -13,6 +13,7 @@
 #include "objgrind/base/string_table.h"
 #include "objgrind/profile/detail_rows.h"
 #include "objgrind/profile/events.h"
+#include "objgrind/profile/traffic_rows.h"
 
 struct source_position {
     const char *file; /* With its folder */
@@ -95,6 +96,7 @@ struct profile_allocation_frame {
     uint64_t return_address; /* As in the ELF file */
     const char *function;
     struct source_position source; /* Of the call */
+    uint64_t least_bytes;          /* Smaller blocks from this context may be another object's */
 };
 
 /* What one instruction cost on one object. With no object, the row has its fetch events. */
@@ -166,6 +168,10 @@ struct profile {
     VECTOR(struct profile_field) fields;
     VECTOR(struct profile_element) elements;
     VECTOR(struct profile_field_use) field_uses;
+
+    VECTOR(struct profile_phase) phases;
+    VECTOR(struct profile_transition) transitions;
+    VECTOR(struct profile_traffic) traffic;
     VECTOR(struct profile_curve_point) curve_points;
 
     struct string_table strings;

@@ -114,6 +114,7 @@ static const struct schema_column allocation_frames_columns[] = {
     REFERENCE(object, OBJECTS, KEY, REQUIRED), COLUMN(depth, NUMBER, POSITION),
     REFERENCE(module, MODULES, KEY),           COLUMN(return_address, ADDRESS, KEY),
     COLUMN(function, STRING, FIRST),           POSITION(source, FIRST),
+    COLUMN(least_bytes, NUMBER, MIN),
 };
 #undef ROW
 
@@ -248,6 +249,35 @@ static const struct schema_column curve_points_columns[] = {
 };
 #undef ROW
 
+#define ROW struct profile_phase
+static const struct schema_column phases_columns[] = {
+    COLUMN(name, STRING, KEY),
+    COLUMN(first, NUMBER, MIN),
+    COLUMN(last, NUMBER, MAX),
+};
+#undef ROW
+
+#define ROW struct profile_transition
+static const struct schema_column transitions_columns[] = {
+    REFERENCE(from, PHASES, KEY, REQUIRED),
+    REFERENCE(to, PHASES, KEY, REQUIRED),
+    COLUMN(count, NUMBER, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_traffic
+static const struct schema_column traffic_columns[] = {
+    REFERENCE(object, OBJECTS, KEY, REQUIRED),
+    REFERENCE(phase, PHASES, KEY, REQUIRED),
+    COLUMN(block_bytes, NUMBER, KEY),
+    COLUMN(offset, NUMBER, KEY),
+    COLUMN(bytes, NUMBER, KEY),
+    COLUMN(load_misses, NUMBER, SUM),
+    COLUMN(store_misses, NUMBER, SUM),
+    COLUMN(write_backs, NUMBER, SUM),
+};
+#undef ROW
+
 #define TABLE(vector)                                                                              \
     {                                                                                              \
         .name = #vector, .columns = vector##_columns,                                              \
@@ -278,6 +308,9 @@ const struct schema_table schema_tables[TABLE_COUNT] = {
     [TABLE_FIELDS] = TABLE(fields),
     [TABLE_ELEMENTS] = TABLE(elements),
     [TABLE_FIELD_USES] = TABLE(field_uses),
+    [TABLE_PHASES] = TABLE(phases),
+    [TABLE_TRANSITIONS] = TABLE(transitions),
+    [TABLE_TRAFFIC] = TABLE(traffic),
     [TABLE_CURVE_POINTS] = TABLE(curve_points),
 };
 

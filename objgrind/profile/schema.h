@@ -30,6 +30,9 @@ enum schema_table_id {
     TABLE_ELEMENTS,
     TABLE_FIELD_USES,
     TABLE_CURVE_POINTS,
+    TABLE_PHASES,
+    TABLE_TRANSITIONS,
+    TABLE_TRAFFIC,
     TABLE_COUNT,
 };
 

@@ -50,6 +50,7 @@ enum record_kind {
     RECORD_NAME,           /* struct name_record */
     RECORD_POOL,           /* struct pool_record */
     RECORD_TAP,            /* struct tap_record */
+    RECORD_PHASE,          /* struct phase_record */
     RECORD_KIND_COUNT,
 };
 
@@ -195,5 +196,11 @@ struct pool_record {
 struct tap_record {
     uint64_t id;
     int64_t value;
+    char name[];
+};
+
+/* The program marks the start of a phase, for all its threads. */
+struct phase_record {
+    uint64_t reserved; /* 0 */
     char name[];
 };

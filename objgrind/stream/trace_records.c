@@ -27,6 +27,7 @@ static const struct record_form forms[] = {
     {RECORD_NAME, FIELDS(name_record), true},
     {RECORD_POOL, FIELDS(pool_record), true},
     {RECORD_TAP, FIELDS(tap_record), true},
+    {RECORD_PHASE, FIELDS(phase_record), true},
 };
 _Static_assert(ARRAY_SIZE(forms) == RECORD_KIND_COUNT, "give the new record a line in forms[]");
 

@@ -110,6 +110,9 @@ Bool requests_handle(ThreadId tid, UWord *arguments, UWord *result)
     case OBJGRIND_REQUEST_TAP:
         SEND_TEXT(RECORD_TAP, tap_record, client_string(arguments[3]), arguments[1], arguments[2]);
         return True;
+    case OBJGRIND_REQUEST_PHASE:
+        SEND_TEXT(RECORD_PHASE, phase_record, client_string(arguments[1]), 0);
+        return True;
     case VG_USERREQ__GDB_MONITOR_COMMAND:
         *result = run_monitor_command((const HChar *)arguments[1]);
         return *result;

@@ -4,6 +4,8 @@
 #include "analyzers/cli/command.h"
 #include "analyzers/cli/common.h"
 #include "objgrind/base/output_file.h"
+#include "placement/solver/migration.h"
+#include "placement/solver/parts.h"
 #include "placement/solver/placement_report.h"
 #include "placement/solver/plan.h"
 
@@ -16,7 +18,8 @@ struct request {
     option_values pins;
     unsigned method;
     uint64_t shrink, clock_mhz, instructions;
-    bool reuse;
+    uint64_t copy_cycles; /* 0 if not given */
+    bool reuse, split, migrate;
     double seconds; /* 0 if not given */
 };
 
@@ -64,7 +67,7 @@ static struct error *parse_seconds(const char *text, double *seconds)
 
 static struct error *parse_request(int argc, char **argv, struct request *request)
 {
-    *request = (struct request){.shrink = 1, .clock_mhz = 2500, .reuse = true};
+    *request = (struct request){.shrink = 1, .clock_mhz = 2500, .reuse = true, .migrate = true};
     const struct command_option options[] = {
         {"memories", .text = &request->memories},
         {"objects", .text = &request->objects},
@@ -75,6 +78,9 @@ static struct error *parse_request(int argc, char **argv, struct request *reques
         {"pin", .each = &request->pins},
         {"keep", .text = &request->keep},
         {"reuse", .flag = &request->reuse},
+        {"split", .flag = &request->split},
+        {"migrate", .flag = &request->migrate},
+        {"copy-cycles", .count = &request->copy_cycles},
         {"time-limit", .text = &request->time_limit},
         {"shrink", .count = &request->shrink},
         {"clock-mhz", .count = &request->clock_mhz},
@@ -88,6 +94,8 @@ static struct error *parse_request(int argc, char **argv, struct request *reques
         return error_new("give profiles or --objects, not both");
     if (!request->shrink || !request->clock_mhz)
         return error_new("--%s cannot be 0", request->shrink ? "clock-mhz" : "shrink");
+    if (request->split && request->flexmalloc)
+        return error_new("FlexMalloc places whole blocks, so --flexmalloc takes no --split");
     if (request->time_limit)
         TRY(parse_seconds(request->time_limit, &request->seconds));
     return check_outputs(request);
@@ -111,6 +119,9 @@ static struct error *load_problem(const struct request *request, struct problem 
     for (unsigned i = 0; i < problem->memories.count; i++)
         problem->memories.list[i].bytes /= request->shrink;
     TRY(load_workload(request, problem));
+    if (request->split && !problem->workload.has_heat)
+        return error_new(
+            "--split needs the misses by page range, which only a simulated run's profile has");
     if (request->instructions)
         problem->workload.instructions = request->instructions;
     if (!request->reuse)
@@ -153,14 +164,26 @@ static struct error *write_plans(const struct request *request, const struct pro
     return request->plan ? output_file_commit(&plan) : NULL;
 }
 
-static struct error *add_plan(const struct request *request, const struct problem *problem,
-                              struct document *document)
+static bool may_migrate(const struct request *request, const struct problem *problem)
+{
+    return request->migrate && request->method == METHOD_EXACT && !request->flexmalloc &&
+           problem->workload.transitions.count;
+}
+
+static struct error *add_plan(const struct request *request, struct problem *problem,
+                              const struct parts *parts, struct document *document)
 {
     CLEANUP(outcome_deinit) struct outcome outcome = {0};
     struct effort effort = effort_from_now(request);
-    TRY(place_objects(problem, request->method, &effort, &outcome));
+    struct effort share = effort_part(&effort, may_migrate(request, problem) ? 0.5 : 1);
+    TRY(place_objects(&parts->problem, request->method, &share, &outcome));
+    /* Unless told otherwise, a copy takes a cycle for each byte. */
+    if (may_migrate(request, problem))
+        plan_migration(&parts->problem, request->copy_cycles ?: problem->memories.page, &effort,
+                       &outcome);
+    parts_rejoin(parts, problem, &outcome);
     report_placement(document, problem, &outcome);
-    return write_plans(request, problem, outcome.by_method[request->method].memory_of, document);
+    return write_plans(request, problem, outcome_plan(&outcome)->memory_of, document);
 }
 
 static struct error *add_sweep(const struct request *request, const struct problem *problem,
@@ -186,7 +209,10 @@ static struct error *run(int argc, char **argv, int *exit_status)
     TRY(load_problem(&request, &problem));
     CLEANUP(document_deinit)
     struct document document = {.view = request.arguments.view, .title = "Placement"};
-    TRY((request.sweep ? add_sweep : add_plan)(&request, &problem, &document));
+    CLEANUP(parts_deinit) struct parts parts;
+    parts_init(&parts, &problem, request.split);
+    TRY(request.sweep ? add_sweep(&request, &parts.problem, &document)
+                      : add_plan(&request, &problem, &parts, &document));
     return write_document(&request.arguments, &document);
 }
 
@@ -208,6 +234,9 @@ static const struct command place = {
         "                    keep an object, or all that match a pattern, in one memory\n"
         "  --keep=PLAN       pin the objects that an earlier plan names\n"
         "  --reuse=no        give objects their own space even if never alive together\n"
+        "  --split           let a large object's hot pages lie apart from its cold ones\n"
+        "  --migrate=no      move nothing between the phases that the program marks\n"
+        "  --copy-cycles=N   what moving one page takes (default: a cycle for each byte)\n"
         "  --time-limit=S    seconds to search (default: 10, or 1 once within 0.1%)\n"
         "  --sweep=MEMORY[:SIZE,...]\n"
         "                    show what each size of that memory would gain\n"

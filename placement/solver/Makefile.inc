@@ -7,10 +7,12 @@ libobjgrind_a_SOURCES += \
 	%D%/knapsack.c %D%/knapsack.h \
 	%D%/linear_program.c %D%/linear_program.h \
 	%D%/memories.c %D%/memories.h \
+	%D%/migration.c %D%/migration.h \
 	%D%/moves.c %D%/moves.h \
 	%D%/nested_bound.c %D%/nested_bound.h \
 	%D%/occupancy.c %D%/occupancy.h \
 	%D%/packing.c %D%/packing.h \
+	%D%/parts.c %D%/parts.h \
 	%D%/place.c %D%/place.h \
 	%D%/placement_report.c %D%/placement_report.h \
 	%D%/plan.h %D%/plan_read.c %D%/plan_write.c \
@@ -21,11 +23,12 @@ libobjgrind_a_SOURCES += \
 	%D%/sweep.c %D%/sweep.h \
 	%D%/topology.c %D%/topology.h \
 	%D%/workload.c %D%/workload.h %D%/workload_csv.c %D%/workload_profile.c \
+	%D%/workload_traffic.c \
 	%D%/xml.c %D%/xml.h
 bin_objgrind_SOURCES += analyzers/cli/place.c
 dist_pkgdata_DATA = %D%/memories.xsd
 unit_sources += tests/unit/placement.c tests/unit/plan.c
-system_tests += tests/system/place.sh
+system_tests += tests/system/place.sh tests/system/place_traffic.sh
 EXTRA_DIST += tests/fixtures/two-tiers.hwloc.xml tests/fixtures/version1.plan
 tests/unit/plan.o: CPPFLAGS += -DSOURCE_DIR='"$(abs_top_srcdir)"'
 dist_doc_DATA += docs/placement.md

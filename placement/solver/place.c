@@ -38,8 +38,22 @@ uint64_t placement_bound(const struct placement *placement, const struct solutio
     return placement->stall_cycles - min(gap, placement->stall_cycles);
 }
 
+uint64_t placement_cycles(const struct placement *placement, const struct problem *problem,
+                          size_t object)
+{
+    const struct memory *memories = problem->memories.list;
+    if (!placement->memory_in)
+        return stall_cycles(&problem->workload.objects.items[object],
+                            &memories[placement->memory_of[object]]);
+    uint64_t cycles = 0;
+    vector_for_each (heat, &problem->workload.objects.items[object].heat)
+        cycles += heat_cycles(heat, &memories[placement_memory_in(placement, object, heat->phase)]);
+    return cycles;
+}
+
 void placement_deinit(struct placement *placement)
 {
+    free(take(placement->memory_in));
     free(take(placement->memory_of));
 }
 
@@ -113,4 +127,5 @@ void outcome_deinit(struct outcome *outcome)
 {
     for (unsigned method = 0; method < METHOD_COUNT; method++)
         placement_deinit(&outcome->by_method[method]);
+    placement_deinit(&outcome->migrating);
 }

@@ -10,6 +10,7 @@ enum {
 
 /* The smallest size that gives this much of a sweep's gain is called enough. */
 #define ENOUGH_GAIN 0.9
+#define MIGRATING "migrating"
 
 struct report {
     struct document *document;
@@ -47,22 +48,49 @@ static const char *share_heading(const struct report *report)
     return report->problem->workload.instructions ? "% of run" : "% of stalls";
 }
 
+/* What no plan can beat, however it migrates. */
+static uint64_t cycles_if_all_fitted(const struct problem *problem)
+{
+    uint64_t sum = 0;
+    vector_for_each (object, &problem->workload.objects) {
+        vector_for_each (heat, &object->heat) {
+            uint64_t least = UINT64_MAX;
+            for (unsigned i = 0; i < problem->memories.count; i++)
+                least = min(least, heat_cycles(heat, &problem->memories.list[i]));
+            sum += least;
+        }
+    }
+    return sum;
+}
+
+static const char *quality_text(const struct report *report, const struct outcome *outcome)
+{
+    struct arena *arena = &report->document->arena;
+    uint64_t cycles = outcome_plan(outcome)->stall_cycles;
+    if (outcome->migrating.memory_of)
+        return arena_format(arena, "of which %s copy pages between phases",
+                            format_count(outcome->migrating.copy_cycles).text);
+    if (cycles > outcome->lower_bound)
+        return arena_format(arena, "and no plan saves more than %.2g%% of them",
+                            100.0 * (cycles - outcome->lower_bound) / cycles);
+    return "which is proved optimal";
+}
+
 static void add_verdict(const struct report *report, const struct outcome *outcome)
 {
-    uint64_t cycles = outcome->by_method[outcome->method].stall_cycles;
-    const char *quality = "which is proved optimal";
-    if (cycles > outcome->lower_bound)
-        quality =
-            arena_format(&report->document->arena, "and no plan saves more than %.2g%% of them",
-                         100.0 * (cycles - outcome->lower_bound) / cycles);
+    bool migrates = outcome->migrating.memory_of;
+    uint64_t cycles = outcome_plan(outcome)->stall_cycles;
+    uint64_t bound = migrates ? cycles_if_all_fitted(report->problem) : outcome->lower_bound;
+    const char *method = migrates ? MIGRATING : method_names[outcome->method];
     document_paragraph(report->document,
-                       "The %s plan stalls for %s cycles, %s. With everything in %s: %s.",
-                       method_names[outcome->method], format_count(cycles).text, quality,
+                       "The %s plan stalls for %s cycles, %s. With everything in %s: %s.", method,
+                       format_count(cycles).text, quality_text(report, outcome),
                        default_name(report), format_count(report->baseline).text);
-    document_value(report->document, "method", cell_text(method_names[outcome->method]));
+    document_value(report->document, "method", cell_text(method));
     document_value(report->document, "stall_cycles", cell_count(cycles));
-    document_value(report->document, "lower_bound", cell_count(outcome->lower_bound));
-    document_value(report->document, "optimal", cell_flag(cycles == outcome->lower_bound));
+    document_value(report->document, "lower_bound", cell_count(bound));
+    document_value(report->document, "copy_cycles", cell_count(outcome->migrating.copy_cycles));
+    document_value(report->document, "optimal", cell_flag(cycles == bound));
     document_value(report->document, "default_memory", cell_text(default_name(report)));
     document_value(report->document, "default_stall_cycles", cell_count(report->baseline));
 }
@@ -80,24 +108,58 @@ static void add_objects(const struct report *report, const struct placement *pla
     vector_for_each (object, &workload->objects)
         vector_push(&order, object);
     vector_sort(&order, most_misses_first);
-    struct table *table = document_table(
-        report->document, "objects", {"Object", "name"}, {"Memory", "memory"}, {"Size", "bytes"},
-        {"Load misses", "load_misses"}, {"Store misses", "store_misses"},
-        {"Stall cycles", "stall_cycles"}, {"Note", NULL});
+    struct table *table =
+        document_table(report->document, "objects", {"Object", "name"}, {"Memory", "memory"},
+                       {"Size", "bytes"}, {"Load misses", "load_misses"},
+                       {workload->has_write_backs ? "Write-backs" : "Store misses",
+                        workload->has_write_backs ? "write_backs" : "store_misses"},
+                       {"Stall cycles", "stall_cycles"}, {"Note", NULL});
     size_t shown = document_limit(report->document, order.count, USUAL_OBJECTS);
     for (size_t i = 0; i < shown; i++) {
         const struct workload_object *object = order.items[i];
-        const struct memory *memory =
-            &report->problem->memories.list[placement->memory_of[object - workload->objects.items]];
+        const struct memories *memories = &report->problem->memories;
+        unsigned memory = placement->memory_of[object - workload->objects.items];
+        const char *where =
+            object_memories_text(&report->document->arena, object, memories, memory);
         const char *note = object->pin == NO_INDEX ? NULL : "pinned";
-        table_row(table, cell_text(object->name), cell_text(memory->name), cell_size(object->bytes),
+        table_row(table, cell_text(object->name), cell_text(where), cell_size(object->bytes),
                   cell_count(object->load_misses), cell_count(object->stores),
-                  cell_count(stall_cycles(object, memory)),
+                  cell_count(object->planned_cycles),
                   cell_text(object_is_movable(object) ? note : "not movable"));
     }
     if (shown < order.count)
         document_paragraph(report->document, "%zu more objects miss less; --top=%zu lists all.",
                            order.count - shown, order.count);
+}
+
+static void add_stay(const struct report *report, struct table *table,
+                     const struct workload_object *object, const struct stay *stay)
+{
+    const struct workload *workload = &report->problem->workload;
+    bool is_last = stay == vector_last(&object->stays) || stay[1].phase != stay->phase;
+    uint64_t end = is_last ? object->bytes / max(workload->ranks, 1) : stay[1].offset;
+    bool moves = vector_last(&object->stays)->phase != START_PHASE;
+    table_row(table, cell_text(object->name),
+              cell_text(moves ? workload->phases.items[stay->phase].name : NULL),
+              cell_size(stay->offset), cell_size(end - stay->offset),
+              cell_text(report->problem->memories.list[stay->memory].name));
+}
+
+static void add_ranges(const struct report *report)
+{
+    size_t count = 0;
+    vector_for_each (object, &report->problem->workload.objects)
+        count += object->stays.count;
+    struct table *table =
+        document_table(report->document, "ranges", {"Object", "name"}, {"Phase", "phase"},
+                       {"From", "offset"}, {"Size", "bytes"}, {"Memory", "memory"});
+    size_t shown = document_limit(report->document, count, USUAL_OBJECTS);
+    vector_for_each (object, &report->problem->workload.objects) {
+        for (size_t i = 0; i < object->stays.count && table->row_count < shown; i++)
+            add_stay(report, table, object, &object->stays.items[i]);
+    }
+    if (shown < count)
+        document_paragraph(report->document, "--top=%zu lists all the ranges.", count);
 }
 
 static void add_memories(const struct report *report, const struct placement *placement)
@@ -127,18 +189,39 @@ static void add_methods(const struct report *report, const struct outcome *outco
         document_table(report->document, "methods", {"Method", "name"},
                        {"Stall cycles", "stall_cycles"}, {NULL, "change_of_run"}, {"Cycles", NULL},
                        {share_heading(report), NULL}, {NULL, "finished"}, {"Note", NULL});
-    for (unsigned method = 0; method < METHOD_COUNT; method++) {
-        const struct placement *placement = &outcome->by_method[method];
+    for (unsigned method = 0; method <= METHOD_COUNT; method++) {
+        const struct placement *placement =
+            method < METHOD_COUNT ? &outcome->by_method[method] : &outcome->migrating;
+        const char *name = method_names[method] ?: MIGRATING;
+        const char *failure =
+            method < METHOD_COUNT ? "finds no placement" : "finds no move worth its copy";
         int64_t change = (int64_t)placement->stall_cycles - (int64_t)report->baseline;
         if (placement->memory_of)
-            table_row(table, cell_text(method_names[method]), cell_count(placement->stall_cycles),
+            table_row(table, cell_text(name), cell_count(placement->stall_cycles),
                       cell_real(share_of_run(report, change), 4), cell_change(report, change),
                       cell_share_of_run(report, change), cell_flag(placement->settled),
                       cell_text(placement->settled ? NULL : "stopped early; see --time-limit"));
         else if (placement->tried)
-            table_row(table, cell_text(method_names[method]), cell_none(), cell_none(), cell_none(),
-                      cell_none(), cell_flag(placement->settled), cell_text("finds no placement"));
+            table_row(table, cell_text(name), cell_none(), cell_none(), cell_none(), cell_none(),
+                      cell_flag(placement->settled), cell_text(failure));
     }
+}
+
+static void add_detail_caveats(const struct report *report, const struct outcome *outcome)
+{
+    const struct problem *problem = report->problem;
+    bool prices_stores = false, uses_heat = outcome->migrating.tried;
+    for (unsigned i = 0; i < problem->memories.count; i++)
+        prices_stores |= problem->memories.list[i].store_latency > 0;
+    vector_for_each (object, &problem->workload.objects)
+        uses_heat |= object->stays.count > 0;
+    bool is_estimate = problem->workload.has_heat && !problem->workload.has_write_backs;
+    if (is_estimate && prices_stores)
+        document_paragraph(report->document, "Store misses stand in for write-backs, which a run "
+                                             "with --detail=yes counts.");
+    if (is_estimate && uses_heat)
+        document_paragraph(report->document, "Misses by range and phase are estimates, which a run "
+                                             "with --detail=yes makes exact.");
 }
 
 static void add_caveats(const struct report *report)
@@ -164,10 +247,12 @@ void report_placement(struct document *document, const struct problem *problem,
 {
     struct report report = {document, problem, problem_baseline(problem)};
     add_verdict(&report, outcome);
-    add_objects(&report, &outcome->by_method[outcome->method]);
-    add_memories(&report, &outcome->by_method[outcome->method]);
+    add_objects(&report, outcome_plan(outcome));
+    add_ranges(&report);
+    add_memories(&report, outcome_plan(outcome));
     add_methods(&report, outcome);
     add_caveats(&report);
+    add_detail_caveats(&report, outcome);
 }
 
 void report_left_out(struct document *document, const char *key, const char *path,

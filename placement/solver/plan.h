@@ -4,7 +4,9 @@
 #include "placement/solver/problem.h"
 
 enum {
-    PLAN_VERSION = 1
+    PLAN_VERSION = 1,
+    SHIFT_UNIT = 16, /* What malloc aligns to */
+    MAX_SHIFT_PERIOD = 1 << 30,
 };
 
 /* The objects that a plan moves, but that a file cannot name to a running program. */
@@ -25,7 +27,7 @@ void plan_write(const struct problem *problem, const uint8_t *memory_of, FILE *s
 struct left_out plan_unnamed(const struct problem *problem, const uint8_t *memory_of);
 /* Fills a zeroed problem, in which each object is pinned to its memory. */
 MUST_CHECK struct error *plan_read(struct problem *plan, const char *path);
-/* Pins each of the problem's objects that the plan names, to the memory of the same name. */
+/* Pins each of the problem's objects that the plan keeps in one memory, to that of its name. */
 MUST_CHECK struct error *plan_pin_objects(struct problem *problem, const char *path);
 
 /* Lists the heap objects that leave the default memory. Reads the modules' ELF files. */

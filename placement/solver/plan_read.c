@@ -34,11 +34,13 @@ static struct error *set_module(const struct problem *plan, const xmlNode *eleme
 static struct error *read_context(struct problem *plan, xmlNode *element,
                                   struct workload_object *object)
 {
-    TRY(xml_read_element(element, "context", (struct xml_attribute[]){{0}}, NULL));
+    uint64_t least_bytes = 0;
+    const struct xml_attribute own[] = {{"least-size", .size = &least_bytes}, {0}};
+    TRY(xml_read_element(element, "context", own, NULL));
     uint32_t depth = 0;
     xml_for_each(child, element)
     {
-        struct context_frame frame = {.depth = depth++};
+        struct context_frame frame = {.depth = depth++, .least_bytes = least_bytes};
         uint64_t module = NO_INDEX, line = 0;
         const struct xml_attribute attributes[] = {
             {"module", .count = &module},
@@ -54,6 +56,40 @@ static struct error *read_context(struct problem *plan, xmlNode *element,
     return depth ? NULL : xml_blame(element, error_new("<context> holds no <frame>"));
 }
 
+static struct error *read_stay(struct problem *plan, xmlNode *element,
+                               struct workload_object *object)
+{
+    const char *phase = NULL, *memory = NULL;
+    struct stay stay = {START_PHASE, 0, 0};
+    const struct xml_attribute attributes[] = {{"phase", .text = &phase},
+                                               {"from", .size = &stay.offset},
+                                               {"memory", .text = &memory, .required = true},
+                                               {0}};
+    TRY(xml_read_element(element, "pages", attributes, arena_of(plan)));
+    TRY(xml_blame(element, memories_find(&plan->memories, memory, &stay.memory)));
+    if (phase)
+        stay.phase = workload_phase(&plan->workload, phase);
+    const struct stay *before = NULL;
+    vector_for_each (earlier, &object->stays)
+        before = earlier->phase == stay.phase ? earlier : before;
+    if (before ? stay.offset <= before->offset : stay.offset != 0)
+        return xml_blame(element, error_new("from: a phase's <pages> must begin at 0 and rise"));
+    vector_push(&object->stays, stay);
+    return NULL;
+}
+
+static struct error *check_shift(const struct workload_object *object)
+{
+    if (object->period & (object->period - 1) || object->period > MAX_SHIFT_PERIOD ||
+        (object->period && object->period < SHIFT_UNIT))
+        return error_new("period: it must be a power of two from %d to 1 GiB", SHIFT_UNIT);
+    if (object->offset % SHIFT_UNIT || object->offset >= max(object->period, 1))
+        return error_new("offset: it must be a multiple of %d below the period", SHIFT_UNIT);
+    if (object->period && object->kind != OBJECT_HEAP)
+        return error_new("only heap objects can be shifted");
+    return NULL;
+}
+
 static struct error *parse_kind(const char *name, enum object_kind *kind)
 {
     for (*kind = 0; *kind < OBJECT_KIND_COUNT; ++*kind) {
@@ -66,13 +102,15 @@ static struct error *parse_kind(const char *name, enum object_kind *kind)
 static struct error *read_object(struct problem *plan, xmlNode *element)
 {
     const char *name = NULL, *kind = NULL, *memory = NULL;
-    uint64_t bytes = 0, module = NO_INDEX, address = 0;
+    uint64_t bytes = 0, module = NO_INDEX, address = 0, period = 0, offset = 0;
     const struct xml_attribute attributes[] = {{"name", .text = &name, .required = true},
                                                {"kind", .text = &kind, .required = true},
                                                {"size", .size = &bytes, .required = true},
                                                {"memory", .text = &memory, .required = true},
                                                {"module", .count = &module},
                                                {"address", .address = &address},
+                                               {"period", .size = &period},
+                                               {"offset", .size = &offset},
                                                {0}};
     TRY(xml_read_element(element, "object", attributes, arena_of(plan)));
     if (string_table_find(&plan->workload.names, name) != NO_INDEX)
@@ -83,16 +121,20 @@ static struct error *read_object(struct problem *plan, xmlNode *element)
     TRY(set_module(plan, element, module, &object->symbol));
     TRY(xml_blame(element, parse_kind(kind, &object->kind)));
     TRY(xml_blame(element, memories_find(&plan->memories, memory, &object->pin)));
-    xml_for_each(child, element) TRY(read_context(plan, child, object));
+    object->period = period;
+    object->offset = offset;
+    TRY(xml_blame(element, check_shift(object)));
+    xml_for_each(child, element)
+        TRY((xml_is(child, "pages") ? read_stay : read_context)(plan, child, object));
     return NULL;
 }
 
 /* A later version may have other attributes, and should be refused for its number. */
-static struct error *read_root(xmlNode *root)
+static struct error *read_root(xmlNode *root, uint64_t *ranks)
 {
     uint64_t version = PLAN_VERSION;
-    const struct xml_attribute attributes[] = {{"version", .count = &version, .required = true},
-                                               {0}};
+    const struct xml_attribute attributes[] = {
+        {"version", .count = &version, .required = true}, {"ranks", .count = ranks}, {0}};
     struct error *error = xml_read_element(root, "plan", attributes, NULL);
     if (version >= 1 && version <= PLAN_VERSION)
         return error;
@@ -107,7 +149,7 @@ struct error *plan_read(struct problem *plan, const char *path)
     CLEANUP(xml_free) xmlDoc *document = NULL;
     TRY(xml_read(path, &document));
     xmlNode *root = xmlDocGetRootElement(document);
-    TRY(read_root(root));
+    TRY(read_root(root, &plan->workload.ranks));
     xml_for_each(child, root)
     {
         if (!plan->memories.count)
@@ -125,12 +167,12 @@ struct error *plan_pin_objects(struct problem *problem, const char *path)
     bool matched = false;
     vector_for_each (planned, &plan.workload.objects) {
         uint32_t index = string_table_find(&problem->workload.names, planned->name);
-        if (index == NO_INDEX)
+        matched |= index != NO_INDEX;
+        if (index == NO_INDEX || planned->stays.count)
             continue;
         TRY(error_wrap(memories_find(&problem->memories, plan.memories.list[planned->pin].name,
                                      &problem->workload.objects.items[index].pin),
                        "%s", path));
-        matched = true;
     }
     return matched ? NULL : error_new("%s names none of these objects", path);
 }

@@ -60,8 +60,11 @@ static void write_memories(xmlTextWriter *writer, const struct memories *memorie
 static void write_contexts(xmlTextWriter *writer, const struct workload_object *object)
 {
     vector_for_each (frame, &object->frames) {
-        if (frame == object->frames.items || !frame->depth)
+        if (frame == object->frames.items || !frame->depth) {
             begin(writer, "context");
+            if (frame->least_bytes)
+                write_number(writer, "least-size", frame->least_bytes);
+        }
         begin(writer, "frame");
         write_address(writer, "return-address", frame->at);
         write_text(writer, "file", frame->source.file);
@@ -73,8 +76,21 @@ static void write_contexts(xmlTextWriter *writer, const struct workload_object *
     }
 }
 
-static void write_object(xmlTextWriter *writer, const struct workload_object *object,
-                         const struct memory *memory)
+static void write_stays(xmlTextWriter *writer, const struct problem *problem,
+                        const struct workload_object *object)
+{
+    vector_for_each (stay, &object->stays) {
+        begin(writer, "pages");
+        if (stay->phase != START_PHASE)
+            write_text(writer, "phase", problem->workload.phases.items[stay->phase].name);
+        write_number(writer, "from", stay->offset);
+        write_text(writer, "memory", problem->memories.list[stay->memory].name);
+        xmlTextWriterEndElement(writer);
+    }
+}
+
+static void write_object(xmlTextWriter *writer, const struct problem *problem,
+                         const struct workload_object *object, const struct memory *memory)
 {
     begin(writer, "object");
     write_text(writer, "name", object->name);
@@ -83,7 +99,12 @@ static void write_object(xmlTextWriter *writer, const struct workload_object *ob
     write_text(writer, "memory", memory->name);
     if (object->symbol.module != NO_INDEX)
         write_address(writer, "address", object->symbol);
+    if (object->period) {
+        write_number(writer, "period", object->period);
+        write_number(writer, "offset", object->offset);
+    }
     write_contexts(writer, object);
+    write_stays(writer, problem, object);
     xmlTextWriterEndElement(writer);
 }
 
@@ -103,6 +124,8 @@ void plan_write(const struct problem *problem, const uint8_t *memory_of, FILE *s
     xmlTextWriterStartDocument(writer, NULL, "UTF-8", NULL);
     begin(writer, "plan");
     write_number(writer, "version", PLAN_VERSION);
+    if (problem->workload.ranks > 1)
+        write_number(writer, "ranks", problem->workload.ranks);
     write_memories(writer, &problem->memories);
     vector_for_each (module, &problem->workload.modules) {
         begin(writer, "module");
@@ -112,7 +135,7 @@ void plan_write(const struct problem *problem, const uint8_t *memory_of, FILE *s
         xmlTextWriterEndElement(writer);
     }
     for (size_t i = 0; i < problem->workload.objects.count; i++)
-        write_object(writer, &problem->workload.objects.items[i],
+        write_object(writer, problem, &problem->workload.objects.items[i],
                      &problem->memories.list[memory_of[i]]);
     xmlTextWriterEndDocument(writer);
     xmlFreeTextWriter(writer);
@@ -122,7 +145,7 @@ struct left_out plan_unnamed(const struct problem *problem, const uint8_t *memor
 {
     struct left_out left_out = {0};
     vector_for_each (object, &problem->workload.objects) {
-        bool moved = *memory_of++ != problem->memories.default_memory;
+        bool moved = *memory_of++ != problem->memories.default_memory || object->stays.count;
         if (moved && !object->frames.count && object->symbol.module == NO_INDEX)
             leave_out(&left_out, object);
     }

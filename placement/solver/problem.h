@@ -26,6 +26,11 @@ static inline uint64_t stall_cycles(const struct workload_object *object,
     return object->load_misses * memory->load_latency + object->stores * memory->store_latency;
 }
 
+static inline uint64_t heat_cycles(const struct heat *heat, const struct memory *memory)
+{
+    return heat->load_misses * memory->load_latency + heat->stores * memory->store_latency;
+}
+
 /* With every object in the default memory, whether or not they fit there. */
 uint64_t problem_baseline(const struct problem *problem);
 

@@ -31,6 +31,29 @@ uint32_t workload_module(struct workload *workload, const char *path, const char
     return vector_push(&workload->modules, wanted);
 }
 
+uint32_t workload_phase(struct workload *workload, const char *name)
+{
+    if (!workload->phases.count)
+        vector_push(&workload->phases, {.name = START_PHASE_NAME});
+    for (size_t i = START_PHASE + 1; i < workload->phases.count; i++) {
+        if (strcmp(workload->phases.items[i].name, name) == 0)
+            return i;
+    }
+    return vector_push(&workload->phases, {.name = string_table_intern(&workload->strings, name)});
+}
+
+const char *object_memories_text(struct arena *arena, const struct workload_object *object,
+                                 const struct memories *memories, unsigned memory)
+{
+    unsigned used = object->stays.count ? 0 : 1U << memory;
+    vector_for_each (stay, &object->stays)
+        used |= 1U << stay->memory;
+    const char *text = memories->list[__builtin_ctz(used)].name;
+    while ((used &= used - 1))
+        text = arena_format(arena, "%s+%s", text, memories->list[__builtin_ctz(used)].name);
+    return text;
+}
+
 bool object_is_movable(const struct workload_object *object)
 {
     return object->kind == OBJECT_HEAP || object->kind == OBJECT_STATIC || object->frames.count;
@@ -80,8 +103,13 @@ void workload_forget_lifetimes(struct workload *workload)
 
 void workload_deinit(struct workload *workload)
 {
-    vector_for_each (object, &workload->objects)
+    vector_for_each (object, &workload->objects) {
         vector_free(&object->frames);
+        vector_free(&object->heat);
+        vector_free(&object->stays);
+    }
+    vector_free(&workload->phases);
+    vector_free(&workload->transitions);
     vector_free(&workload->objects);
     vector_free(&workload->modules);
     string_table_deinit(&workload->names);

@@ -2,12 +2,6 @@
 #include "objgrind/profile/rollup.h"
 #include "placement/solver/workload.h"
 
-/* The lines that an object writes to its memory, taken to be its last-level store misses. */
-static uint64_t stores_to_memory(const struct costs *costs)
-{
-    return costs->of[EVENT_DLMW];
-}
-
 struct import {
     struct workload *workload;
     const struct profile *profile;
@@ -29,7 +23,7 @@ static void add_object(const struct import *import, const struct profile_object 
     object->bytes = source->bytes;
     object->pages = source->total_bytes;
     object->load_misses += costs->of[EVENT_DLMR];
-    object->stores += stores_to_memory(costs);
+    object->stores += costs->of[EVENT_DLMW]; /* Unless write-backs were simulated */
     if (source->kind == OBJECT_STATIC && source->address)
         object->symbol = address_in(import, source->module, source->address);
     bool is_allocated = source->kind == OBJECT_HEAP || source->kind == OBJECT_MAPPING;
@@ -48,7 +42,8 @@ static void add_frames(const struct import *import)
         struct source_position source = {
             string_table_intern(&workload->strings, frame->source.file), frame->source.line};
         struct module_address at = address_in(import, frame->module, frame->return_address);
-        vector_push(&object->frames, (struct context_frame){frame->depth, at, source});
+        vector_push(&object->frames,
+                    (struct context_frame){frame->depth, at, source, frame->least_bytes});
     }
 }
 
@@ -69,6 +64,7 @@ static void import_profile(struct workload *workload, const struct profile *prof
     /* Each rank has its own clock, so one's early objects may meet another's late ones. */
     if (workload->ranks > 1)
         workload_forget_lifetimes(workload);
+    workload_import_traffic(workload, profile);
 }
 
 /* Ranks share no page, so each rounds by itself. `total_bytes`, which merging sums, gets pages. */

@@ -41,4 +41,6 @@ include analyzers/interchange/Makefile.inc
 include analyzers/advise/Makefile.inc
 include analyzers/cli/Makefile.inc
 include placement/solver/Makefile.inc
+include placement/runtime/Makefile.inc
+include placement/apply/Makefile.inc
 include tests/Makefile.inc

@@ -69,6 +69,7 @@ allowed_for() {
     objgrind/replay) echo 'objgrind/(stream|engine|profile)' ;;
     objgrind/sampler) echo 'objgrind/(engine|binary|profile)' ;;
     analyzers/report | callgrind-compat) echo objgrind/profile ;;
+    placement/apply) echo 'placement/(solver|runtime)|analyzers/report' ;;
     analyzers/cli) echo '.*' ;;
     analyzers/advise) echo "$analysis|analyzers/[^/]*" ;;
     analyzers/* | placement/solver) echo "$analysis" ;;

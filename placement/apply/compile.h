@@ -1,0 +1,23 @@
+/* Turns a plan into the table that the allocator reads. */
+#pragma once
+
+#include "placement/runtime/table.h"
+#include "placement/solver/problem.h"
+
+/* A zeroed one is empty. */
+struct compiled_plan {
+    struct plan_table table; /* Shared with the program */
+    size_t bytes;
+    int file;                                       /* Holds the table, if that is mapped */
+    VECTOR(const struct workload_object *) objects; /* Numbered as in the table */
+    size_t unidentified; /* Objects to act on that no running program can tell */
+    struct memory_nodes {
+        node_set wanted, usable;
+        bool in_use;
+    } nodes[MAX_MEMORIES];
+};
+
+/* `program` is the file that is to run: it may be one of the plan's modules, under another path. */
+MUST_CHECK struct error *plan_compile(struct compiled_plan *compiled, const struct problem *plan,
+                                      const char *program);
+void compiled_plan_deinit(struct compiled_plan *compiled);

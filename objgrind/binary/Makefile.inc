@@ -11,6 +11,7 @@ libobjgrind_a_SOURCES += \
 	%D%/entries.c \
 	%D%/expression.c %D%/expression.h \
 	%D%/flow.c %D%/flow.h \
+	%D%/function_code.c %D%/function_code.h \
 	%D%/holders.c %D%/holders.h \
 	%D%/instructions.c %D%/instructions.h \
 	%D%/internal.h \

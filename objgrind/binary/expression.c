@@ -303,3 +303,14 @@ void expression_stored_item(struct binary *binary, struct expression *expression
     if (expression_element(&item) && expression_finish(binary, &item))
         *expression = item;
 }
+
+bool expression_automatic(struct binary *binary, struct expression *expression)
+{
+    Dwarf_Die type = bare(&expression->type);
+    if (dwarf_tag(&expression->variable) != DW_TAG_variable ||
+        dwarf_tag(&type) != DW_TAG_array_type || !entry_is_fortran(&type) ||
+        bytes_of(binary, &type))
+        return false;
+    expression->target = type;
+    return true;
+}

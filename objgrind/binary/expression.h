@@ -32,6 +32,8 @@ bool expression_element(struct expression *expression);
 /* False unless it has come to a pointer or a container. */
 bool expression_finish(struct binary *binary, struct expression *expression);
 
+/* Whether it is a Fortran automatic array, which lies in a block that nothing points at. */
+bool expression_automatic(struct binary *binary, struct expression *expression);
 /* Moves from a container to its items, if they are pointers. */
 void expression_stored_item(struct binary *binary, struct expression *expression);
 

@@ -50,6 +50,14 @@ static void consider_path(struct holders *holders, struct local_variable *variab
     offer(level, &expression, path->is_interior ? HOLDER_INTERIOR : rank, variable->nesting, steps);
 }
 
+static void consider_automatic(struct holders *holders, struct local_variable *variable)
+{
+    struct expression expression = expression_of(holders->binary, &variable->entry);
+    if (expression_automatic(holders->binary, &expression))
+        offer(&holders->levels.items[variable->level], &expression, HOLDER_LOCAL, variable->nesting,
+              0);
+}
+
 static void consider_piece(struct holders *holders, struct local_variable *variable,
                            const struct piece *piece, const trail_vector *trails)
 {
@@ -58,7 +66,8 @@ static void consider_piece(struct holders *holders, struct local_variable *varia
             continue;
         struct pointer_path path = path_from(trail->path, piece->value.offset);
         if (piece->is_in_memory) {
-            /* A Fortran dummy argument lies in the block itself. */
+            if (!path.steps)
+                consider_automatic(holders, variable);
             if (!path.steps || path.offsets[0] < 0 ||
                 (piece->bytes && (uint64_t)path.offsets[0] >= piece->bytes))
                 continue;

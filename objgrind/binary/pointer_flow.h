@@ -2,20 +2,8 @@
 #pragma once
 
 #include "objgrind/binary/allocation.h"
+#include "objgrind/binary/function_code.h"
 #include "objgrind/binary/symbolic.h"
-
-/* A function's graph, with its shortest ways in and out. */
-struct function_code {
-    const struct binary_function *function;
-    struct flow_graph graph;
-    uint32_t *previous;      /* For each block, the one before it on a way from the entry */
-    uint32_t *exit_distance; /* In blocks; NO_INDEX where it cannot return */
-    bool is_recursive;
-};
-
-struct function_code *function_code_new(struct binary *binary,
-                                        const struct binary_function *function);
-void function_code_free(struct function_code *code);
 
 /* A way to the block from whatever pointer has this symbol. */
 struct trail {

@@ -231,7 +231,8 @@ static bool find_declared(const struct statement *statement, struct expression *
             entry_number(&variable->entry, DW_AT_decl_line, 0) != statement->position.line)
             continue;
         struct expression expression = expression_of(statement->binary, &variable->entry);
-        if (expression_finish(statement->binary, &expression))
+        if (expression_finish(statement->binary, &expression) ||
+            expression_automatic(statement->binary, &expression))
             count++, *target = expression;
     }
     return count == 1;

@@ -12,4 +12,4 @@ bool is_pointer_tag(int tag);
 bool is_record_tag(int tag);
 /* Whether an entry is a member or base class that has a fixed place in its record. */
 bool member_offset(Dwarf_Die *member, uint64_t *offset);
-const struct binary_type *type_of(struct binary *binary, Dwarf_Die *type);
+const struct binary_type *type_of(struct binary *binary, Dwarf_Die *entry);

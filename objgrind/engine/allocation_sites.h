@@ -100,4 +100,4 @@ bool is_runtime_library(const struct modules *modules, uint32_t module);
  * The type of a variable, or of a heap object's largest block: `double[512][512]` is an array
  * with its dimensions. NULL if unknown. It lasts as long as the sites and the modules.
  */
-const struct binary_type *object_type(struct allocation_sites *sites, uint32_t object);
+const struct binary_type *object_type(struct allocation_sites *sites, uint32_t number);

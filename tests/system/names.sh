@@ -127,6 +127,7 @@ test_fortran_allocatables() {
 a|real(kind=8)(1000)|8000|1
 b|real(kind=8)(2000)|16000|1
 c|real(kind=8)(:,:)|24000|1
+scratch|real(kind=8)(500)|4000|1
 wind%cells|real(kind=8)(500)|4000|1
 grid::heights|real(kind=4)(1500)|6000|1
 END

@@ -9,9 +9,11 @@ contains
   subroutine prepare(f, n)
     type(field), intent(inout) :: f
     integer, intent(in) :: n
+    real(8) :: scratch(n)
     allocate(f%cells(n))
     allocate(heights(3 * n))
-    f%cells = 1
+    call random_number(scratch)
+    f%cells = scratch
     heights = 2
   end subroutine
 end module

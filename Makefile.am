@@ -13,7 +13,7 @@ noinst_LIBRARIES = libobjgrind.a
 libobjgrind_a_SOURCES =
 unit_sources =
 system_tests =
-dist_doc_DATA = README
+dist_doc_DATA = README NEWS docs/architecture.md docs/model.md docs/performance.md docs/recording.md
 EXTRA_DIST = bootstrap
 CLEANFILES =
 

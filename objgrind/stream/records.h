@@ -161,12 +161,7 @@ union control_words {
     uint64_t words[2];
 };
 
-static inline union control_words control_words(uint64_t action)
-{
-    union control_words control = {.record = {RECORD_CONTROL, 1, 0}};
-    control.words[1] = action;
-    return control;
-}
+#define control_words(action) ((union control_words){.words = {RECORD_CONTROL | 1 << 16, action}})
 
 /* The program names a range. An empty name takes the name away. */
 struct name_record {

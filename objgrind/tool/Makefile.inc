@@ -17,6 +17,7 @@ libexec_objgrind_objgrind_amd64_linux_SOURCES = \
 	%D%/sender.c %D%/sender.h \
 	%D%/syscalls.c %D%/syscalls.h \
 	%D%/threads.c %D%/threads.h \
+	%D%/undecodable.c %D%/undecodable.h \
 	%D%/valgrind.h \
 	%D%/whole_puts.c %D%/whole_puts.h
 libexec_objgrind_objgrind_amd64_linux_CPPFLAGS = -include config.h -I$(top_srcdir) \

@@ -8,6 +8,7 @@
 #include "objgrind/tool/sender.h"
 #include "objgrind/tool/syscalls.h"
 #include "objgrind/tool/threads.h"
+#include "objgrind/tool/undecodable.h"
 #include "objgrind/tool/whole_puts.h"
 
 /* The engine understands and checks them all. */
@@ -71,6 +72,7 @@ static IRSB *translate(VgCallbackClosure *closure, IRSB *block, const VexGuestLa
                        IRType host_word)
 {
     block = instrument_block(widen_puts(block));
+    explain_undecodable(block);
     remove_dead_puts(block, syscalls_handles_faults());
     return block;
 }

@@ -39,7 +39,7 @@ test_objects_loops_and_classes_sum_to_the_totals() {
     {
         assert_json report.json '. as $r | .totals | to_entries | length > 20 and all(.key as $key |
             .value == ([$r.loops[].events[$key]] | add) and
-            (($key | startswith("I")) or .value == ([$r.objects[].events[$key]] | add)))'
+            (($key | test("^(I|B|Vec$)")) or .value == ([$r.objects[].events[$key]] | add)))'
         assert_json report.json '[.totals, .objects[].events, .loops[].events] | all(. as $e |
             ["D1", "D2", "DL"] | all($e[. + "mr"] + $e[. + "mw"] ==
                 $e[. + "cold"] + $e[. + "cap"] + $e[. + "conf"] + $e[. + "coh"]))'

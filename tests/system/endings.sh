@@ -167,4 +167,10 @@ test_mpi_ranks_write_their_own_files_which_merge() {
         .object == \"$(object_at ranks.c 'the slab' name)\")" min mean max)" "1000 1500 2000"
 }
 
+test_avx512_is_explained() {
+    compile avx512.c
+    assert_fails 132 "wide_kernel, in $PWD/avx512, uses AVX-512" objgrind run -q -- ./avx512
+    assert_contains failed.err -march=x86-64-v3
+}
+
 run_tests "$@"

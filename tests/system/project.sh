@@ -70,6 +70,8 @@ allowed_for() {
     objgrind/sampler) echo 'objgrind/(engine|binary|profile)' ;;
     analyzers/report | callgrind-compat) echo objgrind/profile ;;
     placement/apply) echo 'placement/(solver|runtime)|analyzers/report' ;;
+    objgrind/tap) echo objgrind/include ;;
+    analyzers/monitor) echo "$analysis|objgrind/(tap|include)" ;;
     analyzers/cli) echo '.*' ;;
     analyzers/advise) echo "$analysis|analyzers/[^/]*" ;;
     analyzers/* | placement/solver) echo "$analysis" ;;

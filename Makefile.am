@@ -26,6 +26,7 @@ include objgrind/binary/Makefile.inc
 include objgrind/profile/Makefile.inc
 include objgrind/engine/Makefile.inc
 include objgrind/replay/Makefile.inc
+include objgrind/sampler/Makefile.inc
 include callgrind-compat/Makefile.inc
 include analyzers/report/Makefile.inc
 include analyzers/summary/Makefile.inc
@@ -34,6 +35,7 @@ include analyzers/split/Makefile.inc
 include analyzers/curve/Makefile.inc
 include analyzers/branches/Makefile.inc
 include analyzers/diff/Makefile.inc
+include analyzers/validate/Makefile.inc
 include analyzers/xfor/Makefile.inc
 include analyzers/monitor/Makefile.inc
 include analyzers/padding/Makefile.inc

@@ -62,7 +62,7 @@ static void nest_loops(struct data_writer *data)
                   profile_region_count(profile));
 }
 
-/* Each access counts as one call. */
+/* Each access, or sample, counts as one call. */
 static void write_accesses(struct data_writer *data, uint32_t region)
 {
     struct source_position at = data->regions.items[region].source;
@@ -70,7 +70,7 @@ static void write_accesses(struct data_writer *data, uint32_t region)
     region_breakdown_select(&data->breakdown, region);
     vector_for_each (used, &data->breakdown.objects) {
         writer_call(&data->writer, at, &data->objects.items[used->object],
-                    costs_accesses(&used->costs), &used->costs);
+                    costs_accesses(&used->costs) + used->costs.of[EVENT_SAMPLES], &used->costs);
         for (unsigned event = 0; event < EVENT_COUNT; event++)
             fetches.of[event] -= used->costs.of[event];
     }

@@ -4,6 +4,7 @@
 
 #include "objgrind/base/printable.h"
 #include "objgrind/profile/digits.h"
+#include "objgrind/profile/sampling.h"
 
 /* A real column, since callgrind_annotate cannot sort by a derived event. */
 #define SCORE_NAME "MissCost"
@@ -85,7 +86,7 @@ static void write_costs(struct writer *writer, const struct costs *costs)
         putc_unlocked(' ', stream);
         put_decimal(stream, score);
     }
-    bool ends_with_score = (score || writer->pads_next) && !writer->leads_with_score;
+    bool ends_with_score = (score || writer->pads_next) && writer->ends_with_score;
     put_costs(stream, costs, writer->events, ' ', ends_with_score || writer->pads_next);
     writer->pads_next = false;
     if (ends_with_score) {
@@ -98,7 +99,8 @@ static void write_costs(struct writer *writer, const struct costs *costs)
 static void write_events(struct writer *writer)
 {
     FILE *stream = writer->stream;
-    fputs("event: " SCORE_NAME " : Weighted misses\n", stream);
+    if (writer->leads_with_score || writer->ends_with_score)
+        fputs("event: " SCORE_NAME " : Weighted misses\n", stream);
     event_set_for_each (event, writer->events)
         fprintf(stream, "event: %s : %s\n", event_name(event), event_description(event));
     fputs(writer->leads_with_score ? "positions: line\nevents: " SCORE_NAME
@@ -106,18 +108,20 @@ static void write_events(struct writer *writer)
           stream);
     event_set_for_each (event, writer->events)
         fprintf(stream, " %s", event_name(event));
-    fputs(writer->leads_with_score ? "\n" : " " SCORE_NAME "\n", stream);
+    fputs(writer->ends_with_score ? " " SCORE_NAME "\n" : "\n", stream);
 }
 
 /* KCachegrind insists on this order. */
 void writer_begin(struct writer *writer, const struct profile *profile, FILE *stream,
                   event_set events, bool leads_with_score)
 {
+    bool has_score = !profile_is_sampled(profile);
     *writer = (struct writer){.profile = profile,
                               .stream = stream,
                               .events = events,
                               .padded_file = NO_INDEX,
-                              .leads_with_score = leads_with_score,
+                              .leads_with_score = has_score && leads_with_score,
+                              .ends_with_score = has_score && !leads_with_score,
                               .totals = profile_totals(profile)};
     fputs("# callgrind format\nversion: 1\ncreator: " PACKAGE_STRING "\n", stream);
     if (profile->pid)
@@ -127,6 +131,8 @@ void writer_begin(struct writer *writer, const struct profile *profile, FILE *st
         fprintf(stream, "desc: %s cache: %" PRIu64 " B, %u B, %u-way associative\n",
                 writable(writer, cache->name), cache->bytes, cache->line, cache->ways);
     }
+    if (!has_score)
+        fprintf(stream, "desc: Samples: %s\n", sample_meaning(profile_sample_source(profile)));
     if (!profile->complete)
         fputs("desc: Trigger: The program was killed, and its last events are missing\n", stream);
     write_events(writer);

@@ -23,6 +23,7 @@ struct writer {
     FILE *stream;
     event_set events;
     bool leads_with_score; /* Viewers sort by the first column */
+    bool ends_with_score;
     struct name_space groups, files, functions;
     uint32_t group, file; /* Those in force */
     uint32_t padded_file; /* The last to have had a line with all its zeros */

@@ -2,10 +2,9 @@
 #include <unistd.h>
 
 #include "analyzers/cli/command.h"
+#include "analyzers/cli/new_profile.h"
 #include "analyzers/cli/result_files.h"
 #include "analyzers/cli/trace_operand.h"
-#include "analyzers/summary/brief.h"
-#include "analyzers/summary/report.h"
 #include "objgrind/base/output_file.h"
 #include "objgrind/replay/dump.h"
 #include "objgrind/replay/stated.h"
@@ -96,19 +95,6 @@ static struct error *simulate(const struct request *request, struct profile *pro
     return error;
 }
 
-static struct error *show(const struct arguments *arguments, const struct profile *profile,
-                          const char *path)
-{
-    if (!arguments->output && arguments->view.format == FORMAT_TEXT && !arguments->view.top) {
-        AUTO_FREE char *brief = summary_brief(profile);
-        printf("%s\nFor the rest: objgrind report %s\n", brief, path);
-        return NULL;
-    }
-    CLEANUP(document_deinit) struct document document = {.view = arguments->view};
-    summary_report(profile, &document);
-    return write_document(arguments, &document);
-}
-
 static struct error *write_profile(const struct request *request)
 {
     CLEANUP(result_files_deinit)
@@ -122,7 +108,7 @@ static struct error *write_profile(const struct request *request)
     CLEANUP(profile_deinit) struct profile profile = {0};
     TRY(simulate(request, &profile));
     TRY(result_files_write(&files, &profile));
-    return show(&request->operand.arguments, &profile, files.path);
+    return show_new_profile(&request->operand.arguments, &profile, files.path, stdout);
 }
 
 static struct error *run_replay(int argc, char **argv, int *exit_status)

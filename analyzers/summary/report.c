@@ -2,8 +2,10 @@
 
 #include <inttypes.h>
 
+#include "analyzers/summary/samples.h"
 #include "analyzers/summary/tables.h"
 #include "objgrind/base/quantity.h"
+#include "objgrind/profile/sampling.h"
 
 enum {
     USUAL_OBJECTS = 12,
@@ -64,9 +66,9 @@ static void add_remainder(struct document *document, const struct summary *summa
     for (size_t i = listed; i < missing; i++)
         score += items->items[i].score;
     if (score)
-        document_paragraph(document,
-                           "%zu more, with %.1f%% of the miss cost; --top=%zu lists them.",
-                           missing - listed, 100.0 * score / summary->total_score, missing);
+        document_paragraph(document, "%zu more, with %.1f%% of the %s; --top=%zu lists them.",
+                           missing - listed, 100.0 * score / summary->total_score,
+                           profile_score_name(summary->profile), missing);
 }
 
 static void add_totals(struct document *document, const struct summary *summary)
@@ -127,7 +129,10 @@ void summary_report(const struct profile *profile, struct document *document)
     document_value(document, "totals", cell_events(&summary.totals, profile->events));
 
     summary_add_opening(document, profile);
-    add_answer(document, &summary);
+    if (profile_is_sampled(profile))
+        add_sampling(document, &summary);
+    else
+        add_answer(document, &summary);
     add_objects_table(document, &summary, objects, false);
     add_remainder(document, &summary, &summary.objects, objects);
     if (loops)

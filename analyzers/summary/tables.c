@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "analyzers/summary/samples.h"
 #include "objgrind/base/quantity.h"
+#include "objgrind/profile/sampling.h"
 #include "objgrind/profile/spread.h"
 
 enum {
@@ -29,9 +31,13 @@ static struct cell cell_measured(const struct profile *profile, const struct cos
 }
 
 /* Where room is short, only `kept_level` is shown. */
-static void add_cost_columns(struct table *table, int kept_level)
+static void add_cost_columns(struct table *table, const struct profile *profile, int kept_level)
 {
     table_add_column(table, NULL, "events");
+    if (profile_is_sampled(profile)) {
+        add_sample_columns(table);
+        return;
+    }
     for (int level = 0; level < EVENT_LEVELS; level++) {
         if (kept_level == level || kept_level == ALL_LEVELS)
             table_add_column(table, level_name(level), NULL);
@@ -47,6 +53,10 @@ static void add_cost_cells(struct table *table, const struct summary *summary,
 {
     const struct profile *profile = summary->profile;
     table_row(table, cell_events(item->costs, events));
+    if (profile_is_sampled(profile)) {
+        add_sample_cells(table, summary, item);
+        return;
+    }
     for (unsigned level = 0; level < EVENT_LEVELS; level++) {
         struct cell misses = cell_count(costs_data_misses(item->costs, level));
         table_row(table, profile_has_level(profile, level) ? misses : cell_none());
@@ -111,9 +121,9 @@ void add_objects_table(struct document *document, const struct summary *summary,
                        {NULL, "site"}, {NULL, "bytes"}, {NULL, "blocks"});
     table_add_column(table, is_brief ? NULL : shows_types ? "Type" : "Size", NULL);
     table_add_column(table, is_brief ? NULL : "Allocated", NULL);
-    add_cost_columns(table, rows
-                                ? (int)main_miss_cause(profile, summary->objects.items->costs).level
-                                : ALL_LEVELS);
+    add_cost_columns(table, profile,
+                     rows ? (int)main_miss_cause(profile, summary->objects.items->costs).level
+                          : ALL_LEVELS);
     table_add_column(table, "Worst loop", NULL);
     for (size_t row = 0; row < rows; row++) {
         const struct ranked *object = &summary->objects.items[row];
@@ -140,8 +150,8 @@ void add_loops_table(struct document *document, struct summary *summary, size_t 
     struct table *loops = document_table(document, "loops", {"Loop, and its objects", "site"},
                                          {"Function", "function"});
     struct table *objects = table_nest(loops, "objects", {"Object", "name"});
-    add_cost_columns(loops, ALL_LEVELS);
-    add_cost_columns(objects, ALL_LEVELS);
+    add_cost_columns(loops, profile, ALL_LEVELS);
+    add_cost_columns(objects, profile, ALL_LEVELS);
     for (size_t row = 0; row < rows; row++) {
         const struct ranked *region = &summary->regions.items[row];
         struct site_text site = region_site(profile, region->index);

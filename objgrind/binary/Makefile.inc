@@ -2,6 +2,7 @@ dist_doc_DATA += docs/names.md
 
 libobjgrind_a_SOURCES += \
 	%D%/allocation.c %D%/allocation.h \
+	%D%/accesses.c %D%/accesses.h \
 	%D%/binary.c %D%/binary.h \
 	%D%/copies.h \
 	%D%/cycles.c %D%/cycles.h \

@@ -7,6 +7,7 @@ libobjgrind_a_SOURCES += \
 	%D%/profile.c %D%/profile.h \
 	%D%/read.c \
 	%D%/rollup.c %D%/rollup.h \
+	%D%/sampling.c %D%/sampling.h \
 	%D%/schema.c %D%/schema.h \
 	%D%/spread.c %D%/spread.h \
 	%D%/traffic_rows.h \

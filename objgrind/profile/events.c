@@ -37,6 +37,8 @@ static const struct {
     [EVENT_BI] = {"Bi", "Indirect branches"},
     [EVENT_BIM] = {"Bim", "Indirect branches mispredicted"},
     [EVENT_VEC] = {"Vec", "Vector instructions"},
+    [EVENT_SAMPLES] = {"Samples", "Samples"},
+    [EVENT_LATENCY] = {"Latency", "Cycles that the sampled accesses took"},
 };
 
 const char *event_name(enum event event)

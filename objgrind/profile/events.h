@@ -35,6 +35,8 @@ enum event {
     EVENT_BI,
     EVENT_BIM,
     EVENT_VEC,
+    EVENT_SAMPLES,
+    EVENT_LATENCY,
     EVENT_COUNT,
 };
 

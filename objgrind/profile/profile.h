@@ -138,8 +138,13 @@ struct profile_spread {
     uint64_t least, total, most;
 };
 
+/* What the processor's counters read over a sampled run. 0 was not counted. */
+struct counted_events {
+    uint64_t instructions, l1_load_misses, ll_load_misses;
+};
+
 struct profile {
-    const char *source; /* "simulation" */
+    const char *source; /* "simulation", or a name from sampling.h */
     const char *model;  /* "host" or "cachegrind" */
     const char *command, *host, *processor;
     uint64_t pid;
@@ -148,6 +153,10 @@ struct profile {
     event_set events; /* Those that were measured: any other is unknown, not zero */
 
     bool has_full_detail; /* The tables of detail_rows.h cover every access, and not bursts */
+
+    uint64_t sample_period; /* Events, or nanoseconds, for each sample; 0 if it varied */
+    uint64_t lost_samples;
+    struct counted_events counted;
 
     VECTOR(struct profile_cache) caches;
     VECTOR(struct profile_module) modules;

@@ -1,5 +1,7 @@
 #include "objgrind/profile/rollup.h"
 
+#include "objgrind/profile/sampling.h"
+
 #include <inttypes.h>
 
 struct costs profile_totals(const struct profile *profile)
@@ -185,6 +187,8 @@ const struct profile_cache *profile_cache_named(const struct profile *profile, c
 
 uint64_t profile_miss_score(const struct profile *profile, const struct costs *costs)
 {
+    if (profile_is_sampled(profile))
+        return costs->of[sampled_cost_event(profile)];
     uint64_t score = 0;
     for (unsigned level = 0; level < EVENT_LEVELS; level++)
         score += profile_miss_weight(profile, level) * costs_data_misses(costs, level);

@@ -118,5 +118,5 @@ static inline unsigned profile_miss_weight(const struct profile *profile, unsign
     return profile_has_level(profile, level) ? weights[level] : 0;
 }
 
-/* The weighted sum of data misses over all levels. */
+/* The weighted sum of data misses over all levels; in a sampled profile, latency or samples. */
 uint64_t profile_miss_score(const struct profile *profile, const struct costs *costs);

@@ -45,6 +45,11 @@ static const struct schema_column run_columns[] = {
     COLUMN(ranks, NUMBER, SUM),
     COLUMN(complete, FLAG, MIN, REQUIRED),
     NAMED("detail", has_full_detail, FLAG, MIN),
+    COLUMN(sample_period, NUMBER, SAME),
+    COLUMN(lost_samples, NUMBER, SUM),
+    NAMED("counted_instructions", counted.instructions, NUMBER, SUM),
+    NAMED("counted_l1_load_misses", counted.l1_load_misses, NUMBER, SUM),
+    NAMED("counted_ll_load_misses", counted.ll_load_misses, NUMBER, SUM),
 };
 #undef ROW
 

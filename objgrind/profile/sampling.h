@@ -1,0 +1,49 @@
+/*
+ * What the samples of a sampled profile stand for.
+ *
+ * Its costs are Samples and perhaps Latency. Where the hardware tells which level served an access,
+ * the `seen` counts of its uses hold the sampled loads, and how many of them missed each level.
+ */
+#pragma once
+
+#include "objgrind/profile/profile.h"
+
+enum sample_source {
+    SOURCE_PEBS,
+    SOURCE_IBS,
+    SOURCE_TIMER,
+    SOURCE_PAGE_FAULTS,
+    SOURCE_SPE,
+    SOURCE_POWER,
+    SOURCE_HARDWARE, /* Of a kind that the recording does not name */
+    SOURCE_COUNT
+};
+
+/* The object of the samples that gave no address. */
+#define NO_ADDRESS_OBJECT "(no address)"
+
+/* As a profile's `source` has them. Ends with NULL. */
+extern const char *const sample_source_names[SOURCE_COUNT + 1];
+
+/* A sentence for people. */
+const char *sample_meaning(enum sample_source source);
+enum sample_source profile_sample_source(const struct profile *profile);
+
+static inline bool source_is_hardware(enum sample_source source)
+{
+    return source != SOURCE_TIMER && source != SOURCE_PAGE_FAULTS;
+}
+
+static inline bool profile_is_sampled(const struct profile *profile)
+{
+    return event_set_has(profile->events, EVENT_SAMPLES);
+}
+
+/* The event that ranks a sampled profile's objects and loops. */
+static inline enum event sampled_cost_event(const struct profile *profile)
+{
+    return event_set_has(profile->events, EVENT_LATENCY) ? EVENT_LATENCY : EVENT_SAMPLES;
+}
+
+/* What profile_miss_score measures: "miss cost", "sampled latency" or "samples". */
+const char *profile_score_name(const struct profile *profile);

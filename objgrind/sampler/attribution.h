@@ -1,0 +1,40 @@
+/* Charges samples to objects and instructions, and makes a profile of them. */
+#pragma once
+
+#include "objgrind/binary/accesses.h"
+#include "objgrind/profile/sampling.h"
+#include "objgrind/sampler/processes.h"
+
+/* The samples of one instruction on one object. */
+struct sample_tally {
+    struct code_place place;
+    uint32_t object;
+    uint64_t samples, latency;
+    struct seen_counts loads; /* Those whose level is known */
+};
+
+/* It must not move once it is initialised. */
+struct attribution {
+    enum sample_source source;
+    struct processes processes;
+    VECTOR(struct address_recipes) recipes; /* By module */
+    VECTOR(struct sample_tally) tallies;
+    struct index_map tally_by_key;
+    uint64_t start_time, lost;
+};
+
+void attribution_init(struct attribution *attribution, enum sample_source source,
+                      const pattern_list *wrapper_functions);
+void attribution_deinit(struct attribution *attribution);
+
+/* Takes incidents in order of time. Gives what processes_apply does. */
+uint32_t attribution_add(struct attribution *attribution, const struct incident *incident);
+/* Fills a zeroed profile, but for what describes the run and the machine. */
+void attribution_export(struct attribution *attribution, struct profile *profile);
+
+enum {
+    UNKNOWN_LEVEL = -1
+};
+
+/* How many levels of cache a load missed, from 0 to EVENT_LEVELS. UNKNOWN_LEVEL for a store too. */
+int levels_missed(uint64_t data_source);

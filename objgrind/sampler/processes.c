@@ -1,0 +1,335 @@
+#include "objgrind/sampler/processes.h"
+
+enum {
+    USUAL_STACK_BYTES = 8 << 20
+};
+
+static struct process *current(struct processes *processes)
+{
+    return &processes->all.items[processes->current];
+}
+
+static void swap_sets(struct range_set *a, struct range_set *b)
+{
+    struct range_set held = *a;
+    *a = *b;
+    *b = held;
+}
+
+static void swap_with_space(struct processes *processes)
+{
+    for (unsigned layer = 0; layer < LAYER_COUNT; layer++)
+        swap_sets(&processes->space.map.layers[layer], &current(processes)->layers[layer]);
+    swap_sets(&processes->space.modules.loaded, &current(processes)->loaded);
+}
+
+static void switch_to(struct processes *processes, uint32_t index)
+{
+    swap_with_space(processes);
+    processes->current = index;
+    processes->current_pid = NO_INDEX;
+    swap_with_space(processes);
+}
+
+static void process_deinit(struct process *process)
+{
+    for (unsigned layer = 0; layer < LAYER_COUNT; layer++)
+        range_set_deinit(&process->layers[layer]);
+    range_set_deinit(&process->loaded);
+    range_set_deinit(&process->inherited_blocks);
+    range_set_deinit(&process->inherited_mappings);
+    thread_locals_deinit(&process->thread_locals);
+    index_map_deinit(&process->thread_numbers);
+    *process = (struct process){0};
+}
+
+/* Process 0 is none: it owns the ranges before any other is entered. */
+void processes_init(struct processes *processes, const pattern_list *wrapper_functions)
+{
+    *processes = (struct processes){.current_pid = NO_INDEX};
+    address_space_init(&processes->space, wrapper_functions);
+    vector_resize(&processes->all, 1);
+}
+
+void processes_deinit(struct processes *processes)
+{
+    vector_for_each (process, &processes->all)
+        process_deinit(process);
+    vector_free(&processes->all);
+    vector_free(&processes->ended);
+    index_map_deinit(&processes->by_pid);
+    index_map_deinit(&processes->operators_new);
+    address_space_deinit(&processes->space);
+}
+
+static void empty_ended(struct processes *processes)
+{
+    vector_for_each (index, &processes->ended) {
+        switch_to(processes, *index);
+        address_space_unmap(&processes->space, 0, UINT64_MAX);
+        process_deinit(current(processes));
+    }
+    processes->ended.count = 0;
+}
+
+static uint32_t start_process(struct processes *processes, uint32_t pid)
+{
+    empty_ended(processes);
+    uint32_t index = vector_push(&processes->all, {.threads_made = 1, .threads_alive = 1});
+    index_map_put(&processes->all.items[index].thread_numbers, pid, 0);
+    index_map_put(&processes->by_pid, pid, index);
+    processes->current_pid = NO_INDEX;
+    return index;
+}
+
+void processes_enter(struct processes *processes, uint32_t pid)
+{
+    if (likely(pid == processes->current_pid))
+        return;
+    uint32_t index = index_map_get(&processes->by_pid, pid);
+    switch_to(processes, index == NO_INDEX ? start_process(processes, pid) : index);
+    processes->current_pid = pid;
+}
+
+/* Ranges that overlap those already there are left out. */
+static void copy_ranges(struct range_set *to, struct range_set *from)
+{
+    for (const struct range *range = range_set_next(from, 0); range;
+         range = range_set_next(from, range->end))
+        range_set_add(to, *range);
+}
+
+static void fork_process(struct processes *processes, uint32_t parent_pid, uint32_t pid)
+{
+    uint32_t index = start_process(processes, pid);
+    processes_enter(processes, parent_pid);
+    struct process *child = &processes->all.items[index], *parent = current(processes);
+    struct range_set *layers = processes->space.map.layers;
+    copy_ranges(&child->loaded, &processes->space.modules.loaded);
+    copy_ranges(&child->layers[LAYER_STACK], &layers[LAYER_STACK]);
+    copy_ranges(&child->layers[LAYER_THREAD_LOCAL], &layers[LAYER_THREAD_LOCAL]);
+    copy_ranges(&child->inherited_blocks, &layers[LAYER_HEAP]);
+    copy_ranges(&child->inherited_blocks, &parent->inherited_blocks);
+    copy_ranges(&child->inherited_mappings, &layers[LAYER_MAPPING]);
+    copy_ranges(&child->inherited_mappings, &parent->inherited_mappings);
+    child->has_heap_log = parent->has_heap_log;
+}
+
+static uint32_t thread_number(struct process *process, uint32_t tid)
+{
+    uint32_t number = index_map_intern(&process->thread_numbers, tid, process->threads_made);
+    if (number == process->threads_made) {
+        process->threads_made++;
+        process->threads_alive++;
+    }
+    return number;
+}
+
+static void end_process(struct processes *processes, uint32_t pid)
+{
+    vector_push(&processes->ended, processes->current);
+    index_map_remove(&processes->by_pid, pid);
+    processes->current_pid = NO_INDEX;
+}
+
+static void end_thread(struct processes *processes, const struct incident *incident)
+{
+    struct process *process = current(processes);
+    uint32_t number = thread_number(process, incident->tid);
+    if (number < process->thread_locals.pointers.count)
+        thread_locals_set(&process->thread_locals, &processes->space.map, number, 0);
+    index_map_remove(&process->thread_numbers, incident->tid);
+    if (!--process->threads_alive)
+        end_process(processes, incident->pid);
+}
+
+/* Thread-local blocks are laid out for the images that count as alive. */
+static void keep_only_own_images_alive(struct address_space *space)
+{
+    vector_for_each (image, &space->modules.images)
+        image->died = min(image->died, space->objects.clock);
+    struct range_set *loaded = &space->modules.loaded;
+    for (const struct range *range = range_set_next(loaded, 0); range;
+         range = range_set_next(loaded, range->end))
+        space->modules.images.items[range->value].died = UINT64_MAX;
+}
+
+static void describe_thread(struct processes *processes, const struct incident *incident)
+{
+    struct process *process = current(processes);
+    uint32_t number = thread_number(process, incident->tid);
+    process->has_heap_log = true;
+    if (number)
+        address_space_stack(&processes->space, number, incident->thread.stack,
+                            incident->thread.stack_bytes);
+    if (!process->thread_locals.pointers.count)
+        keep_only_own_images_alive(&processes->space);
+    thread_locals_set(&process->thread_locals, &processes->space.map, number,
+                      incident->thread.pointer);
+}
+
+struct logged_chain {
+    struct call_chain chain;
+    struct processes *processes;
+    const struct heap_change *change;
+    uint32_t used;
+};
+
+static bool is_in_operator_new(struct processes *processes, struct code_place place)
+{
+    uint64_t key = (uint64_t)place.module << 48 ^ place.address;
+    uint32_t known = index_map_get(&processes->operators_new, key);
+    if (likely(known != NO_INDEX))
+        return known;
+    struct binary *binary = modules_binary(&processes->space.modules, place.module);
+    const struct binary_function *function =
+        binary ? binary_function_at(binary, place.address - 1) : NULL;
+    const char *symbol = function && function->symbol ? function->symbol : "";
+    bool is_new = strncmp(symbol, "_Znwm", 5) == 0 || strncmp(symbol, "_Znam", 5) == 0;
+    index_map_put(&processes->operators_new, key, is_new);
+    return is_new;
+}
+
+/* To the recorder, operator new is the allocator; here it is a caller of malloc. */
+static bool next_logged_address(struct call_chain *base, struct code_place *place)
+{
+    struct logged_chain *chain = (struct logged_chain *)base;
+    while (chain->used < chain->change->depth) {
+        *place = modules_place(&chain->processes->space.modules,
+                               chain->change->return_addresses[chain->used++]);
+        if (chain->used > 2 || !is_in_operator_new(chain->processes, *place))
+            return true;
+    }
+    return false;
+}
+
+static void add_mapping(struct address_space *space, const struct mapping *mapping, uint64_t flags,
+                        struct call_chain *chain)
+{
+    size_t length = strlen(mapping->path) + 1;
+    AUTO_FREE struct map_record *record = xcalloc(1, sizeof(*record) + length);
+    *record =
+        (struct map_record){mapping->address, mapping->bytes, mapping->file_offset, .flags = flags};
+    memcpy(record->path, mapping->path, length);
+    address_space_map(space, record, chain);
+}
+
+/* Nothing reports dlclose: a library has gone when another file takes its place. */
+static void unload_replaced(struct address_space *space, const struct mapping *mapping)
+{
+    struct modules *modules = &space->modules;
+    for (uint64_t at = mapping->address, end = at + mapping->bytes; at < end;) {
+        const struct range *range = range_set_next(&modules->loaded, at);
+        if (!range || range->start >= end)
+            return;
+        at = range->end;
+        const char *path = modules->all.items[modules->images.items[range->value].module].path;
+        if (strcmp(basename(path), basename(mapping->path)) != 0)
+            modules_unload(modules, range->start, range->end, space->objects.clock);
+    }
+}
+
+static void apply_kernel_mapping(struct processes *processes, struct mapping mapping)
+{
+    struct address_space *space = &processes->space;
+    struct logged_chain none = {{next_logged_address}, processes, &(struct heap_change){0}, 0};
+    bool has_heap_log = current(processes)->has_heap_log;
+    uint64_t end = mapping.address + mapping.bytes;
+    if (end <= mapping.address)
+        return;
+    if (strcmp(mapping.path, "[stack]") == 0) {
+        /* The kernel tells of growth only after the access that caused it. */
+        uint64_t bytes = min(end, max(mapping.bytes, USUAL_STACK_BYTES));
+        address_space_stack(space, 0, end - bytes, bytes);
+    } else if (strcmp(mapping.path, "[heap]") == 0) {
+        add_mapping(space, &mapping, has_heap_log ? MAP_IS_ALLOCATORS : MAP_IS_BREAK, &none.chain);
+    } else if (strcmp(mapping.path, "//anon") != 0) {
+        unload_replaced(space, &mapping);
+        add_mapping(space, &mapping, mapping.is_executable ? MAP_IS_EXECUTABLE : 0, &none.chain);
+    } else if (!has_heap_log) {
+        mapping.path = "";
+        add_mapping(space, &mapping, 0, &none.chain);
+    }
+}
+
+static void free_block(struct processes *processes, uint64_t address)
+{
+    struct range block;
+    if (!range_set_take(&current(processes)->inherited_blocks, address, &block))
+        address_space_free(&processes->space, address);
+}
+
+static uint32_t allocate(struct processes *processes, const struct incident *incident)
+{
+    const struct heap_change *change = &incident->heap;
+    struct logged_chain chain = {{next_logged_address}, processes, change, 0};
+    struct range old;
+    if (incident->kind == INCIDENT_MAP_ANONYMOUS) {
+        add_mapping(&processes->space,
+                    &(struct mapping){change->address, change->bytes, .path = ""}, 0, &chain.chain);
+        return chain.used;
+    }
+    if (change->replaces)
+        range_set_take(&current(processes)->inherited_blocks, change->replaces, &old);
+    struct allocate_record record = {change->address, change->bytes, change->replaces,
+                                     .by_argument =
+                                         incident->kind == INCIDENT_ALLOCATE_BY_ARGUMENT};
+    address_space_allocate(&processes->space, &record, &chain.chain);
+    return chain.used;
+}
+
+uint32_t processes_apply(struct processes *processes, const struct incident *incident)
+{
+    if (incident->kind == INCIDENT_FORK && incident->pid != incident->parent_pid) {
+        fork_process(processes, incident->parent_pid, incident->pid);
+        return 0;
+    }
+    processes_enter(processes, incident->pid);
+    switch (incident->kind) {
+    case INCIDENT_FORK:
+        thread_number(current(processes), incident->tid);
+        break;
+    case INCIDENT_EXEC:
+        end_process(processes, incident->pid);
+        break;
+    case INCIDENT_EXIT:
+        end_thread(processes, incident);
+        break;
+    case INCIDENT_MAP:
+        apply_kernel_mapping(processes, incident->mapping);
+        break;
+    case INCIDENT_THREAD:
+        describe_thread(processes, incident);
+        break;
+    case INCIDENT_ALLOCATE:
+    case INCIDENT_ALLOCATE_BY_ARGUMENT:
+    case INCIDENT_MAP_ANONYMOUS:
+        return allocate(processes, incident);
+    case INCIDENT_FREE:
+        free_block(processes, incident->heap.address);
+        break;
+    case INCIDENT_UNMAP:
+        address_space_unmap(&processes->space, incident->heap.address, incident->heap.bytes);
+        break;
+    default:
+        break;
+    }
+    return 0;
+}
+
+static const struct range *range_at(struct range_set *set, uint64_t address)
+{
+    const struct range *range = range_set_next(set, address);
+    return range && range->start <= address ? range : NULL;
+}
+
+uint32_t processes_object_at(struct processes *processes, uint64_t address)
+{
+    struct process *process = current(processes);
+    const struct range *inherited = range_at(&process->inherited_blocks, address);
+    if (inherited)
+        return inherited->value;
+    uint32_t object = object_map_touch(&processes->space.map, address);
+    inherited = object == OTHER_OBJECT ? range_at(&process->inherited_mappings, address) : NULL;
+    return inherited ? inherited->value : object;
+}

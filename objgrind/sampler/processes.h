@@ -1,0 +1,42 @@
+/*
+ * Follows the memory of every process in a sampled run.
+ *
+ * They share one address space's objects, modules and allocation sites, so that the same array in
+ * two of them is one object. Its ranges are those of the current process; the others' are set
+ * aside.
+ */
+#pragma once
+
+#include "objgrind/engine/address_space.h"
+#include "objgrind/engine/thread_locals.h"
+#include "objgrind/sampler/incident.h"
+
+struct process {
+    struct range_set layers[LAYER_COUNT], loaded; /* Empty while it is current */
+    /* Its parent's at the fork. They are kept apart so as not to count towards sizes again. */
+    struct range_set inherited_blocks, inherited_mappings;
+    struct thread_locals thread_locals;
+    struct index_map thread_numbers; /* By thread id */
+    uint32_t threads_made, threads_alive;
+    bool has_heap_log;
+};
+
+/* It must not move once it is initialised. */
+struct processes {
+    struct address_space space;
+    VECTOR(struct process) all;
+    struct index_map by_pid;
+    uint32_t current, current_pid;
+    VECTOR(uint32_t) ended; /* Emptied only if another starts, to spare the work at the end */
+    struct index_map operators_new; /* By return address: whether it lies in one */
+};
+
+void processes_init(struct processes *processes, const pattern_list *wrapper_functions);
+void processes_deinit(struct processes *processes);
+
+/* Makes the incident's process the current one. */
+void processes_enter(struct processes *processes, uint32_t pid);
+/* For any incident but a sample. Gives how many of its return addresses decided its object. */
+uint32_t processes_apply(struct processes *processes, const struct incident *incident);
+/* The owner of an address in the current process. */
+uint32_t processes_object_at(struct processes *processes, uint64_t address);

@@ -151,6 +151,7 @@ static void take_signals(struct host *host)
     while (read(host->signals, &signal, sizeof(signal)) == sizeof(signal)) {
         if (signal.ssi_signo == SIGCHLD)
             continue;
+        host->was_signalled |= host->program != 0;
         if (!host->program)
             host->was_interrupted = true;
         else if (signal.ssi_code != SI_KERNEL)

@@ -15,7 +15,8 @@ struct host {
     pid_t program; /* 0 when there is none running */
     int exit_status;
     unsigned agents_running;
-    bool was_interrupted;
+    bool was_signalled;    /* While the program ran */
+    bool was_interrupted;  /* After it had ended */
     struct error *failure; /* Of the first agent that could not be started */
 };
 

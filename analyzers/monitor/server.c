@@ -15,6 +15,8 @@
 #define GREETING_TIME (10000 * MILLISECOND)
 /* How long after a process's first event its agent on another host may take to connect. */
 #define REMOTE_DELAY (500 * MILLISECOND)
+/* How long the processes that outlive a signalled program are waited for. */
+#define GRACE_TIME (2000 * MILLISECOND)
 #define SHOW_PERIOD (500 * MILLISECOND)
 
 enum {
@@ -35,7 +37,7 @@ struct server {
     struct hub hub;
     int listener;
     VECTOR(struct connection) connections;
-    int64_t now, next_show;
+    int64_t now, next_show, program_seen_at;
 };
 
 static int64_t read_clock(const struct server *server)
@@ -120,6 +122,8 @@ static void step(struct server *server)
 {
     const struct run_plan *plan = server->plan;
     server->now = read_clock(server);
+    if (server->host.program)
+        server->program_seen_at = server->now;
     host_serve(&server->host);
     accept_agents(server, server->listener);
     if (plan->tcp_listener >= 0)
@@ -135,7 +139,10 @@ static void step(struct server *server)
 static bool is_over(const struct server *server)
 {
     bool has_begun = server->plan->program || server->hub.journal->results.agents;
-    return server->host.was_interrupted ||
+    bool has_waited = server->host.was_signalled &&
+                      server->now - server->program_seen_at > GRACE_TIME &&
+                      server->hub.observer.setup->clock != CLOCK_SIMULATED;
+    return server->host.was_interrupted || has_waited ||
            (has_begun && !server->host.program && !server->connections.count);
 }
 

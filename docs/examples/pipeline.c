@@ -124,6 +124,8 @@ int main(int argc, char **argv)
     pid_t child = fork();
     if (child < 0)
         return 1;
+    /* So that each process notices if the other dies. */
+    close(problems.ends[child ? 0 : 1]);
     run_pair(child ? stages : stages + 2);
     return child && wait(NULL) != child;
 }

@@ -178,6 +178,17 @@ test_a_killed_monitor() {
     assert_rule 0 'undecided 2000 0 null'
 }
 
+test_a_signal_ends_the_wait_for_orphans() {
+    compile taps.c "${TAP_LIBRARY[@]}"
+    trap 'touch go; sleep 0.05' EXIT
+    objgrind monitor -o out.json --store=frames --assert="$ORDERED" -- sh -c './taps pause & wait' &
+    wait_until stored_checks_are 1000
+    kill $!
+    wait_until test -e out.json
+    assert_rule 0 'undecided 1000 0 null'
+    assert_json out.json '.exit_status == 143'
+}
+
 test_frames_lengthen_to_keep_the_bandwidth() {
     compile taps.c "${TAP_LIBRARY[@]}"
     monitor 0 --frame=1ms --bandwidth=8K --store=frames -- ./taps steady 2000

@@ -2,11 +2,13 @@
 
 #include "analyzers/interchange/interchange.h"
 #include "analyzers/padding/padding.h"
+#include "analyzers/split/candidates.h"
 
 static candidate_proposer *const proposers[] = {
     propose_row_padding,
     propose_shifts,
     propose_interchanges,
+    propose_struct_layouts,
 };
 
 enum {
@@ -61,9 +63,22 @@ static struct error *try_each(struct advice *advice)
     return NULL;
 }
 
+static bool share_an_object(const struct candidate *a, const struct candidate *b)
+{
+    vector_for_each (first, &a->objects) {
+        vector_for_each (second, &b->objects) {
+            if (*first == *second)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* A shift goes with a padding; any other two layouts of one object are alternatives. */
 static bool are_alternatives(const struct candidate *a, const struct candidate *b)
 {
+    if ((a->moves_fields || b->moves_fields) && !a->loops.count && !b->loops.count)
+        return share_an_object(a, b);
     vector_for_each (first, &a->layout) {
         vector_for_each (second, &b->layout) {
             if (first->object == second->object &&

@@ -27,7 +27,8 @@ struct candidate {
                                 struct stage *next);
     /* May be NULL. Sees that stage after the candidate has run alone; false withdraws it. */
     bool (*conclude)(struct candidate *candidate, const struct survey *survey, struct stage *stage);
-    void *context; /* For these two */
+    void *context;     /* For these two */
+    bool moves_fields; /* Its stage breaks runs up, and so comes after the others' */
 
     struct arena arena; /* For its texts, its mover and its context */
     struct costs after; /* The run's totals with this change alone */

@@ -29,9 +29,11 @@ static struct chain chain_new(const struct survey *survey, struct trial *trial)
             vector_push(&changes, *change);
     }
     chain.first = changes.count ? layout_stage_new(survey, &changes, chain.counter) : chain.counter;
-    vector_for_each (member, &trial->members) {
-        if ((*member)->make_stage)
-            chain.first = chain.own = (*member)->make_stage(*member, survey, chain.first);
+    for (int moves_fields = true; moves_fields >= 0; moves_fields--) {
+        vector_for_each (member, &trial->members) {
+            if ((*member)->make_stage && (*member)->moves_fields == moves_fields)
+                chain.first = chain.own = (*member)->make_stage(*member, survey, chain.first);
+        }
     }
     return chain;
 }

@@ -2,14 +2,16 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common.h"
+
 enum {
-    NEURONS = 10000
+    NEURONS = 10000 * SCALE
 };
 
 #ifdef EDITED
 static struct { double I, U; } layer_IU[NEURONS];
 static struct { double X, Q; } layer_XQ[NEURONS];
-static double layer_P[NEURONS], layer_V[NEURONS], layer_W[NEURONS];
+static double layer_P[NEURONS], layer_V[NEURONS], layer_W[NEURONS], layer_R[NEURONS];
 #define I(n) layer_IU[n].I
 #define U(n) layer_IU[n].U
 #define X(n) layer_XQ[n].X
@@ -28,21 +30,22 @@ static _Alignas(64) struct neuron { double I, W, X, V, U, P, Q, R; } layer[NEURO
 #define W(n) layer[n].W
 #endif
 
-#ifndef ROUNDS
-#define ROUNDS 1
-#endif
+static void *(*volatile clear)(void *, int, size_t) = memset;
+#define CLEAR(array) clear(array, 0, sizeof(array))
 #define READ(field) (*(volatile double *)&field(n))
 #define SWEEP(times, term)                                                                         \
-    for (int round = 0; round < (times)*ROUNDS; round++)                                           \
+    for (int round = 0; round < (times); round++)                                                  \
         for (int n = 0; n < NEURONS; n++)                                                          \
     sum += term
 
 int main(void)
 {
     double sum = 0;
-#ifndef EDITED
     /* Otherwise the first loop would bear all the cold misses. */
-    memset(layer, 0, sizeof(layer));
+#ifdef EDITED
+    CLEAR(layer_IU), CLEAR(layer_XQ), CLEAR(layer_P), CLEAR(layer_V), CLEAR(layer_W), CLEAR(layer_R);
+#else
+    CLEAR(layer);
 #endif
     SWEEP(9, READ(I) + READ(U));
     SWEEP(1, READ(U) + READ(P));

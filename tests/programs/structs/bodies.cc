@@ -8,10 +8,12 @@ enum { BODIES = 10000 * SCALE, STEPS = 30 };
 
 #ifdef EDITED
 struct Motion { double x, speed; };
-struct Rest { long id; double charge; char label[24]; };
+struct Rest { long id; double charge; };
+struct Label { char label[24]; };
 std::vector<Motion> bodies(BODIES);
 std::vector<double> masses(BODIES);
 std::vector<Rest> rest(BODIES);
+std::vector<Label> labels(BODIES);
 #define MASS(i) masses[i]
 #else
 struct Thing { long id; double x; };

@@ -50,7 +50,7 @@ int main(void)
     cold = malloc(NODES * sizeof(*cold));
 #endif
     for (long i = 0; i < NODES; i++) {
-        long key = next_random() % 1000 * NODES + i;
+        long key = (long)next_random() * NODES + i;
 #ifdef PARALLEL
         struct node *node = &hot[i];
 #else
@@ -66,7 +66,7 @@ int main(void)
     }
     long found = 0;
     for (long i = 0; i < SEARCHES; i++)
-        found += contains(next_random() % (1000L * NODES));
+        found += contains((long)next_random() * NODES);
     printf("%ld\n", found);
     return 0;
 }

@@ -1,0 +1,21 @@
+/* Where malloc's heap would lie if one kind of node took more or less of it, or none. */
+#pragma once
+
+#include "analyzers/split/relayout.h"
+
+/* Zero all but the plan. */
+struct node_heap {
+    const struct relayout *plan;
+    VECTOR(uint64_t) nodes; /* The chunks that nodes were first to have, ascending */
+    uint64_t start, bytes;  /* Of the part of the heap that moves */
+};
+
+void node_heap_add(struct node_heap *heap, uint64_t block);
+
+static inline bool node_heap_holds(const struct node_heap *heap, uint64_t address)
+{
+    return address - heap->start < heap->bytes;
+}
+
+/* For an address that it holds: a neighbour's, the allocator's, or a node's first. */
+uint64_t node_heap_move(const struct node_heap *heap, uint64_t address);

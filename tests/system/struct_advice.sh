@@ -1,0 +1,89 @@
+#!/bin/bash
+# Advice on structs: each prediction against the program, edited as advised and built again.
+# shellcheck source=tests/system/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# advise SOURCE [FLAGS...]: leaves ./advice.json.
+advise() {
+    local name=${1%.*}
+    compile "structs/$1" "${@:2}"
+    objgrind advise "${CACHES[@]}" --format=json -o advice.json -- "./$name" >output
+}
+
+# assert_predicted KIND GROUPS SOURCE FLAGS...: GROUPS is as "a,b c".
+assert_predicted() {
+    local name=${3%.*} level misses
+    jq --arg kind "$1" --arg groups "$2" '[.advice[] | select(.kind == $kind and
+        ([.groups[] | join(",")] | join(" ")) == $groups)]' advice.json >chosen.json
+    jq -e 'length > 0' chosen.json >/dev/null ||
+        fail "no $1 into $2 among $(jq -c '[.advice[] | [.kind, .groups]]' advice.json)"
+    compile "structs/$3" "${@:4}"
+    profile -- "./$name" >output
+    for level in 1 2; do
+        misses=".D${level}mr + .D${level}mw"
+        assert_near "$(jq ".[${CHOICE:-0}].after | $misses" chosen.json)" \
+            "$(jq ".totals | $misses" report.json)" 10 "L$level misses after the $1"
+    done
+}
+
+test_art_is_split_into_its_six_groups() {
+    advise art.c
+    assert_predicted split "P I,U X,Q V W R" art.c -DEDITED
+    assert_json chosen.json '.[0] | .after.D1mr < 0.535 * .before.D1mr'
+}
+
+test_an_array_of_structs_becomes_a_struct_of_arrays() {
+    advise particles.c
+    assert_predicted split "x y z mass" particles.c -DEDITED
+}
+
+test_a_large_struct_is_reordered_or_split_behind_a_pointer() {
+    advise accounts.c
+    assert_predicted reorder "balance,limit,count,name,street,city" accounts.c -DREORDERED
+    CHOICE=-1 assert_predicted split "balance,limit,count name,street,city" accounts.c -DPOINTER
+}
+
+test_a_tree_is_split_into_parallel_arrays() {
+    advise tree.c
+    assert_predicted split "key,left,right payload" tree.c -DPARALLEL
+}
+
+test_a_split_that_would_hurt_is_not_offered() {
+    advise tree.c -DADJACENT
+    assert_json advice.json '[.advice[] | select(.kind == "split")] | length == 1'
+    assert_json advice.json 'all(.advice[]; .change | contains("pointer") | not)'
+    local before
+    before=$(jq '.advice[0].before.D2mr' advice.json)
+    compile structs/tree.c -DPOINTER
+    profile -- ./tree >output
+    assert_json report.json ".totals.D2mr > $before"
+}
+
+test_the_nodes_of_a_list_are_pooled() {
+    advise list.c
+    assert_predicted pool "next,weight" list.c -DEDITED
+}
+
+test_arrays_that_are_read_together_are_regrouped() {
+    advise gather.c
+    assert_predicted regroup "x,y,z" gather.c -DEDITED
+}
+
+test_the_elements_of_a_vector_are_split() {
+    advise bodies.cc
+    assert_predicted split "x,speed mass label id,charge" bodies.cc -DEDITED
+}
+
+test_a_derived_type_of_fortran_is_split() {
+    need gfortran
+    advise cells.f90 -cpp
+    assert_predicted split "density,flux history,region,owner" cells.f90 -cpp -DEDITED
+}
+
+test_fields_that_are_used_together_get_no_advice() {
+    compile structs/shapes.c
+    objgrind advise "${CACHES[@]}" --format=json -o advice.json -- ./shapes together
+    assert_json advice.json '.advice == []'
+}
+
+run_tests "$@"

@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 
 #include "analyzers/cli/command.h"
-#include "analyzers/cli/common.h"
+#include "analyzers/cli/trace_operand.h"
 #include "objgrind/base/output_file.h"
 #include "placement/solver/migration.h"
 #include "placement/solver/parts.h"
@@ -21,11 +21,17 @@ struct request {
     uint64_t copy_cycles; /* 0 if not given */
     bool reuse, split, migrate;
     double seconds; /* 0 if not given */
+
+    bool has_trace;
+    struct trace_operand trace;
+    struct survey survey;
 };
 
 static void request_deinit(struct request *request)
 {
     vector_free(&request->pins);
+    survey_deinit(&request->survey);
+    trace_operand_deinit(&request->trace);
 }
 
 static bool same_file(const char *a, const char *b)
@@ -50,6 +56,8 @@ static struct error *check_outputs(const struct request *request)
             return error_new("%s is an input, and would be replaced", outputs[i]);
         if (outputs[i] && is_profile_file(outputs[i]))
             return error_new("%s is a profile, and would be replaced", outputs[i]);
+        if (outputs[i] && is_trace_file(outputs[i]))
+            return error_new("%s is a trace, and would be replaced", outputs[i]);
         if (same_file(outputs[i], outputs[(i + 1) % ARRAY_SIZE(outputs)]))
             return error_new("%s is named for two outputs", outputs[i]);
     }
@@ -63,6 +71,21 @@ static struct error *parse_seconds(const char *text, double *seconds)
     if (*seconds > 0 && *seconds < 1e6 && (!*end || strcmp(end, "s") == 0))
         return NULL;
     return error_new("--time-limit: '%s' is not a number of seconds between 0 and a million", text);
+}
+
+static struct error *parse_operands(int argc, char **argv, const struct command_option *options,
+                                    struct request *request)
+{
+    for (int i = 1; i < argc && !request->has_trace; i++) {
+        bool names_program = !strcmp(argv[i - 1], "--") && !is_profile_file(argv[i]);
+        request->has_trace = names_program || is_trace_file(argv[i]);
+    }
+    if (!request->has_trace)
+        return parse_arguments(argc, argv, options, &request->arguments);
+    vector_push(&request->trace.run_options, "--detail=yes");
+    TRY(parse_trace_arguments(argc, argv, options, &request->trace));
+    request->arguments = request->trace.arguments;
+    return NULL;
 }
 
 static struct error *parse_request(int argc, char **argv, struct request *request)
@@ -87,7 +110,7 @@ static struct error *parse_request(int argc, char **argv, struct request *reques
         {"instructions", .count = &request->instructions},
         {0},
     };
-    TRY(parse_arguments(argc, argv, options, &request->arguments));
+    TRY(parse_operands(argc, argv, options, request));
     if (!request->memories)
         return error_new("--memories is needed: a file, host, or a preset such as hbm-ddr");
     if (request->objects && request->arguments.operand_count)
@@ -101,8 +124,18 @@ static struct error *parse_request(int argc, char **argv, struct request *reques
     return check_outputs(request);
 }
 
-static struct error *load_workload(const struct request *request, struct problem *problem)
+static struct error *load_trace(struct request *request, struct problem *problem)
 {
+    TRY(open_trace_operand(&request->trace));
+    TRY(survey_take(&request->survey, &request->trace.replay));
+    workload_take_profile(&problem->workload, &request->survey.profile, problem->memories.page);
+    return NULL;
+}
+
+static struct error *load_workload(struct request *request, struct problem *problem)
+{
+    if (request->has_trace)
+        return load_trace(request, problem);
     if (request->objects)
         return workload_read_csv(&problem->workload, request->objects, &problem->memories);
     const struct arguments *arguments = &request->arguments;
@@ -113,7 +146,7 @@ static struct error *load_workload(const struct request *request, struct problem
                                   max(arguments->operand_count, 1), problem->memories.page);
 }
 
-static struct error *load_problem(const struct request *request, struct problem *problem)
+static struct error *load_problem(struct request *request, struct problem *problem)
 {
     TRY(memories_load(&problem->memories, request->memories, request->clock_mhz));
     for (unsigned i = 0; i < problem->memories.count; i++)
@@ -170,6 +203,26 @@ static bool may_migrate(const struct request *request, const struct problem *pro
            problem->workload.transitions.count;
 }
 
+static struct error *add_rerun(const struct request *request, const struct problem *problem,
+                               const struct outcome *outcome, struct document *document)
+{
+    const uint8_t *memory_of = outcome_plan(outcome)->memory_of;
+    if (request->objects || !plan_bypasses_caches(problem, memory_of))
+        return NULL;
+    if (!request->has_trace || outcome->migrating.memory_of) {
+        document_paragraph(
+            document,
+            "What lies in uncached memory changes the misses of the rest. Give %s to "
+            "simulate that.",
+            request->has_trace ? "--migrate=no" : "a trace");
+        return NULL;
+    }
+    struct rerun rerun = {0};
+    TRY(rerun_plan(&rerun, &request->survey, problem, memory_of));
+    report_rerun(document, problem, &rerun);
+    return NULL;
+}
+
 static struct error *add_plan(const struct request *request, struct problem *problem,
                               const struct parts *parts, struct document *document)
 {
@@ -183,6 +236,7 @@ static struct error *add_plan(const struct request *request, struct problem *pro
                        &outcome);
     parts_rejoin(parts, problem, &outcome);
     report_placement(document, problem, &outcome);
+    TRY(add_rerun(request, problem, &outcome, document));
     return write_plans(request, problem, outcome_plan(&outcome)->memory_of, document);
 }
 
@@ -220,10 +274,11 @@ static const struct command place = {
     .name = "place",
     .summary = "Which object goes in which memory",
     .help =
-        "usage: objgrind place [PROFILE...] --memories=SOURCE [options]\n"
+        "usage: objgrind place --memories=SOURCE [options] [PROFILE... | TRACE | -- PROGRAM...]\n"
         "\n"
         "Places objects so that their last-level misses stall the program least. Several\n"
-        "profiles are ranks that share the memories of one node.\n"
+        "profiles are ranks that share the memories of one node. With a trace or a program, a\n"
+        "plan that uses an uncached memory is simulated again.\n"
         "\n"
         "  --memories=SOURCE a memories file, hwloc XML, host, or a preset: scenario1,\n"
         "                    scenario2, hbm-ddr, ddr-cxl\n"

@@ -47,7 +47,7 @@ static const char *planned_place(struct arena *arena, const struct problem *plan
                                  const struct workload_object *object)
 {
     if (is_only_shifted(plan, object))
-        return arena_format(arena, "at %" PRIu64 " mod %" PRIu64, object->offset, object->period);
+        return "shifted";
     return object_memories_text(arena, object, &plan->memories, object->pin);
 }
 
@@ -180,6 +180,9 @@ void report_applied(struct document *document, const struct compiled_plan *compi
     if (compiled->unidentified)
         document_paragraph(document, "The plan has no context or address for %zu of the objects.",
                            compiled->unidentified);
+    if (compiled->small_statics)
+        document_paragraph(document, "Statics smaller than a page stay where they are: %zu more.",
+                           compiled->small_statics);
     for (size_t i = 0; i < table_count(&compiled->table, PART_PHASES); i++) {
         const struct table_phase *phase = &compiled->table.phases[i];
         if (!phase->entries)

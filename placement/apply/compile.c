@@ -16,6 +16,7 @@ struct compiler {
     VECTOR(struct table_module) modules;
     VECTOR(struct table_object) objects;
     VECTOR(struct table_stay) stays;
+    VECTOR(uint64_t) offsets;
     VECTOR(struct table_move) moves;
     VECTOR(struct table_phase) phases;
     struct context_tree tree;
@@ -26,6 +27,7 @@ static void compiler_deinit(struct compiler *compiler)
     vector_free(&compiler->modules);
     vector_free(&compiler->objects);
     vector_free(&compiler->stays);
+    vector_free(&compiler->offsets);
     vector_free(&compiler->moves);
     vector_free(&compiler->phases);
     context_tree_deinit(&compiler->tree);
@@ -69,11 +71,23 @@ static struct table_layout add_layout(struct compiler *compiler,
     return (struct table_layout){first, compiler->stays.count - first};
 }
 
+/* A plan outlives an update of the system's libraries, whose own objects then go unplaced. */
+static void rely_on(struct compiler *compiler, uint32_t module)
+{
+    if (module == NO_INDEX)
+        return;
+    const char *path = compiler->plan->workload.modules.items[module].path;
+    compiler->modules.items[module].needed =
+        path && !((strncmp(path, "/usr/lib", 8) == 0 || strncmp(path, "/lib", 4) == 0) &&
+                  strstr(basename(path), ".so"));
+}
+
 static void add_object(struct compiler *compiler, const struct workload_object *object)
 {
     struct table_object entry = {.layout = add_layout(compiler, object, START_PHASE),
                                  .period = object->period,
-                                 .offset = object->offset,
+                                 .first_offset = compiler->offsets.count,
+                                 .offset_count = object->offsets.count,
                                  .module = object->symbol.module,
                                  .address = object->symbol.address,
                                  .planned_bytes =
@@ -87,12 +101,11 @@ static void add_object(struct compiler *compiler, const struct workload_object *
     entry.layout.count = max(entry.layout.count, 1);
     vector_for_each (stay, &object->stays)
         entry.is_split |= stay->offset > 0;
-    if (entry.module != NO_INDEX)
-        compiler->modules.items[entry.module].needed = true;
-    vector_for_each (frame, &object->frames) {
-        if (frame->at.module != NO_INDEX)
-            compiler->modules.items[frame->at.module].needed = true;
-    }
+    vector_for_each (offset, &object->offsets)
+        vector_push(&compiler->offsets, *offset);
+    rely_on(compiler, entry.module);
+    vector_for_each (frame, &object->frames)
+        rely_on(compiler, frame->at.module);
     context_tree_add(&compiler->tree, object, vector_push(&compiler->objects, entry));
     vector_push(&compiler->compiled->objects, object);
 }
@@ -102,7 +115,10 @@ static void add_objects(struct compiler *compiler)
     vector_for_each (object, &compiler->plan->workload.objects) {
         if (!plan_acts_on(compiler->plan, object))
             continue;
-        if (object->frames.count || object->symbol.module != NO_INDEX)
+        if (object->symbol.module != NO_INDEX && !object->frames.count &&
+            object->bytes / max(compiler->plan->workload.ranks, 1) < PAGE_BYTES)
+            compiler->compiled->small_statics++;
+        else if (object->frames.count || object->symbol.module != NO_INDEX)
             add_object(compiler, object);
         else
             compiler->compiled->unidentified++;
@@ -219,6 +235,7 @@ struct error *plan_compile(struct compiled_plan *compiled, const struct problem 
         [PART_EDGE_SLOTS] = MAP_PART(compiler.tree.edges),
         [PART_OBJECTS] = VECTOR_PART(compiler.objects),
         [PART_STAYS] = VECTOR_PART(compiler.stays),
+        [PART_OFFSETS] = VECTOR_PART(compiler.offsets),
         [PART_MOVES] = VECTOR_PART(compiler.moves),
         [PART_PHASES] = VECTOR_PART(compiler.phases),
     };

@@ -10,7 +10,8 @@ struct compiled_plan {
     size_t bytes;
     int file;                                       /* Holds the table, if that is mapped */
     VECTOR(const struct workload_object *) objects; /* Numbered as in the table */
-    size_t unidentified; /* Objects to act on that no running program can tell */
+    size_t unidentified;  /* Objects to act on that no running program can tell */
+    size_t small_statics; /* That fill no page, and are left alone */
     struct memory_nodes {
         node_set wanted, usable;
         bool in_use;

@@ -9,6 +9,7 @@ enum {
     EVEN_CLASSES = 8,
     CLASS_COUNT = EVEN_CLASSES + 4 * (ZONE_BITS - 7),
     CACHE_LINE = 64,
+    SMALLEST_SHIFTED_BYTES = 256,
     SMALLEST_SLAB_BYTES = 64 << 10,
     LARGEST_SLAB_BYTES = 64 << 20,
     /* From here up each block has a slab to itself, whose pages go back when it is freed. */
@@ -18,6 +19,7 @@ enum {
 /* One for each object. */
 static struct heap {
     pthread_mutex_t lock;
+    size_t blocks_shifted;
     struct pool {
         LIST_HEAD(, slab) with_room;
         size_t capacity;
@@ -85,6 +87,13 @@ static char *allocate_in(uint32_t object, size_t bytes, bool *is_fresh)
     return block;
 }
 
+static size_t next_offset(uint32_t index)
+{
+    const struct table_object *object = &plan.objects[index];
+    size_t turn = count_shared(heaps[index].blocks_shifted, 1) % object->offset_count;
+    return plan.offsets[object->first_offset + turn];
+}
+
 void *heap_allocate(uint32_t index, size_t bytes, size_t alignment, bool zeroed)
 {
     struct table_object *object = &plan.objects[index];
@@ -92,9 +101,9 @@ void *heap_allocate(uint32_t index, size_t bytes, size_t alignment, bool zeroed)
     if (bytes > largest || alignment > largest || !alignment || alignment & (alignment - 1))
         return NULL;
     /* A small block is not worth the gap, and the alignment that was asked for comes first. */
-    bool shifts = object->period >= alignment && bytes >= PAGE_BYTES;
+    bool shifts = object->period >= alignment && bytes >= SMALLEST_SHIFTED_BYTES && heap_count;
     size_t period = shifts ? object->period : max(alignment, USUAL_ALIGNMENT);
-    size_t offset = shifts ? object->offset & -alignment : 0;
+    size_t offset = shifts ? next_offset(index) & -alignment : 0;
     bool is_fresh;
     char *block =
         heap_count ? allocate_in(index, max(bytes, 1) + period - USUAL_ALIGNMENT, &is_fresh) : NULL;

@@ -25,7 +25,7 @@ typedef uint64_t node_set;
 struct table_module {
     char build_id[2 * MAX_BUILD_ID_BYTES + 1]; /* If empty, the name alone identifies it */
     char name[MAX_NAME_BYTES];                 /* Without its folder */
-    bool needed;                               /* By an object that the plan acts on */
+    bool needed; /* So that a process with another build of it must not run */
     bool loaded, other_build_loaded;
 };
 
@@ -73,8 +73,10 @@ struct table_phase {
 struct table_object {
     struct table_layout layout; /* At the start */
     bool is_split;
-    uint64_t period, offset; /* Blocks begin `offset` past a multiple of `period`, unless it is 0 */
-    uint32_t module;         /* A static's; else NO_INDEX */
+    /* Unless `period` is 0, blocks begin at these offsets past a multiple of it, each in turn. */
+    uint64_t period;
+    uint32_t first_offset, offset_count;
+    uint32_t module; /* A static's; else NO_INDEX */
     uint64_t address;
     uint64_t planned_bytes; /* In one rank */
 
@@ -93,6 +95,7 @@ enum table_part {
     PART_EDGE_SLOTS, /* An index_map from key_pair(context, site) to a context */
     PART_OBJECTS,
     PART_STAYS,
+    PART_OFFSETS,
     PART_MOVES,
     PART_PHASES,
     PART_COUNT,
@@ -116,6 +119,7 @@ struct plan_table {
     struct index_map site_by_key, edges;
     struct table_object *objects;
     const struct table_stay *stays;
+    const uint64_t *offsets;
     const struct table_move *moves;
     struct table_phase *phases;
 };
@@ -150,6 +154,7 @@ static inline struct plan_table table_view(struct table_header *header)
                                table_map(header, PART_EDGE_SLOTS),
                                table_part(header, PART_OBJECTS),
                                table_part(header, PART_STAYS),
+                               table_part(header, PART_OFFSETS),
                                table_part(header, PART_MOVES),
                                table_part(header, PART_PHASES)};
 }

@@ -18,7 +18,9 @@ libobjgrind_a_SOURCES += \
 	%D%/plan.h %D%/plan_read.c %D%/plan_write.c \
 	%D%/problem.c %D%/problem.h \
 	%D%/relaxation.c %D%/relaxation.h \
+	%D%/rerun.c %D%/rerun.h \
 	%D%/rounding.c %D%/rounding.h \
+	%D%/shift_plan.c %D%/shift_plan.h \
 	%D%/shortfall.c %D%/shortfall.h \
 	%D%/sweep.c %D%/sweep.h \
 	%D%/topology.c %D%/topology.h \

@@ -25,7 +25,7 @@ static void put(struct filling *filling, const struct knapsack_item *item, unsig
     filling->room[bin] -= item->pages;
 }
 
-static void gather(struct filling *filling, const struct model *model, bool inverted)
+static void gather(struct filling *filling, const struct packing_model *model, bool inverted)
 {
     for (size_t i = 0; i < model->object_of_item.count; i++) {
         const struct workload_object *object =
@@ -79,7 +79,7 @@ static bool put_the_rest(struct filling *filling)
     return true;
 }
 
-bool solve_greedily(const struct problem *problem, const struct model *model, bool inverted,
+bool solve_greedily(const struct problem *problem, const struct packing_model *model, bool inverted,
                     const struct effort *effort, struct solution *solution)
 {
     const struct packing *packing = &model->packing;

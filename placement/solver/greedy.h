@@ -10,7 +10,7 @@
  * Offers its assignment to the solution, if it finds one. `inverted` values an object at one over
  * its misses. Returns false if time ran out before every knapsack was proved.
  */
-bool solve_greedily(const struct problem *problem, const struct model *model, bool inverted,
+bool solve_greedily(const struct problem *problem, const struct packing_model *model, bool inverted,
                     const struct effort *effort, struct solution *solution);
 
 /* Where objects go that gain nothing anywhere: the default memory, then the slowest first. */

@@ -19,10 +19,10 @@ static const struct preset {
     struct memory list[5]; /* Ends with {0} */
 } presets[] = {
     {"scenario1",
-     {MEMORY("SP", MIB(8), 20), MEMORY("3D", GIB(8), LATENCY_HBM),
+     {MEMORY("SP", MIB(8), 20, .is_uncached = true), MEMORY("3D", GIB(8), LATENCY_HBM),
       MEMORY("DRAM", GIB(32), LATENCY_DRAM)}},
     {"scenario2",
-     {MEMORY("SP", MIB(8), 20), MEMORY("3D", GIB(1), LATENCY_HBM),
+     {MEMORY("SP", MIB(8), 20, .is_uncached = true), MEMORY("3D", GIB(1), LATENCY_HBM),
       MEMORY("DRAM", GIB(4), LATENCY_DRAM), MEMORY("NVRAM", GIB(32), 20000)}},
     {"hbm-ddr",
      {MEMORY("HBM", GIB(16), LATENCY_HBM, .nodes = "1"),
@@ -99,6 +99,7 @@ static struct error *add_memory(struct memories *memories, struct memory memory)
 static struct error *read_memory(struct memories *memories, xmlNode *element)
 {
     struct memory memory = {0};
+    bool is_cached = true;
     const struct xml_attribute attributes[] = {
         {"name", .text = &memory.name, .required = true},
         {"size", .size = &memory.bytes, .required = true},
@@ -107,9 +108,11 @@ static struct error *read_memory(struct memories *memories, xmlNode *element)
         {"node", .text = &memory.nodes},
         {"allocator", .text = &memory.allocator},
         {"default", .flag = &memory.is_default},
+        {"cached", .flag = &is_cached},
         {0},
     };
     TRY(xml_read_element(element, "memory", attributes, &memories->arena));
+    memory.is_uncached = !is_cached;
     if (xmlFirstElementChild(element))
         return xml_blame(element, error_new("<memory> holds no elements; end it with />"));
     return xml_blame(element, add_memory(memories, memory));

@@ -20,6 +20,7 @@ struct memory {
     const char *nodes;                    /* NUMA nodes, as in "1" or "4-7"; NULL if not given */
     const char *allocator;                /* FlexMalloc's name for it; NULL if not given */
     bool is_default;
+    bool is_uncached; /* A scratchpad, which serves every access itself */
 };
 
 struct memories {

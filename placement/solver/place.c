@@ -8,7 +8,7 @@
 const char *const method_names[] = {"exact", "greedy", "inverted", NULL};
 
 void placement_describe(struct placement *placement, const struct problem *problem,
-                        const struct model *model, const struct solution *solution)
+                        const struct packing_model *model, const struct solution *solution)
 {
     placement->tried = true;
     if (!isfinite(solution->cost))
@@ -80,8 +80,9 @@ static void vacate_fast_memory(const struct memories *memories, const struct pac
 }
 
 /* Its plan is also the exact method's to beat. */
-static void run_greedy(const struct problem *problem, const struct model *model, enum method method,
-                       const struct effort *effort, struct outcome *outcome, struct solution *best)
+static void run_greedy(const struct problem *problem, const struct packing_model *model,
+                       enum method method, const struct effort *effort, struct outcome *outcome,
+                       struct solution *best)
 {
     struct effort share = effort_part(effort, method == outcome->method ? 0.7 : 0.2);
     if (method == outcome->method)
@@ -101,7 +102,7 @@ struct error *place_objects(const struct problem *problem, enum method method,
 {
     outcome->method = method;
     TRY(problem_check(problem));
-    CLEANUP(model_deinit) struct model model;
+    CLEANUP(model_deinit) struct packing_model model;
     model_init(&model, problem);
     CLEANUP(solution_deinit) struct solution best;
     solution_init(&best, &model.packing);

@@ -63,7 +63,7 @@ void outcome_deinit(struct outcome *outcome);
 
 /* Fills a zeroed placement, unless the solution has no assignment. */
 void placement_describe(struct placement *placement, const struct problem *problem,
-                        const struct model *model, const struct solution *solution);
+                        const struct packing_model *model, const struct solution *solution);
 /* The solution's bound in the placement's terms, which include the objects that have no pages. */
 uint64_t placement_bound(const struct placement *placement, const struct solution *solution);
 /* One object's stalls. */

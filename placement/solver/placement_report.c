@@ -255,6 +255,25 @@ void report_placement(struct document *document, const struct problem *problem,
     add_detail_caveats(&report, outcome);
 }
 
+void report_rerun(struct document *document, const struct problem *problem,
+                  const struct rerun *rerun)
+{
+    uint64_t before = 0, cycles = rerun->stall_cycles + rerun->uncached_cycles;
+    vector_for_each (object, &problem->workload.objects)
+        before += object->load_misses;
+    document_paragraph(
+        document,
+        "Simulated again under the plan, load misses go from %s to %s, and stall for "
+        "%s cycles. The uncached memory serves %s loads and %s stores, in %s cycles.",
+        format_count(before).text, format_count(rerun->load_misses).text,
+        format_count(rerun->stall_cycles).text, format_count(rerun->uncached_loads).text,
+        format_count(rerun->uncached_stores).text, format_count(rerun->uncached_cycles).text);
+    document_value(document, "simulated_stall_cycles", cell_count(cycles));
+    document_value(document, "simulated_load_misses", cell_count(rerun->load_misses));
+    document_value(document, "uncached_loads", cell_count(rerun->uncached_loads));
+    document_value(document, "uncached_stores", cell_count(rerun->uncached_stores));
+}
+
 void report_left_out(struct document *document, const char *key, const char *path,
                      struct left_out left_out)
 {

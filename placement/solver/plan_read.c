@@ -78,13 +78,27 @@ static struct error *read_stay(struct problem *plan, xmlNode *element,
     return NULL;
 }
 
+static struct error *read_block(struct problem *plan, xmlNode *element,
+                                struct workload_object *object)
+{
+    uint64_t offset = 0;
+    const struct xml_attribute attributes[] = {{"offset", .size = &offset, .required = true}, {0}};
+    TRY(xml_read_element(element, "block", attributes, arena_of(plan)));
+    if (offset % SHIFT_UNIT || offset >= object->period)
+        return xml_blame(element, error_new("offset: it must be a multiple of %d below the "
+                                            "object's period",
+                                            SHIFT_UNIT));
+    vector_push(&object->offsets, offset);
+    return NULL;
+}
+
 static struct error *check_shift(const struct workload_object *object)
 {
     if (object->period & (object->period - 1) || object->period > MAX_SHIFT_PERIOD ||
         (object->period && object->period < SHIFT_UNIT))
         return error_new("period: it must be a power of two from %d to 1 GiB", SHIFT_UNIT);
-    if (object->offset % SHIFT_UNIT || object->offset >= max(object->period, 1))
-        return error_new("offset: it must be a multiple of %d below the period", SHIFT_UNIT);
+    if (object->period && !object->offsets.count)
+        return error_new("an object with a period needs a <block>");
     if (object->period && object->kind != OBJECT_HEAP)
         return error_new("only heap objects can be shifted");
     return NULL;
@@ -102,7 +116,7 @@ static struct error *parse_kind(const char *name, enum object_kind *kind)
 static struct error *read_object(struct problem *plan, xmlNode *element)
 {
     const char *name = NULL, *kind = NULL, *memory = NULL;
-    uint64_t bytes = 0, module = NO_INDEX, address = 0, period = 0, offset = 0;
+    uint64_t bytes = 0, module = NO_INDEX, address = 0, period = 0;
     const struct xml_attribute attributes[] = {{"name", .text = &name, .required = true},
                                                {"kind", .text = &kind, .required = true},
                                                {"size", .size = &bytes, .required = true},
@@ -110,7 +124,6 @@ static struct error *read_object(struct problem *plan, xmlNode *element)
                                                {"module", .count = &module},
                                                {"address", .address = &address},
                                                {"period", .size = &period},
-                                               {"offset", .size = &offset},
                                                {0}};
     TRY(xml_read_element(element, "object", attributes, arena_of(plan)));
     if (string_table_find(&plan->workload.names, name) != NO_INDEX)
@@ -122,11 +135,13 @@ static struct error *read_object(struct problem *plan, xmlNode *element)
     TRY(xml_blame(element, parse_kind(kind, &object->kind)));
     TRY(xml_blame(element, memories_find(&plan->memories, memory, &object->pin)));
     object->period = period;
-    object->offset = offset;
-    TRY(xml_blame(element, check_shift(object)));
     xml_for_each(child, element)
-        TRY((xml_is(child, "pages") ? read_stay : read_context)(plan, child, object));
-    return NULL;
+    {
+        TRY((xml_is(child, "pages")   ? read_stay
+             : xml_is(child, "block") ? read_block
+                                      : read_context)(plan, child, object));
+    }
+    return xml_blame(element, check_shift(object));
 }
 
 /* A later version may have other attributes, and should be refused for its number. */

@@ -51,6 +51,7 @@ static void write_memories(xmlTextWriter *writer, const struct memories *memorie
         write_number(writer, "store-latency", memory->store_latency);
         write_text(writer, "node", memory->nodes);
         write_text(writer, "allocator", memory->allocator);
+        write_text(writer, "cached", memory->is_uncached ? "false" : NULL);
         write_text(writer, "default", i == memories->default_memory ? "true" : NULL);
         xmlTextWriterEndElement(writer);
     }
@@ -99,11 +100,14 @@ static void write_object(xmlTextWriter *writer, const struct problem *problem,
     write_text(writer, "memory", memory->name);
     if (object->symbol.module != NO_INDEX)
         write_address(writer, "address", object->symbol);
-    if (object->period) {
+    if (object->period)
         write_number(writer, "period", object->period);
-        write_number(writer, "offset", object->offset);
-    }
     write_contexts(writer, object);
+    for (size_t i = 0; object->period && i < object->offsets.count; i++) {
+        begin(writer, "block");
+        write_number(writer, "offset", object->offsets.items[i]);
+        xmlTextWriterEndElement(writer);
+    }
     write_stays(writer, problem, object);
     xmlTextWriterEndElement(writer);
 }

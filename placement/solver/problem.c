@@ -58,7 +58,7 @@ static int by_time(const void *a, const void *b)
 }
 
 /* Memory is fullest just before a death that follows a birth. Only those moments count. */
-static void number_moments(struct model *model, const struct workload *workload)
+static void number_moments(struct packing_model *model, const struct workload *workload)
 {
     AUTO_VECTOR(struct life_event, events);
     for (size_t i = 0; i < model->object_of_item.count; i++) {
@@ -77,9 +77,9 @@ static void number_moments(struct model *model, const struct workload *workload)
     model->packing.moments = moment + 1;
 }
 
-void model_init(struct model *model, const struct problem *problem)
+void model_init(struct packing_model *model, const struct problem *problem)
 {
-    *model = (struct model){.packing.bins = problem->memories.count};
+    *model = (struct packing_model){.packing.bins = problem->memories.count};
     for (unsigned i = 0; i < problem->memories.count; i++)
         model->packing.capacity[i] = fmin(memory_pages(&problem->memories, i), MAX_PAGES);
     vector_for_each (object, &problem->workload.objects) {
@@ -93,7 +93,7 @@ void model_init(struct model *model, const struct problem *problem)
     number_moments(model, &problem->workload);
 }
 
-void model_interpret(const struct model *model, const struct problem *problem,
+void model_interpret(const struct packing_model *model, const struct problem *problem,
                      const uint8_t *bin_of, uint8_t *memory_of)
 {
     for (size_t i = 0; i < problem->workload.objects.count; i++) {
@@ -107,7 +107,7 @@ void model_interpret(const struct model *model, const struct problem *problem,
         memory_of[model->object_of_item.items[i]] = bin_of[i];
 }
 
-void model_deinit(struct model *model)
+void model_deinit(struct packing_model *model)
 {
     packing_deinit(&model->packing);
     vector_free(&model->object_of_item);

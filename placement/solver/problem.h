@@ -11,7 +11,7 @@ struct problem {
 };
 
 /* Bins are numbered as the memories. An object with no pages has no item. */
-struct model {
+struct packing_model {
     struct packing packing;
     VECTOR(uint32_t) object_of_item;
 };
@@ -34,8 +34,8 @@ static inline uint64_t heat_cycles(const struct heat *heat, const struct memory 
 /* With every object in the default memory, whether or not they fit there. */
 uint64_t problem_baseline(const struct problem *problem);
 
-void model_init(struct model *model, const struct problem *problem);
+void model_init(struct packing_model *model, const struct problem *problem);
 /* Fills `memory_of`, which has a place for each object. */
-void model_interpret(const struct model *model, const struct problem *problem,
+void model_interpret(const struct packing_model *model, const struct problem *problem,
                      const uint8_t *bin_of, uint8_t *memory_of);
-void model_deinit(struct model *model);
+void model_deinit(struct packing_model *model);

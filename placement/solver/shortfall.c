@@ -11,7 +11,7 @@ enum {
 
 struct explanation {
     const struct problem *problem;
-    const struct model *model;
+    const struct packing_model *model;
     struct arena *arena;
 };
 
@@ -121,7 +121,7 @@ static const char *plain_cause(const struct explanation *explanation)
     return overfull_with_pins(explanation);
 }
 
-struct error *explain_shortfall(const struct problem *problem, const struct model *model,
+struct error *explain_shortfall(const struct problem *problem, const struct packing_model *model,
                                 bool proved)
 {
     CLEANUP(arena_deinit) struct arena arena = {0};

@@ -4,5 +4,5 @@
 #include "placement/solver/problem.h"
 
 /* Names the objects that are left over when as much as possible is placed. Never NULL. */
-MUST_CHECK struct error *explain_shortfall(const struct problem *problem, const struct model *model,
-                                           bool proved);
+MUST_CHECK struct error *explain_shortfall(const struct problem *problem,
+                                           const struct packing_model *model, bool proved);

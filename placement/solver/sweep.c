@@ -10,7 +10,7 @@ enum {
 
 static void add_doubling_sizes(struct sweep *sweep, const struct problem *problem)
 {
-    CLEANUP(model_deinit) struct model model;
+    CLEANUP(model_deinit) struct packing_model model;
     model_init(&model, problem);
     uint64_t peak = packing_peak(&model.packing), page = problem->memories.page;
     vector_push(&sweep->points, (struct sweep_point){0});
@@ -50,7 +50,7 @@ static void solve_point(struct sweep_point *point, struct problem resized, unsig
                         const struct effort *effort, struct solution *smaller)
 {
     resized.memories.list[memory].bytes = point->bytes;
-    CLEANUP(model_deinit) struct model model;
+    CLEANUP(model_deinit) struct packing_model model;
     model_init(&model, &resized);
     struct solution solution;
     solution_init(&solution, &model.packing);

@@ -107,6 +107,7 @@ void workload_deinit(struct workload *workload)
         vector_free(&object->frames);
         vector_free(&object->heat);
         vector_free(&object->stays);
+        vector_free(&object->offsets);
     }
     vector_free(&workload->phases);
     vector_free(&workload->transitions);

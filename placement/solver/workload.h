@@ -74,7 +74,9 @@ struct workload_object {
     /* In a plan. Stays are for an object that is split or moves; each phase's begin at 0. */
     VECTOR(struct stay) stays;
     uint64_t planned_cycles; /* Its stalls under the plan */
-    uint64_t period, offset; /* Blocks begin `offset` past a multiple of `period`, unless it is 0 */
+    /* Unless `period` is 0, blocks begin at these offsets past a multiple of it, each in turn. */
+    uint64_t period;
+    VECTOR(uint64_t) offsets;
 };
 
 struct workload {
@@ -115,6 +117,8 @@ const char *object_memories_text(struct arena *arena, const struct workload_obje
 /* The profiles are ranks. Their objects are merged, since one plan serves every rank. */
 MUST_CHECK struct error *workload_read_profiles(struct workload *workload, char *const *paths,
                                                 size_t count, uint64_t page);
+/* One that is at hand. Objects keep their numbers; the profile's `total_bytes` are spoilt. */
+void workload_take_profile(struct workload *workload, struct profile *profile, uint64_t page);
 /* The last step of reading profiles. */
 void workload_import_traffic(struct workload *workload, const struct profile *profile);
 MUST_CHECK struct error *workload_read_csv(struct workload *workload, const char *path,

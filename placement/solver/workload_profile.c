@@ -68,13 +68,24 @@ static void import_profile(struct workload *workload, const struct profile *prof
 }
 
 /* Ranks share no page, so each rounds by itself. `total_bytes`, which merging sums, gets pages. */
+static void count_pages(struct profile *profile, uint64_t page)
+{
+    vector_for_each (object, &profile->objects)
+        object->total_bytes = pages_for(max(object->bytes, 1), page);
+}
+
+void workload_take_profile(struct workload *workload, struct profile *profile, uint64_t page)
+{
+    count_pages(profile, page);
+    import_profile(workload, profile);
+}
+
 static struct error *read_rank(struct profile *profile, const char *path, uint64_t page)
 {
     TRY(profile_read(profile, path));
     if (!event_set_has(profile->events, EVENT_DLMR))
         return error_new("%s has no last-level load misses (DLmr) to place by", path);
-    vector_for_each (object, &profile->objects)
-        object->total_bytes = pages_for(max(object->bytes, 1), page);
+    count_pages(profile, page);
     return NULL;
 }
 

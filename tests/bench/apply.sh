@@ -1,5 +1,5 @@
 #!/bin/bash
-# What `objgrind apply` adds to an allocation and its release.
+# What `objgrind apply` adds to an allocation and its release, and what advised shifts gain.
 #   BUILD_DIR=$PWD/build tests/bench/apply.sh
 set -euo pipefail
 bench=$(cd "$(dirname "$0")" && pwd)
@@ -22,3 +22,17 @@ objgrind apply plan -o applied.json -- ./allocate 50000 >applied
 jq -e '.matched == 2' applied.json >/dev/null
 printf '%-16s %8s %8s %8s\n' "ns by route" native applied added
 paste native applied | awk '{ printf "%-16s %8.1f %8.1f %8.1f\n", $1, $2, $4, $4 - $2 }'
+
+gcc -g -O2 "$bench/../programs/lockstep.c" -o lockstep
+objgrind advise --plan=shifts -- ./lockstep 1 >/dev/null
+# best_of_five COMMAND...: in milliseconds.
+best_of_five() {
+    local start
+    for _ in 1 2 3 4 5; do
+        start=${EPOCHREALTIME/./}
+        "$@" >/dev/null 2>&1
+        echo $(((${EPOCHREALTIME/./} - start) / 1000))
+    done | sort -n | sed -n 1p
+}
+echo "lockstep: $(best_of_five ./lockstep 1000) ms native," \
+    "$(best_of_five objgrind apply shifts -- ./lockstep 1000) ms with its shifts"

@@ -66,7 +66,8 @@ int main(int argc, char **argv)
     void *cleared = calloc(BYTES, 1); /* by calloc */
     use("calloc", cleared, 16);
     void *grown = reallocarray(NULL, argc, 8); /* by reallocarray */
-    use("realloc", realloc(grown, BYTES), 16);
+    grown = realloc(grown, BYTES);             /* by realloc */
+    use("realloc", grown, 16);
     void *aligned = aligned_alloc(65536, BYTES); /* by aligned_alloc */
     use("aligned_alloc", aligned, 65536);
     void *posix = NULL;

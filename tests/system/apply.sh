@@ -142,8 +142,8 @@ test_bad_requests_are_refused_before_the_program_runs() {
     assert_fails 2 "cannot run ./absent" objgrind apply "$plan" -- ./absent
     assert_fails 2 "not MEMORY=NODES" objgrind apply "$plan" --node=HBM=x -- touch ran
     assert_fails 2 "absent/report" objgrind apply "$plan" -o absent/report -- touch ran
-    sed 's/name="u"/& period="4096" offset="8"/' "$plan" >bad
-    assert_fails 2 "bad:11: offset" objgrind apply bad -- touch ran
+    sed -e 's/name="u"/& period="4096"/' -e '12i <block offset="8"/>' "$plan" >bad
+    assert_fails 2 "bad:12: offset" objgrind apply bad -- touch ran
     sed '12i <pages from="4096" memory="HBM"/>' "$plan" >bad
     assert_fails 2 "bad:12: from" objgrind apply bad -- touch ran
     [[ ! -e ran ]] || fail "the program ran"
@@ -167,6 +167,18 @@ test_ranges_and_moves_are_carried_out() {
     assert_equal "$(with_policy prefer:0)" hot
     assert_equal "$(with_policy default)" cold
     assert_contains out "hot prefer:0 anon=64 "
+}
+
+# Run under the plan, the program tells its own addresses, whose sets must all differ.
+test_advised_shifts_part_the_arrays() {
+    compile lockstep.c
+    objgrind advise "${CACHES[@]}" --plan=plan -o advice.json -- ./lockstep 1 >/dev/null
+    assert_json advice.json '.shifted_objects >= 1'
+    ./lockstep 1 show >native
+    objgrind apply plan -- ./lockstep 1 show >out
+    assert_equal "$(grep ^set native | sort -u | wc -l)" 1 "sets without the plan"
+    assert_equal "$(grep ^set out | sort -u | wc -l)" 16 "sets with the plan"
+    assert_equal "$(grep ^sum out)" "$(grep ^sum native)"
 }
 
 run_tests "$@"

@@ -82,4 +82,21 @@ test_objects_migrate_where_the_gain_exceeds_the_copy() {
     assert_json placed.json '.method == "exact" and .ranges == [] and .copy_cycles == 0'
 }
 
+test_a_scratchpad_makes_room_in_the_caches_for_the_rest() {
+    compile crowded.c
+    profile --L2=none --LL=256K,16,64 --trace=yes -- ./crowded
+    echo '<memories><memory name="SP" size="192K" load-latency="20" cached="false"/>
+        <memory name="DRAM" size="1G" load-latency="200"/></memories>' >memories.xml
+    objgrind place profile --memories=memories.xml >said
+    assert_contains said "Give a trace"
+    local traces=(*trace*)
+    objgrind place "${traces[0]}" --memories=memories.xml --pin=first=SP -o placed.json
+    # Together the two miss on every line. Alone, the second misses only in its first sweep.
+    assert_equal "$(placed second load_misses)" $((100 * 3072))
+    assert_json placed.json '.uncached_loads == 100 * 3072 and .uncached_stores == 0'
+    assert_json placed.json '.simulated_stall_cycles == 200 * .simulated_load_misses + 20 * 307200'
+    assert_near "$(jq '.simulated_load_misses + 2 * 307200 - ([.objects[].load_misses] | add)' \
+        placed.json)" 3072 10
+}
+
 run_tests "$@"

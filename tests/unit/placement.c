@@ -90,7 +90,7 @@ static void assert_valid(const struct problem *problem, const struct placement *
 /* The command needs it only for problems too large for brute force. Any order of bins is valid. */
 static void assert_nested_bound_holds(const struct problem *problem, uint64_t optimum)
 {
-    CLEANUP(model_deinit) struct model model;
+    CLEANUP(model_deinit) struct packing_model model;
     model_init(&model, problem);
     CLEANUP(solution_deinit) struct solution solution;
     solution_init(&solution, &model.packing);

@@ -1,12 +1,12 @@
 #include "analyzers/cli/trace_operand.h"
 
-#include <ftw.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "analyzers/cli/command.h"
 #include "analyzers/cli/valgrind.h"
+#include "objgrind/base/output_file.h"
 
 static bool is_run_option(const char *argument)
 {
@@ -101,13 +101,6 @@ static struct error *record_in(struct trace_operand *operand, const char *folder
     return open_path(operand, path);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    remove(path);
-    return 0;
-}
-
 /* In the current folder, where a run's own trace would be: /tmp is often small, or in memory. */
 static struct error *record_program(struct trace_operand *operand)
 {
@@ -115,7 +108,7 @@ static struct error *record_program(struct trace_operand *operand)
     if (!mkdtemp(folder))
         return error_errno("cannot write a trace in this folder");
     struct error *error = record_in(operand, folder);
-    nftw(folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
+    remove_folder(folder);
     return error;
 }
 

@@ -21,3 +21,6 @@ MUST_CHECK struct error *output_file_close(struct output_file *file);
 MUST_CHECK struct error *output_file_commit(struct output_file *file);
 /* Discards a file that was not committed. Safe on a zeroed one. */
 void output_file_deinit(struct output_file *file);
+
+/* A temporary folder, with all that is in it. */
+void remove_folder(const char *path);

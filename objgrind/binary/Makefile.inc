@@ -4,7 +4,7 @@ libobjgrind_a_SOURCES += \
 	%D%/allocation.c %D%/allocation.h \
 	%D%/accesses.c %D%/accesses.h \
 	%D%/binary.c %D%/binary.h \
-	%D%/copies.h \
+	%D%/copies.h %D%/split_copies.c \
 	%D%/cycles.c %D%/cycles.h \
 	%D%/debug_info.h \
 	%D%/decode.c \

@@ -213,10 +213,15 @@ struct error *binary_open(const char *path, struct binary **binary)
     return NULL;
 }
 
-static struct elf_file elf_file_from(const struct binary_copy *copy)
+/* From `path` instead, if it has been written there. */
+static struct elf_file elf_file_from(const struct binary_copy *copy, const char *path)
 {
-    struct elf_file file = {.descriptor = -1,
-                            .elf = elf_memory((char *)copy->contents, copy->bytes)};
+    struct elf_file file = {.descriptor = -1};
+    if (path) {
+        error_free(elf_file_open(&file, path));
+        return file;
+    }
+    file.elf = elf_memory((char *)copy->contents, copy->bytes);
     if (!elf64_getehdr(file.elf))
         elf_end(take(file.elf));
     return file;
@@ -226,17 +231,21 @@ struct error *binary_open_copies(const char *path, int64_t file_time, const bina
                                  struct binary **binary)
 {
     elf_version(EV_CURRENT);
-    struct elf_file file = elf_file_from(copies->items), debug_file = {0};
-    if (!file.elf)
-        return error_new("the copy of %s is not an ELF file", path);
+    bool has_debug_file = copies->count > 1 && copies->items[1].role == COPY_OF_DEBUG_FILE;
+    char *spread = spread_split_copies(copies, &copies->items[has_debug_file]);
+    struct elf_file file = elf_file_from(copies->items, has_debug_file ? NULL : spread);
     file.status.st_mtim = (struct timespec){file_time / 1000000000, file_time % 1000000000};
     file.is_installed = is_installed_path(path);
-    if (copies->count > 1 && copies->items[1].role == COPY_OF_DEBUG_FILE)
-        debug_file = elf_file_from(&copies->items[1]);
-    *binary = binary_new(path, file, debug_file);
-    vector_for_each (copy, copies)
-        vector_push(&(*binary)->copies, *copy);
-    return NULL;
+    *binary = NULL;
+    if (file.elf) {
+        *binary = binary_new(path, file,
+                             has_debug_file ? elf_file_from(&copies->items[1], spread)
+                                            : (struct elf_file){0});
+        vector_for_each (copy, copies)
+            vector_push(&(*binary)->copies, *copy);
+    }
+    gather_split_copies(*binary, spread);
+    return *binary ? NULL : error_new("the copy of %s is not an ELF file", path);
 }
 
 void binary_list_copies(struct binary *binary, binary_copies *copies)
@@ -248,6 +257,7 @@ void binary_list_copies(struct binary *binary, binary_copies *copies)
         vector_push(copies, {COPY_OF_DEBUG_FILE, NULL, contents, bytes});
     }
     list_source_copies(binary, copies);
+    list_split_copies(binary, copies);
 }
 
 void binary_close(struct binary *binary)

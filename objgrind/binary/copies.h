@@ -9,12 +9,13 @@ enum copy_role {
     COPY_OF_IMAGE,
     COPY_OF_DEBUG_FILE,
     COPY_OF_SOURCE,
+    COPY_OF_SPLIT_UNIT, /* A .dwo file */
     COPY_ROLE_COUNT
 };
 
 struct binary_copy {
     enum copy_role role;
-    const char *path; /* A source's */
+    const char *path; /* A source's, or a split unit's as its skeleton names it */
     const void *contents;
     size_t bytes;
 };
@@ -22,7 +23,7 @@ struct binary_copy {
 typedef VECTOR(struct binary_copy) binary_copies;
 
 /*
- * Appends the image, and then all else that has been read so far, in the order of reading. A debug
+ * Appends the image, and then all else that has been read so far. A debug
  * file that came with the system is left out: it is large, and is found again by its build id.
  */
 void binary_list_copies(struct binary *binary, binary_copies *copies);

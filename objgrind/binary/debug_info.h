@@ -90,6 +90,18 @@ struct unit *unit_at(struct binary *binary, uint64_t address);
 /* The index of the unit that holds this byte of .debug_info. */
 uint32_t unit_index_at_offset(struct debug_info *info, Dwarf_Off offset);
 
+/* split_copies.c */
+/* The entry in the unit's .dwo file; its `addr` is NULL if there is none. */
+Dwarf_Die split_unit(struct unit *unit);
+void list_split_copies(struct binary *binary, binary_copies *copies);
+/*
+ * libdw looks for split units only on the disk, beside the file with their skeletons. This puts
+ * them there, with that file, and gives its path; NULL if there are none. The other takes the path,
+ * makes libdw open them all, and removes them.
+ */
+char *spread_split_copies(const binary_copies *copies, const struct binary_copy *skeletons);
+void gather_split_copies(struct binary *binary, char *path);
+
 /* entries.c */
 #define for_each_child(child, parent)                                                              \
     for (Dwarf_Die child##_entry,                                                                  \

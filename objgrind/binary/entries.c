@@ -127,11 +127,8 @@ static bool index_deeper(struct unit *unit)
         return false;
     unit->indexed++;
     unit->functions.count = unit->function_ranges.count = unit->statics.count = 0;
-    uint8_t kind;
-    Dwarf_Die split;
-    bool is_split = dwarf_cu_info(unit->top.cu, NULL, &kind, NULL, &split, NULL, NULL, NULL) == 0 &&
-                    kind == DW_UT_skeleton && split.addr;
-    index_children(unit, is_split ? &split : &unit->top, &(Dwarf_Die){0});
+    Dwarf_Die split = split_unit(unit);
+    index_children(unit, split.addr ? &split : &unit->top, &(Dwarf_Die){0});
     vector_sort(&unit->function_ranges, compare_leading_address);
     vector_sort(&unit->statics, compare_leading_address);
     return true;

@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 
-#include "objgrind/engine/modules.h"
+#include "objgrind/engine/address_space.h"
 
-static const char *const role_names[COPY_ROLE_COUNT] = {
-    [COPY_OF_IMAGE] = "image", [COPY_OF_DEBUG_FILE] = "debug", [COPY_OF_SOURCE] = "source"};
+static const char *const role_names[COPY_ROLE_COUNT] = {[COPY_OF_IMAGE] = "image",
+                                                        [COPY_OF_DEBUG_FILE] = "debug",
+                                                        [COPY_OF_SOURCE] = "source",
+                                                        [COPY_OF_SPLIT_UNIT] = "split"};
 
 static void write_copy(const struct module *module, const struct binary_copy *copy,
                        struct trace_writer *writer)
@@ -18,15 +20,37 @@ static void write_copy(const struct module *module, const struct binary_copy *co
     trace_writer_add_file(writer, &facts, copy->contents, copy->bytes);
 }
 
-void archive_write(const struct modules *modules, archive_progress *progress,
+/* A library whose code and data were never touched leaves no mark on a profile. Free it. */
+static bool *find_used_modules(const struct address_space *space)
+{
+    const struct modules *modules = &space->modules;
+    bool *is_used = xcalloc(modules->all.count, sizeof(*is_used));
+    vector_for_each (function, &modules->functions)
+        is_used[function->module] = true;
+    vector_for_each (object, &space->objects.all) {
+        if (object->module != NO_INDEX)
+            is_used[object->module] = true;
+    }
+    /* Its thread-local block moves those of the modules after it. */
+    for (size_t i = NO_FILE_MODULE + 1; i < modules->all.count; i++)
+        is_used[i] |= binary_tls(modules_binary(modules, i))->bytes > 0;
+    return is_used;
+}
+
+void archive_write(const struct address_space *space, struct index_map *written,
                    struct trace_writer *writer)
 {
-    vector_resize(progress, modules->all.count);
+    const struct modules *modules = &space->modules;
+    AUTO_FREE bool *is_used = find_used_modules(space);
     for (size_t i = NO_FILE_MODULE + 1; i < modules->all.count; i++) {
         AUTO_FREE binary_copies copies = {0};
-        binary_list_copies(modules_binary(modules, i), &copies);
-        while (progress->items[i] < copies.count)
-            write_copy(&modules->all.items[i], &copies.items[progress->items[i]++], writer);
+        if (is_used[i])
+            binary_list_copies(modules_binary(modules, i), &copies);
+        vector_for_each (copy, &copies) {
+            uint32_t fresh = written->count;
+            if (index_map_intern(written, (uintptr_t)copy->contents, fresh) == fresh)
+                write_copy(&modules->all.items[i], copy, writer);
+        }
     }
 }
 

@@ -1,16 +1,15 @@
 /* The program's files as a trace carries them, to stand in for those on the disk. */
 #pragma once
 
+#include "objgrind/base/index_map.h"
 #include "objgrind/binary/copies.h"
 #include "objgrind/stream/trace_reader.h"
 #include "objgrind/stream/trace_writer.h"
 
-struct modules;
+struct address_space;
 
-/* How many of each module's files a trace has been given. */
-typedef VECTOR(size_t) archive_progress;
-
-void archive_write(const struct modules *modules, archive_progress *progress,
+/* Writes the files that are not yet in `written`, which starts empty. */
+void archive_write(const struct address_space *space, struct index_map *written,
                    struct trace_writer *writer);
 /* `file_time` may be 0, for any. The binary uses the trace's memory. */
 MUST_CHECK struct error *archive_open(const struct trace *trace, const char *path,

@@ -48,7 +48,7 @@ struct error *recording_init(struct recording *recording, const char *path, cons
 void recording_deinit(struct recording *recording)
 {
     trace_writer_free(recording->writer);
-    vector_free(&recording->archived);
+    index_map_deinit(&recording->archived);
 }
 
 void recording_follow_fork(struct recording *recording)
@@ -62,7 +62,7 @@ struct error *recording_finish(struct recording *recording, struct engine *engin
 {
     if (recording->may_exec && trace_writer_is_borrowed(recording->writer))
         return NULL;
-    archive_write(&engine_ledger(engine)->space.modules, &recording->archived, recording->writer);
+    archive_write(&engine_ledger(engine)->space, &recording->archived, recording->writer);
     AUTO_FREE byte_vector facts = {0};
     facts_add(&facts, "pid=%" PRIu64, pid);
     facts_add(&facts, "complete=%s", complete ? "yes" : "no");

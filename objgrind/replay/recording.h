@@ -7,7 +7,7 @@
 /* A zeroed one records nothing. */
 struct recording {
     struct trace_writer *writer;
-    archive_progress archived;
+    struct index_map archived;
     /* A child that is forked only to exec gets no trace, which would repeat all its parent's. */
     bool may_exec;
 };

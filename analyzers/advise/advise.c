@@ -98,12 +98,26 @@ static bool can_join(const candidate_list *members, const struct candidate *cand
     return !candidate->dependence;
 }
 
+/* Mere space cures only conflicts, so it adds nothing to a change that leaves none. */
+static bool is_redundant(const struct advice *advice, const struct candidate *candidate)
+{
+    if (candidate->make_stage || !candidate->layout.count || candidate->layout.items[0].mover)
+        return false;
+    vector_for_each (other, &advice->gains) {
+        if (*other != candidate && !(*other)->dependence &&
+            !is_worth_trying(&advice->survey,
+                             conflict_score(&advice->survey.profile, &(*other)->after)))
+            return true;
+    }
+    return false;
+}
+
 /* The best two changes that go together, the best three, and so on. */
 static trial_list list_combinations(const struct advice *advice)
 {
     AUTO_FREE candidate_list members = {0};
     vector_for_each (candidate, &advice->gains) {
-        if (can_join(&members, *candidate))
+        if (can_join(&members, *candidate) && !is_redundant(advice, *candidate))
             vector_push(&members, *candidate);
     }
     trial_list trials = {0};
@@ -123,7 +137,10 @@ static struct error *try_combinations(struct advice *advice)
     if (!trials.count)
         return NULL;
     TRY(trials_run(&advice->survey, trials.items, trials.count));
-    struct trial alone = {.totals = trials.items[0].members.items[0]->after}, *best = &alone;
+    struct candidate **first = advice->gains.items;
+    while ((*first)->dependence)
+        first++;
+    struct trial alone = {.totals = (*first)->after}, *best = &alone;
     vector_for_each (trial, &trials) {
         if (gains(advice, &best->totals, &trial->totals))
             best = trial;

@@ -4,7 +4,8 @@
 #include "analyzers/padding/suspects.h"
 
 enum {
-    MOST_CANDIDATES = 4
+    MOST_CANDIDATES = 4,
+    LEAST_SHARE = 50, /* Of the worst array's conflicts, for another to be worth an edit */
 };
 
 /* Arrays with rows of one size, which usually share the constant that gives it. */
@@ -168,8 +169,11 @@ static void propose(const struct survey *survey, const struct row_group *group,
 {
     struct candidate *candidate = candidates_add(candidates, "pad-rows");
     candidate->pad_bytes = choose_padding(survey, group);
-    vector_for_each (object, &group->objects)
-        candidate_add_object(candidate, *object);
+    vector_for_each (object, &group->objects) {
+        if (conflict_score(&survey->profile, &survey->object_costs[*object]) >=
+            group->worst->score / LEAST_SHARE)
+            candidate_add_object(candidate, *object);
+    }
     vector_for_each (object, &candidate->objects) {
         vector_push(&candidate->layout,
                     {*object, .row_bytes = group->row_bytes, .pad_bytes = candidate->pad_bytes});

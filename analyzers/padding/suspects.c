@@ -31,15 +31,6 @@ static bool is_crowded(const struct profile *profile, const struct survey_walk *
     return false;
 }
 
-static uint64_t conflict_score(const struct profile *profile, const struct costs *costs)
-{
-    uint64_t score = 0;
-    for (unsigned level = 0; level < EVENT_LEVELS; level++)
-        score +=
-            profile_miss_weight(profile, level) * costs->of[event_at_level(EVENT_D1CONF, level)];
-    return score;
-}
-
 static const struct survey_walk *crowded_walk(const struct survey *survey,
                                               const struct suspect *suspect)
 {

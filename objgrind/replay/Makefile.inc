@@ -7,9 +7,13 @@ libobjgrind_a_SOURCES += \
 	%D%/layout.c %D%/layout.h %D%/layout_plan.c \
 	%D%/recording.c %D%/recording.h \
 	%D%/replay.c %D%/replay.h \
-	%D%/stage.c %D%/stage.h \
+	%D%/handoff.c %D%/stage.c %D%/stage.h \
 	%D%/stated.c %D%/stated.h \
 	%D%/survey.c %D%/survey.h
 bin_objgrind_SOURCES += \
 	analyzers/cli/replay.c \
 	analyzers/cli/trace_operand.c analyzers/cli/trace_operand.h
+unit_sources += tests/unit/trace.c
+system_tests += tests/system/trace.sh
+EXTRA_DIST += tests/fixtures/version1.trace
+dist_doc_DATA += docs/traces.md docs/trace-format.md

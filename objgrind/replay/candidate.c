@@ -51,6 +51,15 @@ const char *candidate_object_names(struct candidate *candidate, const struct sur
                : arena_format(&candidate->arena, "%s and %zu more", names, count - shown);
 }
 
+uint64_t conflict_score(const struct profile *profile, const struct costs *costs)
+{
+    uint64_t score = 0;
+    for (unsigned level = 0; level < EVENT_LEVELS; level++)
+        score +=
+            profile_miss_weight(profile, level) * costs->of[event_at_level(EVENT_D1CONF, level)];
+    return score;
+}
+
 bool is_worth_trying(const struct survey *survey, uint64_t miss_score)
 {
     enum {

@@ -47,6 +47,8 @@ void candidates_deinit(candidate_list *candidates);
 void candidate_add_object(struct candidate *candidate, uint32_t object);
 /* "u", "u and v", "a, b and c", or "a, b, c and 9 more". It lives in the candidate's arena. */
 const char *candidate_object_names(struct candidate *candidate, const struct survey *survey);
+/* The part of profile_miss_score that is due to conflicts. */
+uint64_t conflict_score(const struct profile *profile, const struct costs *costs);
 /* Whether a score is enough of the run's for its removal to be worth a simulation. */
 bool is_worth_trying(const struct survey *survey, uint64_t miss_score);
 

@@ -63,6 +63,9 @@ struct relay {
 /* Allocates `bytes`, zeroed but for the relay at their start. */
 void *relay_new(size_t bytes, relay_words *words, relay_record *record, struct stage *next);
 
+/* Passes chunks on from a thread of its own, so that the rest of the chain has another core. */
+struct stage *handoff_stage_new(struct stage *next);
+
 /* These two go through the whole chain. */
 void stages_finish(struct stage *first);
 void stages_free(struct stage *first);

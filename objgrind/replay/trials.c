@@ -20,15 +20,18 @@ struct worker {
     struct error *error;
 };
 
-static struct chain chain_new(const struct survey *survey, struct trial *trial)
+static struct chain chain_new(const struct survey *survey, struct trial *trial,
+                              bool has_two_threads)
 {
     struct chain chain = {.trial = trial, .counter = counter_stage_new(survey)};
+    chain.first = has_two_threads ? handoff_stage_new(chain.counter) : chain.counter;
     AUTO_FREE layout_changes changes = {0};
     vector_for_each (member, &trial->members) {
         vector_for_each (change, &(*member)->layout)
             vector_push(&changes, *change);
     }
-    chain.first = changes.count ? layout_stage_new(survey, &changes, chain.counter) : chain.counter;
+    if (changes.count)
+        chain.first = layout_stage_new(survey, &changes, chain.first);
     for (int moves_fields = true; moves_fields >= 0; moves_fields--) {
         vector_for_each (member, &trial->members) {
             if ((*member)->make_stage && (*member)->moves_fields == moves_fields)
@@ -84,7 +87,8 @@ struct error *trials_run(const struct survey *survey, struct trial *trials, size
     AUTO_VECTOR(struct worker, workers);
     vector_resize(&workers, min(cores, count));
     for (size_t i = 0; i < count; i++)
-        vector_push(&workers.items[i % cores].chains, chain_new(survey, &trials[i]));
+        vector_push(&workers.items[i % cores].chains,
+                    chain_new(survey, &trials[i], cores > 1 && count <= cores));
     vector_for_each (worker, &workers) {
         worker->survey = survey;
         worker->has_thread = worker < vector_last(&workers) &&

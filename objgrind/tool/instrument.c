@@ -106,7 +106,7 @@ static void add_access(struct builder *builder, IRExpr *address, unsigned bytes,
     if (!(flags & ACCESS_READS) && builder->last_read && eqIRAtom(builder->last_read, address) &&
         segment->accesses[segment->access_count - 1].bytes == bytes) {
         segment->accesses[segment->access_count - 1].flags |= flags;
-        builder->last_tag->Ico.U64 |= DATA_TAG_MODIFIES;
+        builder->last_tag->Ico.U64 |= data_word(0, 1, DATA_TAG_MODIFIES);
         builder->last_read = NULL;
         return;
     }
@@ -118,12 +118,12 @@ static void add_access(struct builder *builder, IRExpr *address, unsigned bytes,
         (struct segment_access){segment->instruction_count - 1, bytes, flags};
     builder->last_read = flags == ACCESS_READS ? address : NULL;
 
-    /* A whole word for the top byte is one instruction. It spills into a word yet to be written. */
-    unsigned offset = (builder->words + segment->access_count) * sizeof(uint64_t);
-    builder->last_tag = IRConst_U64((bytes - 1) | (flags & ACCESS_READS ? 0 : DATA_TAG_WRITE) |
-                                    (flags & ACCESS_WRITES ? DATA_TAG_MODIFIES : 0));
-    store_at(builder, offset, address);
-    store_at(builder, offset + DATA_TAG_SHIFT / 8, IRExpr_Const(builder->last_tag));
+    /* An address with its top byte set faults, and so is never committed. */
+    unsigned tag_flags = (flags & ACCESS_READS ? 0 : DATA_TAG_WRITE) |
+                         (flags & ACCESS_WRITES ? DATA_TAG_MODIFIES : 0);
+    builder->last_tag = IRConst_U64(data_word(0, bytes, tag_flags));
+    store_at(builder, (builder->words + segment->access_count) * sizeof(uint64_t),
+             ir_binop(builder->out, Iop_Or64, IRExpr_Const(builder->last_tag), address));
 }
 
 /* A segment of its own, which the cursor passes only if the guard holds. */

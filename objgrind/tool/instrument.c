@@ -7,6 +7,7 @@
  */
 #include "objgrind/tool/instrument.h"
 
+#include "objgrind/tool/allocator_symbols.h"
 #include "objgrind/tool/allocators.h"
 #include "objgrind/tool/ir.h"
 #include "objgrind/tool/sender.h"
@@ -216,8 +217,11 @@ static Bool only_steps_forward(const IRSB *block, Addr entry)
     Addr last = entry;
     for (Int i = 0; i <= block->stmts_used; i++) {
         const IRStmt *statement = i < block->stmts_used ? block->stmts[i] : NULL;
-        if (statement && statement->tag == Ist_IMark)
-            last = max(last, statement->Ist.IMark.addr);
+        if (statement && statement->tag == Ist_IMark) {
+            if (statement->Ist.IMark.addr < last)
+                return False;
+            last = statement->Ist.IMark.addr;
+        }
         if (statement && (statement->tag != Ist_Exit || is_fault(statement->Ist.Exit.jk)))
             continue;
         if (!statement && (block->jumpkind != Ijk_Boring || block->next->tag != Iex_Const))
@@ -241,6 +245,27 @@ static void begin_recording(struct builder *builder, const IRSB *block, Addr ent
     builder->base = ir_load(out, &sender_window.cursor);
 }
 
+/* Where VEX has followed a call or a jump, as it does under --model=cachegrind. */
+static void follow_jump(struct builder *builder, Addr target)
+{
+    enum {
+        CALL_OPCODE = 0xe8,
+        CALL_BYTES = 5
+    };
+    struct segment *segment = &builder->segment;
+    const UChar *end = (const UChar *)builder->instruction + builder->instruction_bytes;
+    if (segment->access_count && builder->instruction_bytes >= CALL_BYTES &&
+        end[-CALL_BYTES] == CALL_OPCODE &&
+        segment->accesses[segment->access_count - 1].instruction == segment->instruction_count - 1)
+        segment->ending = ENDS_IN_CALL;
+    if (allocator_form_at(target) == FORM_NONE)
+        return;
+    commit(builder);
+    allocators_instrument_entry(builder->out, target);
+    builder->base = ir_load(builder->out, &sender_window.cursor);
+    builder->words = builder->committed_words = 0;
+}
+
 static void end_recording(struct builder *builder)
 {
     IRSB *out = builder->out;
@@ -260,6 +285,9 @@ IRSB *instrument_block(IRSB *block)
         IRStmt *statement = block->stmts[i];
         if (statement->tag == Ist_IMark && !builder.base)
             begin_recording(&builder, block, statement->Ist.IMark.addr);
+        else if (statement->tag == Ist_IMark &&
+                 statement->Ist.IMark.addr != builder.instruction + builder.instruction_bytes)
+            follow_jump(&builder, statement->Ist.IMark.addr);
         if (statement->tag == Ist_IMark && builder.block_words > MAX_BLOCK_WORDS) {
             builder.out->next = ir_word(statement->Ist.IMark.addr);
             builder.out->jumpkind = Ijk_Boring;

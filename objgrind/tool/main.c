@@ -13,6 +13,7 @@
 
 /* The engine understands and checks them all. */
 static XArray *options;
+static Bool counts_as_cachegrind;
 
 /*
  * The linker puts this in place of Valgrind's DWARF reader, which is slow, and which in 3.19 gives
@@ -37,6 +38,8 @@ static Bool take_option(const HChar *option)
         return False;
     VG_(set_Clo_Recognised)();
     VG_(addToXA)(options, &option);
+    if (VG_STREQN(8, option, "--model="))
+        counts_as_cachegrind = VG_STREQ(option, "--model=cachegrind");
     return True;
 }
 
@@ -56,8 +59,8 @@ static void start(void)
     VG_(addToXA)(options, &end);
     sender_start(VG_(indexXA)(options, 0));
 
-    /* Chasing hides calls, and counts instructions that were not run. */
-    VG_(clo_vex_control).guest_chase = False;
+    /* Chasing counts instructions that were not run, as Cachegrind does. */
+    VG_(clo_vex_control).guest_chase &= counts_as_cachegrind;
     /* Keeps every load, and lets a block be cut short: see remove_dead_puts. */
     VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdAllregsAtEachInsn;
     VG_(clo_px_file_backed) = VexRegUpdAllregsAtEachInsn;

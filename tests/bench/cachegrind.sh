@@ -1,6 +1,6 @@
 #!/bin/bash
 # Prints the nine totals of a command under objgrind, under Cachegrind as it comes, and under
-# Cachegrind when it translates code as objgrind does.
+# Cachegrind when it keeps unused loads, as objgrind does.
 # usage: BUILD_DIR=... cachegrind.sh COMMAND...
 set -euo pipefail
 valgrind=$(sed -n 's/^VALGRIND = //p' "${BUILD_DIR:?}/Makefile")
@@ -26,4 +26,4 @@ echo "tool ${events[*]}"
 "$BUILD_DIR/bin/objgrind" report --format=json "$scratch/profile" |
     jq -r '["objgrind", .totals[$ARGS.positional[]]] | join(" ")' --args "${events[@]}"
 cachegrind cachegrind "$@"
-cachegrind aligned --vex-guest-chase=no --px-{default,file-backed}=allregs-at-each-insn "$@"
+cachegrind aligned --px-{default,file-backed}=allregs-at-each-insn "$@"

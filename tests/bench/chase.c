@@ -3,9 +3,11 @@
 #include <stdlib.h>
 
 enum {
-    NODES = 200000,
-    SEARCHES = 2000000
+    NODES = 200000
 };
+#ifndef SEARCHES
+#define SEARCHES 2000000
+#endif
 
 struct node {
     struct node *left, *right;

@@ -104,7 +104,7 @@ static bool is_redundant(const struct advice *advice, const struct candidate *ca
     if (candidate->make_stage || !candidate->layout.count || candidate->layout.items[0].mover)
         return false;
     vector_for_each (other, &advice->gains) {
-        if (*other != candidate && !(*other)->dependence &&
+        if (*other != candidate && !(*other)->dependence && !are_alternatives(*other, candidate) &&
             !is_worth_trying(&advice->survey,
                              conflict_score(&advice->survey.profile, &(*other)->after)))
             return true;

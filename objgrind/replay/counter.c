@@ -72,8 +72,8 @@ struct stage *counter_stage_new(const struct survey *survey)
 struct costs counter_totals(struct stage *counter)
 {
     const struct counter *self = (struct counter *)counter;
-    struct costs totals = {0};
-    memcpy(totals.of, self->survey->totals.of, EVENT_I1MR * sizeof(*totals.of));
+    struct costs totals = self->survey->totals;
+    memset(&totals.of[EVENT_I1MR], 0, (size_t)EVENT_LEVELS * EVENTS_PER_LEVEL * sizeof(*totals.of));
     for (unsigned role = AS_FETCH; role <= AS_WRITE; role++) {
         for (unsigned outcome = 0; outcome < 1 << OUTCOME_BITS; outcome++) {
             if (self->outcomes[role][outcome])

@@ -9,7 +9,10 @@
 #include "objgrind/stream/trace_codec.h"
 
 enum {
-    COMPRESSION_LEVEL = 1
+    COMPRESSION_LEVEL = 1,
+    /* Short and far matches seldom pay in the columns: these save a sixth of the time. */
+    SHORTEST_MATCH = 7,
+    HASH_BITS = 11,
 };
 
 struct trace_writer {
@@ -134,6 +137,8 @@ struct error *trace_writer_new(const char *path, const byte_vector *facts,
     writer->path = xstrdup(path);
     writer->compressor = ZSTD_createCCtx();
     ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_minMatch, SHORTEST_MATCH);
+    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_hashLog, HASH_BITS);
     ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
     TRY(create_file(writer));
     TRY(append(writer, TRACE_FIRST_LINE, strlen(TRACE_FIRST_LINE)));

@@ -68,8 +68,8 @@ static void plan_sources(const struct subject *subject, const part_list *parts,
     }
     struct relayout *plan = candidate->context;
     vector_for_each (object, &subject->objects) {
-        plan->sources[vector_push(&candidate->objects, *object)] =
-            (struct relayout_source){*object, record->bytes, pieces, record->fields.count};
+        plan->sources[vector_push(&candidate->objects, *object)] = (struct relayout_source){
+            *object, record->bytes, record->alignment, pieces, record->fields.count};
     }
 }
 

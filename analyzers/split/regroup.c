@@ -120,8 +120,8 @@ static void propose(struct proposer *proposer, const column_list *members)
     vector_for_each (member, members) {
         struct relayout_piece *piece = arena_alloc(&candidate->arena, sizeof(*piece));
         *piece = (struct relayout_piece){.end = member->type->bytes, .offset = end};
-        plan->sources[vector_push(&candidate->objects, member->object)] =
-            (struct relayout_source){member->object, member->type->bytes, piece, 1};
+        plan->sources[vector_push(&candidate->objects, member->object)] = (struct relayout_source){
+            member->object, member->type->bytes, member->type->alignment, piece, 1};
         end += member->type->bytes;
     }
     plan->placement = AT_SAME_INDEX;

@@ -25,7 +25,7 @@ struct relayout_stage {
     VECTOR(struct placed_block) blocks;
     struct index_map vacant_by_elements; /* The block that was freed last */
     uint64_t next_index;
-    struct range_set ranges; /* Values are blocks */
+    struct range_set ranges; /* Values are blocks, and tags their cookies' bytes */
     uint64_t lowest, highest;
     struct range recent[2]; /* Answers of `ranges`, the latest first; NO_INDEX between blocks */
     struct node_heap heap;
@@ -99,6 +99,10 @@ static void add_block(struct relayout_stage *self, struct survey_block old)
     if (number == NO_INDEX || !old.bytes)
         return;
     const struct relayout_source *source = &self->plan->sources[number];
+    uint64_t cookie =
+        array_cookie_bytes(old.address, old.bytes, source->element_bytes, source->alignment);
+    old.address += cookie;
+    old.bytes -= cookie;
     uint32_t index =
         take_block(self, (old.bytes + source->element_bytes - 1) / source->element_bytes);
     struct placed_block *block = &self->blocks.items[index];
@@ -110,7 +114,8 @@ static void add_block(struct relayout_stage *self, struct survey_block old)
         block->origin = node_heap_holds(&self->heap, old.address)
                             ? node_heap_move(&self->heap, old.address)
                             : old.address;
-    range_set_add(&self->ranges, (struct range){old.address, old.address + old.bytes, index, 0});
+    range_set_add(&self->ranges,
+                  (struct range){old.address, old.address + old.bytes, index, cookie});
     self->lowest = min(self->lowest, old.address);
     self->highest = max(self->highest, old.address + old.bytes);
     memset(self->recent, 0, sizeof(self->recent));
@@ -119,7 +124,9 @@ static void add_block(struct relayout_stage *self, struct survey_block old)
 static void remove_block(struct relayout_stage *self, uint64_t address)
 {
     struct range range;
-    if (!range_set_take(&self->ranges, address, &range))
+    const struct range *next = range_set_next(&self->ranges, address);
+    if (!next || next->start - next->tag != address ||
+        !range_set_take(&self->ranges, next->start, &range))
         return;
     struct placed_block *block = &self->blocks.items[range.value];
     block->next_vacant = index_map_get(&self->vacant_by_elements, block->elements);

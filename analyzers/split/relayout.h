@@ -21,7 +21,7 @@ struct relayout_piece {
 
 struct relayout_source {
     uint32_t object;
-    uint64_t element_bytes;
+    uint64_t element_bytes, alignment;
     const struct relayout_piece *pieces; /* By `start` */
     size_t piece_count;
 };

@@ -52,6 +52,18 @@ struct profile_element {
     uint32_t object, type;
 };
 
+/*
+ * The bytes before a block's first element: C++'s new[] keeps its count there if the elements have
+ * a destructor. A block that was rounded up to its own alignment only looks like that.
+ */
+static inline uint64_t array_cookie_bytes(uint64_t address, uint64_t bytes, uint64_t element_bytes,
+                                          uint64_t alignment)
+{
+    uint64_t cookie = alignment > sizeof(uint64_t) ? alignment : sizeof(uint64_t);
+    bool is_rounded = (address | bytes) % 32 == 0;
+    return bytes % element_bytes == cookie && bytes > 2 * element_bytes && !is_rounded ? cookie : 0;
+}
+
 /* A use's accesses to these bytes of the elements: one field, or several at once. */
 struct profile_field_use {
     uint32_t use;

@@ -139,6 +139,12 @@ test_elements_of_a_vector_have_the_fields_of_their_base() {
     assert_json struct.json '[.fields[].name] == ["id", "x", "charge", "speed", "label", "mass"]'
 }
 
+test_the_count_that_new_keeps_before_an_array_shifts_no_field() {
+    compile structs/bodies.cc -DCOOKIE
+    split_of -- ./bodies
+    assert_json struct.json '.name == "Body" and (.groups[:2] | sort) == [["mass"], ["x", "speed"]]'
+}
+
 test_a_derived_type_of_fortran_is_declared_in_c() {
     need gfortran
     compile structs/cells.f90 -cpp

@@ -1,4 +1,4 @@
-// Moves and weighs the bodies in a vector. -DEDITED splits them.
+// Moves and weighs the bodies in a vector. -DEDITED splits them; -DCOOKIE has new[] make them.
 #include <cstdio>
 #include <vector>
 
@@ -16,16 +16,24 @@ std::vector<Rest> rest(BODIES);
 std::vector<Label> labels(BODIES);
 #define MASS(i) masses[i]
 #else
+#ifdef COOKIE
+struct Thing { long id; double x; ~Thing() {} };
+#else
 struct Thing { long id; double x; };
+#endif
 struct Body : Thing { double charge, speed; char label[24]; double mass; };
+#ifdef COOKIE
+Body *bodies = new Body[BODIES]();
+#else
 std::vector<Body> bodies(BODIES);
+#endif
 #define MASS(i) bodies[i].mass
 #endif
 
 __attribute__((noipa)) static void move()
 {
-    for (auto &body : bodies)
-        body.x += body.speed;
+    for (int i = 0; i < BODIES; i++)
+        bodies[i].x += bodies[i].speed;
 }
 
 __attribute__((noipa)) static double weigh()

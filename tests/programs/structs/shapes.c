@@ -5,7 +5,7 @@ enum {
     COUNT = 8192
 };
 
-#define READ(field) (void)*(volatile __typeof__(field) *)&(field)
+#define READ(field) ((void)*(volatile __typeof__(field) *)&(field))
 #define EACH for (int round = 0; round < 4; round++) for (int i = 0; i < COUNT; i++)
 
 static _Alignas(64) struct four { int a, b, c, d; } fours[COUNT];

@@ -202,7 +202,7 @@ static struct error *share(struct compiled_plan *compiled, const struct part *pa
         header.parts[i].count = parts[i].count;
         compiled->bytes = header.parts[i].offset + parts[i].count * parts[i].item_bytes;
     }
-    int file = compiled->file = memfd_create("objgrind-plan", MFD_CLOEXEC);
+    int file = compiled->file = memfd_create(TABLE_FILE_NAME, MFD_CLOEXEC);
     char *memory = file < 0 || ftruncate(file, compiled->bytes) != 0
                        ? MAP_FAILED
                        : mmap(NULL, compiled->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);

@@ -12,7 +12,7 @@ enum {
 void heap_start(void);
 
 /* NULL leaves the request, a bad one too, to the system's allocator. */
-void *heap_allocate(uint32_t object, size_t bytes, size_t alignment, bool zeroed);
+void *heap_allocate(uint32_t index, size_t bytes, size_t alignment, bool zeroed);
 void heap_free(void *block);
 size_t heap_usable_bytes(const void *block);
 

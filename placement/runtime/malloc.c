@@ -78,6 +78,22 @@ EXPORTED void free(void *block)
     next.free(block);
 }
 
+/* C23's, which a newer libc or another allocator would not pass to our free. */
+EXPORTED void free_sized(void *block, size_t bytes);
+EXPORTED void free_aligned_sized(void *block, size_t alignment, size_t bytes);
+
+void free_sized(void *block, size_t bytes)
+{
+    (void)bytes;
+    free(block);
+}
+
+void free_aligned_sized(void *block, size_t alignment, size_t bytes)
+{
+    (void)alignment, (void)bytes;
+    free(block);
+}
+
 /* As in a profile: a block that is resized stays its object, but for a small one that grows large.
  */
 static uint32_t object_after_resizing(const struct frame *frame, void *block, size_t bytes)

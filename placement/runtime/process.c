@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -38,11 +39,19 @@ static void find_next_functions(void)
 #undef FIND
 }
 
+/* The path goes by a process id, which another process may have been given since. */
+static bool leads_to_table(const char *path)
+{
+    static const char wanted[] = "/memfd:" TABLE_FILE_NAME " (deleted)";
+    char target[sizeof(wanted)] = "";
+    return readlink(path, target, sizeof(target) - 1) > 0 && strcmp(target, wanted) == 0;
+}
+
 /* A process that outlives `objgrind apply` and then execs finds no table, and runs unplanned. */
 static struct table_header *map_table(void)
 {
     const char *path = getenv(TABLE_VARIABLE);
-    int file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    int file = path && leads_to_table(path) ? open(path, O_RDWR | O_CLOEXEC) : -1;
     if (file < 0)
         return NULL;
     void *table =

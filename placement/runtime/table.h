@@ -9,6 +9,7 @@
 #include "objgrind/base/index_map.h"
 
 #define TABLE_VARIABLE "OBJGRIND_APPLY_TABLE"
+#define TABLE_FILE_NAME "objgrind-plan"
 
 enum {
     PAGE_BYTES = 4096,

@@ -11,8 +11,6 @@ enum {
     BATCH = 6 /* So that glibc serves all from its quickest cache */
 };
 
-static void *volatile blocks[BATCH];
-
 __attribute__((noinline)) static void *checked_malloc(size_t bytes)
 {
     void *block = malloc(bytes);
@@ -30,6 +28,7 @@ static double now(void)
 
 #define MEASURE(name, allocate, release)                                                           \
     do {                                                                                           \
+        static void *volatile blocks[BATCH];                                                       \
         double best = 1e30;                                                                        \
         for (int trial = 0; trial < 20; trial++) {                                                 \
             double start = now();                                                                  \

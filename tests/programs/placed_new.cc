@@ -40,4 +40,5 @@ int main(int argc, char **)
     } catch (const std::bad_alloc &) {
         puts("threw bad_alloc");
     }
+    return 0;
 }

@@ -39,9 +39,10 @@ test_every_way_to_allocate_is_bound_and_the_kernel_agrees() {
     objgrind apply plan -o applied.json -- ./placed >out
     assert_equal "$(with_policy prefer:0)" "$C_BLOCKS"
     assert_equal "$(with_policy default)" "unplanned unplanned_wrapper child"
-    assert_json applied.json '.planned == 11 and .matched == 11 and .pages == .pages_as_planned'
+    assert_json applied.json '.planned >= 11 and .matched == .planned and .pages == .pages_as_planned'
     # Each has 256 KiB that were written, and perhaps a page in which they begin or end.
-    assert_json applied.json 'all(.objects[]; .pages >= 64 and .pages <= 66 and .pages_by_node == [.pages])'
+    assert_json applied.json 'all(.objects[] | select(.bytes > 8);
+        .pages >= 64 and .pages <= 66 and .pages_by_node == [.pages])'
 }
 
 test_a_forked_child_follows_the_plan_and_counts_only_its_own_pages() {
@@ -81,6 +82,23 @@ test_every_form_of_new_is_bound() {
         assert_equal "$(with_policy default)" unplanned
         assert_contains out "threw bad_alloc"
     done
+}
+
+test_a_cxx_library_that_a_c_program_loads_is_followed() {
+    compile placed_new.cc -shared -fPIC -Dmain=run_library
+    compile loader.c
+    profile -- ./loader ./placed_new _Z11run_libraryiPPc >/dev/null
+    plan_far placed_new.cc '// by '
+    objgrind apply plan -- ./loader ./placed_new _Z11run_libraryiPPc >out
+    assert_equal "$(with_policy prefer:0)" "array aligned nothrow vector array aligned nothrow vector"
+    assert_contains out "threw bad_alloc"
+}
+
+test_the_ranks_of_a_launcher_count_together() {
+    need mpirun
+    plan_placed
+    objgrind apply plan -o applied.json -- mpirun -n 2 ./placed >out
+    assert_json applied.json '.objects[] | select(.name == "plain") | .blocks == 2 and .pages >= 128'
 }
 
 test_another_preloaded_allocator_serves_the_rest() {

@@ -34,6 +34,7 @@ include analyzers/conflicts/Makefile.inc
 include analyzers/split/Makefile.inc
 include analyzers/curve/Makefile.inc
 include analyzers/branches/Makefile.inc
+include analyzers/order/Makefile.inc
 include analyzers/diff/Makefile.inc
 include analyzers/validate/Makefile.inc
 include analyzers/xfor/Makefile.inc

@@ -17,6 +17,7 @@ libobjgrind_a_SOURCES += \
 	%D%/instructions.c %D%/instructions.h \
 	%D%/internal.h \
 	%D%/lines.c \
+	%D%/link_symbols.c %D%/link_symbols.h \
 	%D%/locals.c \
 	%D%/locations.c %D%/locations.h \
 	%D%/loops.c \

@@ -31,6 +31,7 @@ libobjgrind_a_SOURCES += \
 	%D%/pipeline.c %D%/pipeline.h \
 	%D%/plain_cache.c %D%/plain_cache.h \
 	%D%/preparation.c %D%/preparation.h \
+	%D%/relocation.c %D%/relocation.h \
 	%D%/segment_store.h \
 	%D%/simulation.c %D%/simulation.h \
 	%D%/statics.c %D%/statics.h \

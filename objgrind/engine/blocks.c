@@ -55,20 +55,13 @@ static void add_function(struct catalogue *catalogue, const uint64_t *arrivals, 
     }
 }
 
-/* Valgrind maps a library and a little of its tool into the program. */
-static bool is_users_own(const struct module *module)
-{
-    const char *name = basename(module->path);
-    return !binary_is_installed(module->binary) && !strstr(name, "-amd64-linux");
-}
-
 void export_blocks(struct catalogue *catalogue)
 {
     const struct modules *modules = &catalogue->space->modules;
     AUTO_FREE uint64_t *arrivals = count_arrivals(catalogue->profile);
     for (uint32_t module = NO_FILE_MODULE + 1; module < modules->all.count; module++) {
         const struct binary *binary = modules_binary(modules, module);
-        if (!is_users_own(&modules->all.items[module]))
+        if (!module_is_users_own(&modules->all.items[module]))
             continue;
         const struct binary_function *extent;
         for (size_t i = 0; (extent = binary_nth_function(binary, i)); i++) {

@@ -1,5 +1,6 @@
 #include "objgrind/engine/modules.h"
 
+#include "objgrind/binary/instructions.h"
 #include "objgrind/engine/archive.h"
 
 enum {
@@ -122,4 +123,11 @@ const char *modules_function_name(const struct modules *modules, uint32_t index)
     if (!function->extent)
         return "(unknown)";
     return binary_function_name(modules_binary(modules, function->module), function->extent);
+}
+
+bool module_is_users_own(const struct module *module)
+{
+    /* Valgrind maps a library and a little of its tool into the program. */
+    return module->binary && !binary_is_installed(module->binary) &&
+           !strstr(basename(module->path), "-amd64-linux");
 }

@@ -53,6 +53,9 @@ uint32_t modules_function_at(struct modules *modules, struct code_place place);
 /* Lasts as long as the modules. */
 const char *modules_function_name(const struct modules *modules, uint32_t index);
 
+/* Neither the system's nor Valgrind's. */
+bool module_is_users_own(const struct module *module);
+
 static inline struct binary *modules_binary(const struct modules *modules, uint32_t module)
 {
     return modules->all.items[module].binary;

@@ -6,6 +6,7 @@ libobjgrind_a_SOURCES += \
 	%D%/interchange.c %D%/interchange.h \
 	%D%/layout.c %D%/layout.h %D%/layout_plan.c \
 	%D%/recording.c %D%/recording.h \
+	%D%/relink.c %D%/relink.h \
 	%D%/replay.c %D%/replay.h \
 	%D%/handoff.c %D%/stage.c %D%/stage.h \
 	%D%/stated.c %D%/stated.h \

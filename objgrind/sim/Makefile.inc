@@ -5,6 +5,7 @@ libobjgrind_a_SOURCES += \
 	%D%/ghosts.c %D%/ghosts.h \
 	%D%/line_keys.c %D%/line_keys.h \
 	%D%/outcome.h \
+	%D%/lru.h \
 	%D%/predictor.h \
 	%D%/restamp.c %D%/restamp.h \
 	%D%/shadow.c %D%/shadow.h \

@@ -11,11 +11,13 @@ libobjgrind_a_SOURCES += \
 	%D%/perf_text.c \
 	%D%/pmu.c %D%/pmu.h \
 	%D%/processes.c %D%/processes.h \
-	%D%/program.c %D%/program.h
+	%D%/program.c %D%/program.h \
+	%D%/young_blocks.c %D%/young_blocks.h
 bin_objgrind_SOURCES += analyzers/cli/import.c analyzers/cli/sample.c \
 	analyzers/cli/new_profile.c analyzers/cli/new_profile.h
 unit_sources += tests/unit/sampler.c
 system_tests += tests/system/sample.sh
+dist_doc_DATA += docs/sampling.md
 
 # Loaded into users' programs, so it has no sanitizers, and needs no library but libc.
 pkglibexec_PROGRAMS += libexec/objgrind/objgrind-sample.so
@@ -26,4 +28,4 @@ libexec_objgrind_objgrind_sample_so_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
 libexec_objgrind_objgrind_sample_so_LDADD =
 libexec_objgrind_objgrind_sample_so_LINK = $(CC) -o $@ -shared -pthread -static-libgcc \
 	-Wl,-z,now,-z,defs,-z,relro
-%D%/heaplog-%.o: override CFLAGS = -O2 -g -fPIC -fvisibility=hidden -fno-builtin
+%D%/heaplog-%.o: override CFLAGS = -O2 -g -fPIC -fvisibility=hidden -fno-builtin -mprfchw

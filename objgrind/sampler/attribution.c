@@ -106,7 +106,7 @@ static void add_sample(struct attribution *attribution, const struct incident *i
 {
     const struct sample *sample = &incident->sample;
     /* IBS tags any operation, and most touch no memory. */
-    if (source_is_hardware(attribution->source) && !sample->address &&
+    if (attribution->source != SOURCE_TIMER && !sample->address &&
         !(sample->data_source & (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE)))
         return;
     struct processes *processes = &attribution->processes;

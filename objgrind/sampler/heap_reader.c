@@ -93,6 +93,7 @@ bool heap_reader_next(struct heap_reader *reader, uint32_t ring, struct incident
         return false;
     struct ring_position *position = &reader->positions[ring];
     uint64_t *entry = &reader->log->words[ring][position->read % HEAP_RING_WORDS];
+    __builtin_prefetch(entry + 128);
     /* The program can write anything here, so no length is trusted. */
     uint64_t header = entry[0], words = min(max(header >> 8, FREE_ENTRY_WORDS), MOST_ENTRY_WORDS);
     position->read += words;

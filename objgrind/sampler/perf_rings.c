@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -86,6 +87,10 @@ static void open_counters(struct perf_rings *rings, pid_t pid)
 
 struct error *perf_rings_open(struct perf_rings *rings, struct sampling_plan *plan, pid_t pid)
 {
+    /* A large machine needs more descriptors than the usual soft limit. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     vector_for_each (event, &plan->events)
         TRY(open_ring(rings, plan->source, event, pid));
     open_counters(rings, pid);

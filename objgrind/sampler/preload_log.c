@@ -27,6 +27,13 @@ static void start_child(void)
     self.room_until = 0;
 }
 
+/* Only the parts in use are accessible, or else mlockall would fill the whole log. */
+static bool open_up(void *start, size_t bytes)
+{
+    size_t lead = (uintptr_t)start % 4096;
+    return mprotect((char *)start - lead, lead + bytes, PROT_READ | PROT_WRITE) == 0;
+}
+
 /* Past our own mmap, and with no trace in the program's core dumps. */
 static void attach(void)
 {
@@ -36,10 +43,10 @@ static void attach(void)
         return;
     void *log = MAP_FAILED;
     if (lseek(descriptor, 0, SEEK_END) == sizeof(*heap_log))
-        log = (void *)syscall(SYS_mmap, NULL, sizeof(*heap_log), PROT_READ | PROT_WRITE, MAP_SHARED,
-                              descriptor, 0);
+        log = (void *)syscall(SYS_mmap, NULL, sizeof(*heap_log), PROT_NONE, MAP_SHARED, descriptor,
+                              0);
     close(descriptor);
-    if (log == MAP_FAILED)
+    if (log == MAP_FAILED || !open_up(log, offsetof(struct heap_log, words)))
         return;
     madvise(log, sizeof(*heap_log), MADV_DONTDUMP);
     pthread_atfork(NULL, NULL, start_child);
@@ -73,7 +80,7 @@ static bool take_ring(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, attach);
     uint32_t index = heap_log ? claim_ring(key_pair(getpid(), gettid())) : NO_INDEX;
-    if (index == NO_INDEX)
+    if (index == NO_INDEX || !open_up(heap_log->words[index], sizeof(heap_log->words[index])))
         return false;
     self.ring = &heap_log->rings[index];
     self.words = heap_log->words[index];
@@ -120,6 +127,8 @@ ALWAYS_INLINE void end_entry(uint64_t *entry, enum incident_kind kind, uint64_t 
 {
     entry[0] = kind | words << 8;
     entry[1] = __rdtsc();
+    /* The sampler's core holds the lines ahead, since it read them last. */
+    __builtin_prefetch(entry + 64, 1);
     __atomic_store_n(&self.ring->written, self.written += words, __ATOMIC_RELEASE);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     self.is_busy = false;

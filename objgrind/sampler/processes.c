@@ -25,6 +25,7 @@ static void swap_with_space(struct processes *processes)
 
 static void switch_to(struct processes *processes, uint32_t index)
 {
+    young_blocks_settle(&processes->young, &processes->space);
     swap_with_space(processes);
     processes->current = index;
     processes->current_pid = NO_INDEX;
@@ -59,6 +60,7 @@ void processes_deinit(struct processes *processes)
     vector_free(&processes->ended);
     index_map_deinit(&processes->by_pid);
     index_map_deinit(&processes->operators_new);
+    young_blocks_deinit(&processes->young);
     address_space_deinit(&processes->space);
 }
 
@@ -66,7 +68,9 @@ static void empty_ended(struct processes *processes)
 {
     vector_for_each (index, &processes->ended) {
         switch_to(processes, *index);
-        address_space_unmap(&processes->space, 0, UINT64_MAX);
+        for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
+            object_map_erase(&processes->space.map, layer, 0, UINT64_MAX);
+        modules_unload(&processes->space.modules, 0, UINT64_MAX, processes->space.objects.clock);
         process_deinit(current(processes));
     }
     processes->ended.count = 0;
@@ -255,8 +259,9 @@ static void apply_kernel_mapping(struct processes *processes, struct mapping map
 static void free_block(struct processes *processes, uint64_t address)
 {
     struct range block;
-    if (!range_set_take(&current(processes)->inherited_blocks, address, &block))
-        address_space_free(&processes->space, address);
+    struct range_set *inherited = &current(processes)->inherited_blocks;
+    if (range_set_is_empty(inherited) || !range_set_take(inherited, address, &block))
+        young_blocks_free(&processes->young, &processes->space, address);
 }
 
 static uint32_t allocate(struct processes *processes, const struct incident *incident)
@@ -274,12 +279,14 @@ static uint32_t allocate(struct processes *processes, const struct incident *inc
     struct allocate_record record = {change->address, change->bytes, change->replaces,
                                      .by_argument =
                                          incident->kind == INCIDENT_ALLOCATE_BY_ARGUMENT};
-    address_space_allocate(&processes->space, &record, &chain.chain);
+    young_blocks_allocate(&processes->young, &processes->space, &record, &chain.chain);
     return chain.used;
 }
 
 uint32_t processes_apply(struct processes *processes, const struct incident *incident)
 {
+    if (incident->kind < INCIDENT_ALLOCATE || incident->kind > INCIDENT_FREE)
+        young_blocks_settle(&processes->young, &processes->space);
     if (incident->kind == INCIDENT_FORK && incident->pid != incident->parent_pid) {
         fork_process(processes, incident->parent_pid, incident->pid);
         return 0;
@@ -325,6 +332,7 @@ static const struct range *range_at(struct range_set *set, uint64_t address)
 
 uint32_t processes_object_at(struct processes *processes, uint64_t address)
 {
+    young_blocks_settle(&processes->young, &processes->space);
     struct process *process = current(processes);
     const struct range *inherited = range_at(&process->inherited_blocks, address);
     if (inherited)

@@ -10,6 +10,7 @@
 #include "objgrind/engine/address_space.h"
 #include "objgrind/engine/thread_locals.h"
 #include "objgrind/sampler/incident.h"
+#include "objgrind/sampler/young_blocks.h"
 
 struct process {
     struct range_set layers[LAYER_COUNT], loaded; /* Empty while it is current */
@@ -24,6 +25,7 @@ struct process {
 /* It must not move once it is initialised. */
 struct processes {
     struct address_space space;
+    struct young_blocks young;
     VECTOR(struct process) all;
     struct index_map by_pid;
     uint32_t current, current_pid;

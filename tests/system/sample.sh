@@ -34,7 +34,7 @@ perf_faults() {
     need perf
     need_sampling
     compile sampled/pages.c -pthread
-    perf record -q -N -e page-faults:u -c 1 -d "$@" ./pages kinds
+    perf record -q -N --no-bpf-event -e page-faults:u -c 1 -d "$@" ./pages kinds
 }
 
 # assert_leads OBJECT PERCENT: it has that much of the samples, at least.

@@ -6,6 +6,7 @@
 #include "analyzers/cli/new_profile.h"
 #include "analyzers/cli/result_files.h"
 #include "analyzers/cli/valgrind.h"
+#include "objgrind/sampler/heap_log.h"
 #include "objgrind/sampler/live.h"
 
 static void describe_run(char *const *command, struct profile *profile)
@@ -26,7 +27,7 @@ static struct error *find_preload(char **path)
 {
     AUTO_FREE char *folder = NULL;
     TRY(find_tool_folder(&folder));
-    *path = xformat("%s/objgrind-sample.so", folder);
+    *path = xformat("%s/" PRELOAD_NAME, folder);
     return access(*path, R_OK) == 0 ? NULL : error_errno("cannot read %s", *path);
 }
 

@@ -5,6 +5,7 @@ libobjgrind_a_SOURCES += \
 	%D%/import.c %D%/import.h \
 	%D%/incident.h \
 	%D%/live.c %D%/live.h \
+	%D%/mappings.c %D%/mappings.h \
 	%D%/perf_file.c \
 	%D%/perf_record.c %D%/perf_record.h \
 	%D%/perf_rings.c %D%/perf_rings.h \

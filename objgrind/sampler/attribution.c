@@ -4,6 +4,7 @@
 
 #include "objgrind/engine/catalogue.h"
 #include "objgrind/profile/uses.h"
+#include "objgrind/sampler/heap_log.h"
 
 void attribution_init(struct attribution *attribution, enum sample_source source,
                       const pattern_list *wrapper_functions)
@@ -112,6 +113,9 @@ static void add_sample(struct attribution *attribution, const struct incident *i
     struct processes *processes = &attribution->processes;
     processes_enter(processes, incident->pid);
     struct code_place place = modules_place(&processes->space.modules, sample->ip);
+    /* The logging of allocations is no part of the program. */
+    if (strcmp(basename(processes->space.modules.all.items[place.module].path), PRELOAD_NAME) == 0)
+        return;
     uint64_t address = attribution->source == SOURCE_TIMER
                            ? recover_address(attribution, sample, &place)
                            : sample->address;

@@ -10,6 +10,7 @@
 #include "objgrind/base/index_map.h"
 #include "objgrind/sampler/incident.h"
 
+#define PRELOAD_NAME "objgrind-sample.so"
 #define HEAP_LOG_VARIABLE "OBJGRIND_HEAP_LOG"
 
 enum {

@@ -1,9 +1,5 @@
 #include "objgrind/sampler/processes.h"
 
-enum {
-    USUAL_STACK_BYTES = 8 << 20
-};
-
 static struct process *current(struct processes *processes)
 {
     return &processes->all.items[processes->current];
@@ -60,6 +56,7 @@ void processes_deinit(struct processes *processes)
     vector_free(&processes->ended);
     index_map_deinit(&processes->by_pid);
     index_map_deinit(&processes->operators_new);
+    known_images_deinit(&processes->known_images);
     young_blocks_deinit(&processes->young);
     address_space_deinit(&processes->space);
 }
@@ -207,55 +204,6 @@ static bool next_logged_address(struct call_chain *base, struct code_place *plac
     return false;
 }
 
-static void add_mapping(struct address_space *space, const struct mapping *mapping, uint64_t flags,
-                        struct call_chain *chain)
-{
-    size_t length = strlen(mapping->path) + 1;
-    AUTO_FREE struct map_record *record = xcalloc(1, sizeof(*record) + length);
-    *record =
-        (struct map_record){mapping->address, mapping->bytes, mapping->file_offset, .flags = flags};
-    memcpy(record->path, mapping->path, length);
-    address_space_map(space, record, chain);
-}
-
-/* Nothing reports dlclose: a library has gone when another file takes its place. */
-static void unload_replaced(struct address_space *space, const struct mapping *mapping)
-{
-    struct modules *modules = &space->modules;
-    for (uint64_t at = mapping->address, end = at + mapping->bytes; at < end;) {
-        const struct range *range = range_set_next(&modules->loaded, at);
-        if (!range || range->start >= end)
-            return;
-        at = range->end;
-        const char *path = modules->all.items[modules->images.items[range->value].module].path;
-        if (strcmp(basename(path), basename(mapping->path)) != 0)
-            modules_unload(modules, range->start, range->end, space->objects.clock);
-    }
-}
-
-static void apply_kernel_mapping(struct processes *processes, struct mapping mapping)
-{
-    struct address_space *space = &processes->space;
-    struct logged_chain none = {{next_logged_address}, processes, &(struct heap_change){0}, 0};
-    bool has_heap_log = current(processes)->has_heap_log;
-    uint64_t end = mapping.address + mapping.bytes;
-    if (end <= mapping.address)
-        return;
-    if (strcmp(mapping.path, "[stack]") == 0) {
-        /* The kernel tells of growth only after the access that caused it. */
-        uint64_t bytes = min(end, max(mapping.bytes, USUAL_STACK_BYTES));
-        address_space_stack(space, 0, end - bytes, bytes);
-    } else if (strcmp(mapping.path, "[heap]") == 0) {
-        add_mapping(space, &mapping, has_heap_log ? MAP_IS_ALLOCATORS : MAP_IS_BREAK, &none.chain);
-    } else if (strcmp(mapping.path, "//anon") != 0) {
-        unload_replaced(space, &mapping);
-        add_mapping(space, &mapping, mapping.is_executable ? MAP_IS_EXECUTABLE : 0, &none.chain);
-    } else if (!has_heap_log) {
-        mapping.path = "";
-        add_mapping(space, &mapping, 0, &none.chain);
-    }
-}
-
 static void free_block(struct processes *processes, uint64_t address)
 {
     struct range block;
@@ -270,8 +218,7 @@ static uint32_t allocate(struct processes *processes, const struct incident *inc
     struct logged_chain chain = {{next_logged_address}, processes, change, 0};
     struct range old;
     if (incident->kind == INCIDENT_MAP_ANONYMOUS) {
-        add_mapping(&processes->space,
-                    &(struct mapping){change->address, change->bytes, .path = ""}, 0, &chain.chain);
+        add_anonymous_mapping(&processes->space, change->address, change->bytes, &chain.chain);
         return chain.used;
     }
     if (change->replaces)
@@ -303,7 +250,8 @@ uint32_t processes_apply(struct processes *processes, const struct incident *inc
         end_thread(processes, incident);
         break;
     case INCIDENT_MAP:
-        apply_kernel_mapping(processes, incident->mapping);
+        add_kernel_mapping(&processes->space, &processes->known_images, incident->mapping,
+                           current(processes)->has_heap_log);
         break;
     case INCIDENT_THREAD:
         describe_thread(processes, incident);

@@ -9,7 +9,7 @@
 
 #include "objgrind/engine/address_space.h"
 #include "objgrind/engine/thread_locals.h"
-#include "objgrind/sampler/incident.h"
+#include "objgrind/sampler/mappings.h"
 #include "objgrind/sampler/young_blocks.h"
 
 struct process {
@@ -26,6 +26,7 @@ struct process {
 struct processes {
     struct address_space space;
     struct young_blocks young;
+    struct known_images known_images;
     VECTOR(struct process) all;
     struct index_map by_pid;
     uint32_t current, current_pid;

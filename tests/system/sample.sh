@@ -71,6 +71,13 @@ test_a_child_keeps_what_it_inherits_and_is_followed_through_exec() {
         select(.name == "scratch") | .events.Samples == 30'
 }
 
+test_the_runs_of_a_script_share_their_objects() {
+    compile sampled/pages.c -pthread
+    sample --source=page-faults -- sh -c './pages kinds; ./pages kinds; ./pages kinds'
+    assert_equal "$(object_named first Samples blocks bytes)" "900 3 $((20000 * 4096))"
+    assert_equal "$(count table Samples)" 147
+}
+
 test_lost_samples_are_counted() {
     faults overflow
     local lost
@@ -83,6 +90,7 @@ test_lost_samples_are_counted() {
 test_no_allocation_is_dropped_when_the_log_fills() {
     faults churn
     assert_equal "$(object_named odd blocks bytes) $(object_named even blocks bytes)" "100000 24 100000 2000"
+    assert_json report.json 'all(.objects[]; .name | test("heap-log") | not)'
 }
 
 test_objects_are_named_as_a_simulation_names_them() {

@@ -264,7 +264,8 @@ static struct error *run(int argc, char **argv, int *exit_status)
     CLEANUP(document_deinit)
     struct document document = {.view = request.arguments.view, .title = "Placement"};
     CLEANUP(parts_deinit) struct parts parts;
-    parts_init(&parts, &problem, request.split);
+    size_t most_parts = may_migrate(&request, &problem) ? most_movers(&problem) : SIZE_MAX;
+    parts_init(&parts, &problem, request.split ? max(most_parts, 1) : 0);
     TRY(request.sweep ? add_sweep(&request, &parts.problem, &document)
                       : add_plan(&request, &problem, &parts, &document));
     return write_document(&request.arguments, &document);

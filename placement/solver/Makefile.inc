@@ -29,7 +29,7 @@ libobjgrind_a_SOURCES += \
 	%D%/xml.c %D%/xml.h
 bin_objgrind_SOURCES += analyzers/cli/place.c
 dist_pkgdata_DATA = %D%/memories.xsd
-unit_sources += tests/unit/placement.c tests/unit/plan.c
+unit_sources += tests/unit/migration.c tests/unit/placement.c tests/unit/plan.c
 system_tests += tests/system/place.sh tests/system/place_traffic.sh
 EXTRA_DIST += tests/fixtures/two-tiers.hwloc.xml tests/fixtures/version1.plan
 tests/unit/plan.o: CPPFLAGS += -DSOURCE_DIR='"$(abs_top_srcdir)"'

@@ -14,6 +14,9 @@ enum {
 
 /* What keeps an object where the static plan has it, if all else is equal. */
 #define RELUCTANCE 0.25
+#define PATIENCE_SECONDS 1.0
+/* An object with less than this share of the stalls is not worth the search's time. */
+#define NEGLIGIBLE_SHARE 1e-4
 
 struct migration {
     const struct problem *problem;
@@ -24,6 +27,8 @@ struct migration {
     VECTOR(int) choices; /* By mover and phase: the column for memory 0, or 0 if it is not alive */
     glp_prob *program;
     struct terms terms;
+    double last_gain; /* When the search last found a better plan */
+    double best_cost;
 };
 
 static void migration_deinit(struct migration *migration)
@@ -72,16 +77,52 @@ static int busiest_first(const void *a, const void *b)
                ?: compare_values(left, right);
 }
 
-static void choose_movers(struct migration *migration)
+size_t most_movers(const struct problem *problem)
+{
+    return MAX_CHOICES / (problem->workload.phases.count * problem->memories.count);
+}
+
+static bool is_negligible(const struct problem *problem, const struct workload_object *object,
+                          uint64_t all_cycles)
+{
+    const struct memories *memories = &problem->memories;
+    return stall_cycles(object, &memories->list[memories->default_memory]) <
+           NEGLIGIBLE_SHARE * all_cycles;
+}
+
+/* It was in a faster memory only to fill a gap, which would now be in the way. */
+static void send_home(struct migration *migration, const struct workload_object *object)
+{
+    unsigned home = migration->problem->memories.default_memory;
+    uint8_t *memory_in = memories_of(migration, object);
+    uint8_t *memory =
+        &migration->plan.memory_of[object - migration->problem->workload.objects.items];
+    *memory = max(*memory, home);
+    for (uint32_t phase = 0; phase < migration->plan.phase_count; phase++)
+        memory_in[phase] = memory_in[phase] == NOT_ALIVE ? NOT_ALIVE : *memory;
+}
+
+static void choose_movers(struct migration *migration, const struct placement *fixed)
 {
     const struct problem *problem = migration->problem;
+    const struct memories *memories = &problem->memories;
+    uint64_t room = memory_pages(memories, memories->default_memory) -
+                    fixed->uses[memories->default_memory].peak_pages;
     vector_for_each (object, &problem->workload.objects) {
-        if (object->pin == NO_INDEX && object->pages)
+        bool is_faster =
+            fixed->memory_of[object - problem->workload.objects.items] < memories->default_memory;
+        uint64_t pages = is_faster ? object->pages : 0;
+        if (object->pin != NO_INDEX || !object->pages)
+            continue;
+        if (pages <= room && is_negligible(problem, object, fixed->stall_cycles)) {
+            room -= pages;
+            send_home(migration, object);
+        } else {
             vector_push(&migration->movers, object);
+        }
     }
     vector_sort(&migration->movers, busiest_first);
-    size_t each = migration->plan.phase_count * problem->memories.count;
-    migration->movers.count = min(migration->movers.count, MAX_CHOICES / each);
+    migration->movers.count = min(migration->movers.count, most_movers(problem));
     vector_resize(&migration->choices, migration->movers.count * migration->plan.phase_count);
 }
 
@@ -166,10 +207,20 @@ static void build_program(struct migration *migration)
     }
 }
 
-static void settle_if_close(glp_tree *tree, void *effort)
+/* A proof may take hours, so the search settles once it is close or has stopped gaining. */
+static void consider_settling(glp_tree *tree, void *context)
 {
-    if (glp_ios_reason(tree) == GLP_ISELECT && glp_ios_mip_gap(tree) <= SETTLING_GAP &&
-        seconds_now() > ((const struct effort *)effort)->settle_after)
+    struct migration *migration = context;
+    double now = seconds_now();
+    if (glp_ios_reason(tree) != GLP_ISELECT || glp_mip_status(migration->program) != GLP_FEAS)
+        return;
+    double cost = glp_mip_obj_val(migration->program);
+    if (cost < migration->best_cost * (1 - SETTLING_GAP)) {
+        migration->best_cost = cost;
+        migration->last_gain = now;
+    }
+    if (now > migration->effort->settle_after &&
+        (glp_ios_mip_gap(tree) <= SETTLING_GAP || now > migration->last_gain + PATIENCE_SECONDS))
         glp_ios_terminate(tree);
 }
 
@@ -182,8 +233,9 @@ static bool solve(struct migration *migration)
     options.tm_lim = milliseconds_until(migration->effort->deadline);
     options.tol_int = 1e-9;
     options.bt_tech = GLP_BT_BPH;
-    options.cb_func = settle_if_close;
-    options.cb_info = (void *)migration->effort;
+    options.cb_func = consider_settling;
+    options.cb_info = migration;
+    migration->best_cost = INFINITY;
     migration->plan.settled = glp_intopt(migration->program, &options) == 0;
     int status = glp_mip_status(migration->program);
     return status == GLP_OPT || status == GLP_FEAS;
@@ -252,10 +304,11 @@ void plan_migration(const struct problem *problem, uint64_t copy_cycles,
         .problem = problem, .copy_cycles = copy_cycles, .effort = effort, .program = program_new()};
     outcome->migrating.tried = migration.plan.tried = true;
     start_from(&migration, fixed);
-    choose_movers(&migration);
+    choose_movers(&migration, fixed);
     build_program(&migration);
     bool solved = migration.movers.count && solve(&migration);
-    outcome->migrating.settled = migration.plan.settled || seconds_now() < effort->deadline;
+    outcome->migrating.settled =
+        migration.plan.settled || (!solved && seconds_now() < effort->deadline);
     for (size_t mover = 0; solved && mover < migration.movers.count; mover++)
         read_choices(&migration, mover);
     if (solved && describe_and_check(&migration) && migration.plan.copy_cycles &&

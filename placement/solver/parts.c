@@ -3,6 +3,11 @@
 #include <inttypes.h>
 
 #define NOISE_OF_ESTIMATES 0.25
+#define BUSY_SHARE 0.001
+
+enum {
+    FEWEST_RANGES = 8
+};
 
 /* The new part has the object's lifetime and pin, and no traffic yet. */
 static struct workload_object *add_part(struct parts *parts, const struct problem *whole,
@@ -92,11 +97,13 @@ static void group_alike(struct parts *parts, size_t first, double tolerance)
 
 /* Every rank's block is cut alike. */
 static void add_ranges(struct parts *parts, const struct problem *whole,
-                       const struct workload_object *object)
+                       const struct workload_object *object, size_t most_ranges)
 {
     struct workload *workload = &parts->problem.workload;
     uint64_t ranks = max(workload->ranks, 1), block = object->bytes / ranks;
     uint64_t step = round_up(object->range_bytes, whole->memories.page);
+    while (pages_for(block, step) > most_ranges)
+        step *= 2;
     size_t first = workload->objects.count;
     for (uint64_t offset = 0; offset < block; offset += step) {
         struct workload_object *part = add_part(parts, whole, object, offset);
@@ -108,7 +115,18 @@ static void add_ranges(struct parts *parts, const struct problem *whole,
     group_alike(parts, first, whole->workload.has_write_backs ? 0 : NOISE_OF_ESTIMATES);
 }
 
-void parts_init(struct parts *parts, const struct problem *whole, bool split)
+static size_t ranges_for_each(const struct workload *workload, size_t most_parts)
+{
+    double all_misses = 0;
+    vector_for_each (object, &workload->objects)
+        all_misses += object->load_misses;
+    size_t busy = 0;
+    vector_for_each (object, &workload->objects)
+        busy += object->range_bytes && object->load_misses >= BUSY_SHARE * all_misses;
+    return max(most_parts / max(busy, 1), FEWEST_RANGES);
+}
+
+void parts_init(struct parts *parts, const struct problem *whole, size_t most_parts)
 {
     *parts = (struct parts){.problem.memories = whole->memories,
                             .problem.workload.ranks = whole->workload.ranks,
@@ -119,9 +137,13 @@ void parts_init(struct parts *parts, const struct problem *whole, bool split)
         vector_push(&parts->problem.workload.phases, *phase);
     vector_for_each (transition, &whole->workload.transitions)
         vector_push(&parts->problem.workload.transitions, *transition);
-    vector_for_each (object, &whole->workload.objects)
-        (split && object->range_bytes && object->pin == NO_INDEX ? add_ranges
-                                                                 : add_whole)(parts, whole, object);
+    size_t most_ranges = ranges_for_each(&whole->workload, most_parts);
+    vector_for_each (object, &whole->workload.objects) {
+        if (most_parts && object->range_bytes && object->pin == NO_INDEX)
+            add_ranges(parts, whole, object, most_ranges);
+        else
+            add_whole(parts, whole, object);
+    }
 }
 
 /* The parts of one object, under one placement. */

@@ -14,8 +14,8 @@ struct parts {
     }) origins;
 };
 
-/* Without `split`, each object is one part. */
-void parts_init(struct parts *parts, const struct problem *whole, bool split);
+/* Cuts the objects that miss much into about `most_parts` in all. With 0, none is cut. */
+void parts_init(struct parts *parts, const struct problem *whole, size_t most_parts);
 /*
  * Turns an outcome for the parts into one for the whole objects, and gives stays to those that its
  * plan splits or moves.

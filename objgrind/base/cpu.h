@@ -2,13 +2,15 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/platform/x86.h>
 
 /* `flatten` pulls the shared logic into each variant. */
 #define AVX2_CODE __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt")))
 #define AVX2_VARIANT AVX2_CODE __attribute__((flatten))
 #define PORTABLE_VARIANT __attribute__((flatten))
 
+/* Asks glibc, so that GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2 picks the portable variants. */
 static inline bool cpu_has_avx2(void)
 {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+    return CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI2) && CPU_FEATURE_ACTIVE(LZCNT);
 }

@@ -127,4 +127,17 @@ test_masked_moves_count_only_their_lanes_however_many_there_are() {
     assert_equal "$(object_named run Dr D1mr)" "1500 250"
 }
 
+test_every_variant_of_the_engine_counts_alike() {
+    profile --trace=yes -- sqlite3 :memory: 'select count(*) from generate_series(1, 2000) group by value % 7'
+    mkdir portable
+    (cd portable && GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2 taskset -c "$(first_cpu)" objgrind replay ../*trace* >/dev/null)
+    objgrind report --format=json portable/objgrind.out.* >portable.json
+    cmp <(jq '.totals, .objects, .loops' report.json) <(jq '.totals, .objects, .loops' portable.json)
+    cmp <(grep -A1 '^calls=' callgrind.out.profile.code) <(grep -A1 '^calls=' portable/*.code)
+}
+
+first_cpu() {
+    awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status
+}
+
 run_tests "$@"

@@ -35,6 +35,7 @@ include analyzers/split/Makefile.inc
 include analyzers/curve/Makefile.inc
 include analyzers/branches/Makefile.inc
 include analyzers/order/Makefile.inc
+include analyzers/values/Makefile.inc
 include analyzers/diff/Makefile.inc
 include analyzers/validate/Makefile.inc
 include analyzers/xfor/Makefile.inc

@@ -24,6 +24,7 @@ libobjgrind_a_SOURCES += \
 	%D%/names.c \
 	%D%/nesting.c \
 	%D%/pointer_flow.c %D%/pointer_flow.h \
+	%D%/parameters.c %D%/parameters.h \
 	%D%/prologue.c %D%/prologue.h \
 	%D%/scopes.c \
 	%D%/source.c %D%/source.h \

@@ -40,6 +40,7 @@ libobjgrind_a_SOURCES += \
 	%D%/timeline.c %D%/timeline.h \
 	%D%/topology.c %D%/topology.h \
 	%D%/traffic.c %D%/traffic.h \
+	%D%/values.c %D%/values.h \
 	%D%/unique_names.c %D%/unique_names.h
 bin_objgrind_SOURCES += \
 	analyzers/cli/engine.c \

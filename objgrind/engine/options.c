@@ -61,6 +61,8 @@ static struct error *parse_value(struct engine_options *options, const char *nam
         return parse_tracing(options, value);
     if (strcmp(name, "detail") == 0)
         return parse_flag(value, "yes", &options->detail);
+    if (strcmp(name, "values") == 0)
+        return parse_flag(value, "yes", &options->values);
     if (strcmp(name, "branch-sim") == 0)
         return parse_flag(value, "yes", &options->simulate_branches);
     if (strcmp(name, "collect-jumps") == 0)
@@ -96,6 +98,9 @@ struct error *engine_options_parse(struct engine_options *options, const char *a
 
 struct error *engine_options_finish(struct engine_options *options)
 {
+    if (options->values && options->toggle_functions.count)
+        return error_new(
+            "--values=yes cannot follow --toggle-collect; use the requests of objgrind.h");
     if (options->toggle_functions.count && !options->collect_at_start_given)
         options->skip_collecting_at_start = true;
     if (options->model == MODEL_CACHEGRIND) {

@@ -27,7 +27,7 @@ struct engine_options {
 
     bool detail; /* The finer collectors see every access, and not bursts */
     bool curves; /* Also fill the profile's `curve_points` */
-    bool simulate_branches, collect_jumps;
+    bool simulate_branches, collect_jumps, values;
     enum tracing tracing;
     const struct trace *archive; /* A replay takes the program's files from its trace */
     const char *out_file;

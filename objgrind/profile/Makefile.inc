@@ -11,6 +11,7 @@ libobjgrind_a_SOURCES += \
 	%D%/schema.c %D%/schema.h \
 	%D%/spread.c %D%/spread.h \
 	%D%/traffic_rows.h \
+	%D%/value_rows.h \
 	%D%/write.c
 bin_objgrind_SOURCES += analyzers/cli/merge.c
 unit_sources += tests/unit/merge.c tests/unit/profile.c tests/unit/profiles.c tests/unit/profiles.h

@@ -14,6 +14,7 @@
 #include "objgrind/profile/detail_rows.h"
 #include "objgrind/profile/events.h"
 #include "objgrind/profile/traffic_rows.h"
+#include "objgrind/profile/value_rows.h"
 
 struct source_position {
     const char *file; /* With its folder */
@@ -169,6 +170,9 @@ struct profile {
     VECTOR(struct profile_call) calls;
     VECTOR(struct profile_jump) jumps;
     VECTOR(struct profile_block) blocks;
+    VECTOR(struct profile_value_site) value_sites;
+    VECTOR(struct profile_value) values;
+    VECTOR(struct profile_waste) wastes;
     VECTOR(struct profile_spread) spreads;
     VECTOR(struct profile_use) uses;
     VECTOR(struct profile_bar) distances, set_misses;

@@ -159,6 +159,45 @@ static const struct schema_column blocks_columns[] = {
 };
 #undef ROW
 
+#define ROW struct profile_value_site
+static const struct schema_column value_sites_columns[] = {
+    REFERENCE(instruction, INSTRUCTIONS, KEY, REQUIRED),
+    COLUMN(parameter, STRING, KEY),
+    COLUMN(bytes, NUMBER, MAX, REQUIRED),
+    COLUMN(executions, NUMBER, SUM),
+    COLUMN(repeats, NUMBER, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_value
+static const struct schema_column values_columns[] = {
+    REFERENCE(site, VALUE_SITES, KEY, REQUIRED),
+    COLUMN(value, ADDRESS, KEY),
+    COLUMN(count, NUMBER, SUM),
+};
+#undef ROW
+
+static const char *const waste_kinds[WASTE_KIND_COUNT + 1] = {
+    [WASTE_DEAD_STORE] = "dead-store",
+    [WASTE_SILENT_STORE] = "silent-store",
+    [WASTE_REDUNDANT_LOAD] = "redundant-load",
+};
+
+const char *waste_kind_name(enum waste_kind kind)
+{
+    return waste_kinds[kind];
+}
+
+#define ROW struct profile_waste
+static const struct schema_column wastes_columns[] = {
+    COLUMN(kind, WORD, KEY, REQUIRED, .words = waste_kinds),
+    REFERENCE(instruction, INSTRUCTIONS, KEY, REQUIRED),
+    REFERENCE(partner, INSTRUCTIONS, KEY, REQUIRED),
+    REFERENCE(object, OBJECTS, KEY, REQUIRED),
+    COLUMN(bytes, NUMBER, SUM),
+};
+#undef ROW
+
 #define ROW struct profile_spread
 static const struct schema_column spreads_columns[] = {
     REFERENCE(object, OBJECTS, KEY, REQUIRED),
@@ -304,6 +343,9 @@ const struct schema_table schema_tables[TABLE_COUNT] = {
     [TABLE_CALLS] = TABLE(calls),
     [TABLE_JUMPS] = TABLE(jumps),
     [TABLE_BLOCKS] = TABLE(blocks),
+    [TABLE_VALUE_SITES] = TABLE(value_sites),
+    [TABLE_VALUES] = TABLE(values),
+    [TABLE_WASTES] = TABLE(wastes),
     [TABLE_SPREADS] = TABLE(spreads),
     [TABLE_USES] = TABLE(uses),
     [TABLE_DISTANCES] = TABLE(distances),

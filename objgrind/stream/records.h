@@ -51,6 +51,8 @@ enum record_kind {
     RECORD_POOL,           /* struct pool_record */
     RECORD_TAP,            /* struct tap_record */
     RECORD_PHASE,          /* struct phase_record */
+    RECORD_VALUE,          /* struct value_record */
+    RECORD_WASTE,          /* struct waste_record */
     RECORD_KIND_COUNT,
 };
 
@@ -198,4 +200,32 @@ struct tap_record {
 struct phase_record {
     uint64_t reserved; /* 0 */
     char name[];
+};
+
+enum {
+    VALUE_ARGUMENTS = 6
+};
+
+/* Part of a batch of values that a load gave, or that a register held as a function began. */
+struct value_record {
+    uint64_t instruction;
+    uint64_t argument; /* 0 for a load, else from 1 in the order of the ABI */
+    uint64_t bytes;
+    uint64_t executions, repeats; /* Of the batch, in only one of its records */
+    uint64_t value, count;
+};
+
+enum waste_record_kind {
+    DEAD_STORE_RECORD,
+    SILENT_STORE_RECORD,
+    REDUNDANT_LOAD_RECORD,
+    WASTE_RECORD_KINDS,
+};
+
+/* A batch of wasted accesses. A dead store is the earlier instruction, and the others the later. */
+struct waste_record {
+    uint64_t kind;
+    uint64_t earlier, later;
+    uint64_t address; /* Of the batch's last */
+    uint64_t bytes;
 };

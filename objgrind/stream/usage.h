@@ -22,5 +22,6 @@
 "                                and not in bursts; slower [no]\n" \
 "    --branch-sim=yes|no         count mispredicted branches, Bcm and Bim [no]\n" \
 "    --collect-jumps=yes|no      count jumps and basic blocks, and coverage [no]\n" \
+"    --values=yes|no             profile values and wasted accesses; slower [no]\n" \
 "    --alloc-fn=FUNCTION         FUNCTION only wraps an allocator; * and ? match\n"
 /* clang-format on */

@@ -19,6 +19,9 @@ libexec_objgrind_objgrind_amd64_linux_SOURCES = \
 	%D%/threads.c %D%/threads.h \
 	%D%/undecodable.c %D%/undecodable.h \
 	%D%/valgrind.h \
+	%D%/value_shadow.c %D%/value_shadow.h \
+	%D%/value_sites.c %D%/value_sites.h \
+	%D%/values.c %D%/values.h \
 	%D%/whole_puts.c %D%/whole_puts.h
 libexec_objgrind_objgrind_amd64_linux_CPPFLAGS = -include config.h -I$(top_srcdir) \
 	-isystem $(VALGRIND_INCLUDEDIR) -isystem $(VALGRIND_INCLUDEDIR)/.. \
@@ -29,7 +32,7 @@ libexec_objgrind_objgrind_amd64_linux_LDADD = $(VALGRIND_LIBS)
 libexec_objgrind_objgrind_amd64_linux_LINK = $(CC) -o $@ \
 	-static -no-pie -nodefaultlibs -nostartfiles -u _start -Wl,--build-id=none \
 	-Wl,-Ttext-segment=$(VALGRIND_LOAD_ADDRESS) -Wl,--wrap=vgModuleLocal_read_debuginfo_dwarf3 \
-	-Wl,--wrap=sanityCheckIRSB
+	-Wl,--wrap=sanityCheckIRSB -Wl,--wrap=sender_record -Wl,--wrap=sender_request
 # The tool has no libc, so the user's flags for hardening and sanitizers must not reach it.
 %D%/tool-%.o: override CPPFLAGS =
 %D%/tool-%.o: override CFLAGS = -O2 -gdwarf-4 -fno-strict-aliasing -fno-builtin \

@@ -9,6 +9,7 @@
 #include "objgrind/tool/syscalls.h"
 #include "objgrind/tool/threads.h"
 #include "objgrind/tool/undecodable.h"
+#include "objgrind/tool/values.h"
 #include "objgrind/tool/whole_puts.h"
 
 /* The engine understands and checks them all. */
@@ -57,6 +58,7 @@ static void start(void)
 {
     const HChar *end = NULL;
     VG_(addToXA)(options, &end);
+    values_init(VG_(indexXA)(options, 0));
     sender_start(VG_(indexXA)(options, 0));
 
     /* Chasing counts instructions that were not run, as Cachegrind does. */
@@ -74,7 +76,8 @@ static IRSB *translate(VgCallbackClosure *closure, IRSB *block, const VexGuestLa
                        const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
                        IRType host_word)
 {
-    block = instrument_block(widen_puts(block));
+    block = widen_puts(block);
+    block = values_instrument(block, instrument_block(block));
     explain_undecodable(block);
     remove_dead_puts(block, syscalls_handles_faults());
     return block;

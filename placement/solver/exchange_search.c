@@ -78,19 +78,6 @@ static void search_deinit(struct search *search)
     vector_free(&search->trail);
 }
 
-static int by_falling_key(const void *a, const void *b, void *keys)
-{
-    const double *key = keys;
-    return compare_values(key[*(const uint8_t *)b], key[*(const uint8_t *)a]);
-}
-
-void order_by_falling(uint8_t *order, unsigned count, const double *keys)
-{
-    for (unsigned i = 0; i < count; i++)
-        order[i] = i;
-    qsort_r(order, count, 1, by_falling_key, (void *)keys);
-}
-
 static void rank_bins(struct search *search)
 {
     const double *prices = search->start->prices;

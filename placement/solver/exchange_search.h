@@ -19,5 +19,3 @@ struct search_start {
 /* Improves the solution and its bound. With more than two bins a proof is likely, not certain. */
 void exchange_search(const struct packing *packing, const struct search_start *start,
                      const struct effort *effort, struct solution *solution);
-/* Fills `order` with the indices of `keys`, the highest key first. */
-void order_by_falling(uint8_t *order, unsigned count, const double *keys);

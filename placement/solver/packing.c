@@ -54,6 +54,19 @@ void packing_deinit(struct packing *packing)
     vector_free(&packing->costs);
 }
 
+static int by_falling_key(const void *a, const void *b, void *keys)
+{
+    const double *key = keys;
+    return compare_values(key[*(const uint8_t *)b], key[*(const uint8_t *)a]);
+}
+
+void order_by_falling(uint8_t *order, unsigned count, const double *keys)
+{
+    for (unsigned i = 0; i < count; i++)
+        order[i] = i;
+    qsort_r(order, count, 1, by_falling_key, (void *)keys);
+}
+
 static uint64_t common_divisor(uint64_t a, uint64_t b)
 {
     return b ? common_divisor(b, a % b) : a;

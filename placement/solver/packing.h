@@ -62,6 +62,9 @@ int64_t packing_peak(const struct packing *packing);
 bool packing_fits(const struct packing *packing, const uint8_t *bin_of);
 void packing_deinit(struct packing *packing);
 
+/* Fills `order` with the indices of `keys`, the highest key first. */
+void order_by_falling(uint8_t *order, unsigned count, const double *keys);
+
 void solution_init(struct solution *solution, const struct packing *packing);
 /* Takes the assignment if it fits and costs less. */
 void solution_offer(struct solution *solution, const struct packing *packing,

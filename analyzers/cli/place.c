@@ -44,6 +44,13 @@ static bool same_file(const char *a, const char *b)
     return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+/* Opening a named pipe, even for a look, would let its other end go. */
+static bool names_trace(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && is_trace_file(path);
+}
+
 static struct error *check_outputs(const struct request *request)
 {
     const char *outputs[] = {request->plan, request->flexmalloc, request->arguments.output};
@@ -56,7 +63,7 @@ static struct error *check_outputs(const struct request *request)
             return error_new("%s is an input, and would be replaced", outputs[i]);
         if (outputs[i] && is_profile_file(outputs[i]))
             return error_new("%s is a profile, and would be replaced", outputs[i]);
-        if (outputs[i] && is_trace_file(outputs[i]))
+        if (outputs[i] && names_trace(outputs[i]))
             return error_new("%s is a trace, and would be replaced", outputs[i]);
         if (same_file(outputs[i], outputs[(i + 1) % ARRAY_SIZE(outputs)]))
             return error_new("%s is named for two outputs", outputs[i]);
@@ -78,7 +85,7 @@ static struct error *parse_operands(int argc, char **argv, const struct command_
 {
     for (int i = 1; i < argc && !request->has_trace; i++) {
         bool names_program = !strcmp(argv[i - 1], "--") && !is_profile_file(argv[i]);
-        request->has_trace = names_program || is_trace_file(argv[i]);
+        request->has_trace = names_program || names_trace(argv[i]);
     }
     if (!request->has_trace)
         return parse_arguments(argc, argv, options, &request->arguments);

@@ -46,6 +46,7 @@ void processes_init(struct processes *processes, const pattern_list *wrapper_fun
     *processes = (struct processes){.current_pid = NO_INDEX};
     address_space_init(&processes->space, wrapper_functions);
     vector_resize(&processes->all, 1);
+    processes->callers = xcalloc(KNOWN_CALLERS, sizeof(*processes->callers));
 }
 
 void processes_deinit(struct processes *processes)
@@ -55,7 +56,7 @@ void processes_deinit(struct processes *processes)
     vector_free(&processes->all);
     vector_free(&processes->ended);
     index_map_deinit(&processes->by_pid);
-    index_map_deinit(&processes->operators_new);
+    free(processes->callers);
     known_images_deinit(&processes->known_images);
     young_blocks_deinit(&processes->young);
     address_space_deinit(&processes->space);
@@ -176,19 +177,25 @@ struct logged_chain {
     uint32_t used;
 };
 
-static bool is_in_operator_new(struct processes *processes, struct code_place place)
+static bool is_in_operator_new(struct modules *modules, struct code_place place)
 {
-    uint64_t key = (uint64_t)place.module << 48 ^ place.address;
-    uint32_t known = index_map_get(&processes->operators_new, key);
-    if (likely(known != NO_INDEX))
-        return known;
-    struct binary *binary = modules_binary(&processes->space.modules, place.module);
+    struct binary *binary = modules_binary(modules, place.module);
     const struct binary_function *function =
         binary ? binary_function_at(binary, place.address - 1) : NULL;
     const char *symbol = function && function->symbol ? function->symbol : "";
-    bool is_new = strncmp(symbol, "_Znwm", 5) == 0 || strncmp(symbol, "_Znam", 5) == 0;
-    index_map_put(&processes->operators_new, key, is_new);
-    return is_new;
+    return strncmp(symbol, "_Znwm", 5) == 0 || strncmp(symbol, "_Znam", 5) == 0;
+}
+
+static const struct known_caller *caller_at(struct processes *processes, uint64_t address)
+{
+    struct known_caller *caller = &processes->callers[(address ^ address >> 12) % KNOWN_CALLERS];
+    uint64_t layout = key_pair(processes->current, processes->space.modules.images.count);
+    if (unlikely(caller->address != address || caller->layout != layout)) {
+        struct code_place place = modules_place(&processes->space.modules, address);
+        *caller = (struct known_caller){address, layout, place,
+                                        is_in_operator_new(&processes->space.modules, place)};
+    }
+    return caller;
 }
 
 /* To the recorder, operator new is the allocator; here it is a caller of malloc. */
@@ -196,9 +203,10 @@ static bool next_logged_address(struct call_chain *base, struct code_place *plac
 {
     struct logged_chain *chain = (struct logged_chain *)base;
     while (chain->used < chain->change->depth) {
-        *place = modules_place(&chain->processes->space.modules,
-                               chain->change->return_addresses[chain->used++]);
-        if (chain->used > 2 || !is_in_operator_new(chain->processes, *place))
+        const struct known_caller *caller =
+            caller_at(chain->processes, chain->change->return_addresses[chain->used++]);
+        *place = caller->place;
+        if (!caller->is_operator_new)
             return true;
     }
     return false;

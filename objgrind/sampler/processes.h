@@ -22,6 +22,18 @@ struct process {
     bool has_heap_log;
 };
 
+enum {
+    KNOWN_CALLERS = 4096
+};
+
+/* A return address that was met lately. */
+struct known_caller {
+    uint64_t address;
+    uint64_t layout; /* Its process, and how many images had been loaded */
+    struct code_place place;
+    bool is_operator_new;
+};
+
 /* It must not move once it is initialised. */
 struct processes {
     struct address_space space;
@@ -31,7 +43,7 @@ struct processes {
     struct index_map by_pid;
     uint32_t current, current_pid;
     VECTOR(uint32_t) ended; /* Emptied only if another starts, to spare the work at the end */
-    struct index_map operators_new; /* By return address: whether it lies in one */
+    struct known_caller *callers;
 };
 
 void processes_init(struct processes *processes, const pattern_list *wrapper_functions);

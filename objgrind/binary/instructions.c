@@ -35,13 +35,24 @@ static bool only_copies_or_clears(const struct binary *binary, uint64_t address,
     return last->size <= 128 && (copies || last[0].reg.value == last[-1].reg.value);
 }
 
+/* Integer moves and arithmetic are most of any program, and their opcode spares decoding them. */
+static bool has_plain_opcode(const uint8_t *code, unsigned bytes)
+{
+    uint8_t opcode = code[bytes > 1 && (code[0] & 0xf0) == 0x40]; /* After a REX prefix */
+    bool is_prefix = opcode == 0x0f || (opcode & 0xe7) == 0x26;
+    return (opcode < 0x60 && !is_prefix) || (opcode >= 0x80 && opcode <= 0x8d) ||
+           (opcode >= 0xb0 && opcode <= 0xc3) || opcode == 0xc7 || opcode == 0xe8;
+}
+
 enum instruction_kind binary_instruction_kind(const struct binary *binary, uint64_t address,
                                               unsigned bytes)
 {
     const uint8_t *code = binary ? binary_bytes_at(binary, address, bytes) : NULL;
+    if (!code || has_plain_opcode(code, bytes))
+        return INSTRUCTION_PLAIN;
     ZydisDecoder decoder = new_decoder(false);
     ZydisDecodedInstruction decoded;
-    if (!code || ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, code, bytes, &decoded)))
+    if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, code, bytes, &decoded)))
         return INSTRUCTION_PLAIN;
     bool is_direct = decoded.raw.imm[0].is_relative;
     switch (decoded.meta.category) {

@@ -11,7 +11,7 @@ enum {
 };
 
 volatile int cell, series[8] = {5, 5, 7, 5, 5, 9, 5, 7}, late, sink;
-volatile char text[16] __attribute__((aligned(16)));
+volatile unsigned char text[16] __attribute__((aligned(16)));
 volatile int length = 8;
 
 APART static void worked_examples(void)

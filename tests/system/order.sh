@@ -50,6 +50,27 @@ test_scattered_code_loses_most_of_its_misses_as_predicted() {
     assert_equal "$(grep -cxE 'f(0|64|704)|main' order.txt)" 4
 }
 
+test_lld_takes_the_list_of_symbols() {
+    need ld.lld
+    build_scattered
+    order -- ./before
+    gcc -fuse-ld=lld scattered.o -Wl,--symbol-ordering-file=order.txt -o after
+    profile -- ./after | cmp - before.out
+    assert_near "$(jq .totals.I1mr report.json)" "$(predicted code)" 10
+}
+
+test_a_shared_library_is_ordered() {
+    awk -v count=768 -v stride=64 -v turns=5000 -f "$PROGRAMS/order/scattered.awk" >scattered.c
+    gcc "${FLAGS[@]}" -O1 -fPIC -falign-functions=64 -fno-toplevel-reorder -c scattered.c
+    gcc -shared scattered.o -o libscattered.so
+    gcc -L. -lscattered -Wl,-rpath,"$PWD" -o before
+    order -- ./before
+    gcc -shared scattered.o -Wl,-T,order.ld -o libscattered.so
+    profile -- ./before | cmp - before.out
+    assert_near "$(jq .totals.I1mr report.json)" "$(predicted code)" 10
+    assert_json order.json '(.module | endswith("/libscattered.so")) and .code[0].misses > 60000'
+}
+
 test_the_tlb_is_simulated() {
     build_scattered
     order --tlb-entries=8 -- ./before

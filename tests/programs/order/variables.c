@@ -8,7 +8,7 @@
     double stream##n[2048];                                                                        \
     volatile long counter##n;                                                                      \
     char unused##n[4096 - 32];
-#define SUM(n) +stream##n[i]
+#define SUM(n) sum += stream##n[i];
 #define COUNT(n) counter##n++;
 
 TWELVE(DECLARE)
@@ -21,7 +21,8 @@ int main(void)
     double sum = 0;
     for (int turn = 0; turn < 10; turn++) {
         for (int i = 0; i < 2048; i++) {
-            sum += *scale_pointer * weights[i % 8] TWELVE(SUM);
+            sum += *scale_pointer * weights[i % 8];
+            TWELVE(SUM)
             TWELVE(COUNT)
         }
     }

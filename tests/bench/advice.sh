@@ -33,7 +33,9 @@ for program; do
     build_app "$source_file" "${flags[@]}"
     before=$(native_seconds)
     objgrind advise -o advice.json -- ./app >/dev/null
-    for index in $(jq '.advice | keys[]' advice.json); do
+    # Only what apply_advice can do: no struct layouts, and no loops without source.
+    for index in $(jq '.advice | to_entries[] |
+        select(.value | .groups == [] and .kind != "regroup" and all(.loops[]; test(":"))).key' advice.json); do
         cp "$programs/$source_file" .
         apply_advice "$source_file" advice.json ".advice[$index]"
         build_app "$source_file" "${flags[@]}"

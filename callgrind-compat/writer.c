@@ -212,5 +212,5 @@ void writer_jump(struct writer *writer, struct source_position at, struct source
         fprintf(writer->stream, "jcnd=%" PRIu64 "/%" PRIu64, taken, executed);
     else
         fprintf(writer->stream, "jump=%" PRIu64, taken);
-    fprintf(writer->stream, " %u\n%u 0\n", target.line, at.line);
+    fprintf(writer->stream, " %u\n%u\n", target.line, at.line);
 }

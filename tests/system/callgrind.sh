@@ -6,7 +6,7 @@
 # Leaves ./report.json and the run's three files under their usual names.
 run_transpose() {
     compile transpose.c
-    objgrind run "${CACHES[@]}" --log-file=log -- ./transpose "$@" >/dev/null
+    objgrind run "${CACHES[@]}" --log-file=log --collect-jumps=yes -- ./transpose "$@" >/dev/null
     objgrind report --format=json >report.json
 }
 

@@ -186,7 +186,11 @@ uint32_t allocation_sites_resized(struct allocation_sites *sites, struct call_ch
     if (number == NO_INDEX)
         return object;
     struct block_group *group = &sites->groups.items[number];
-    if (bytes >= LARGE_BLOCK_BYTES && sites->keepers.items[group->keeper].shared_group == number) {
+    /* A small array moves out of a shared object, but not out of its own variable's. */
+    const struct allocation_context *first = &sites->contexts.items[group->context];
+    bool is_own = group->has_owner && first->owner->key == first->keeper->key;
+    if (bytes >= LARGE_BLOCK_BYTES && !is_own &&
+        sites->keepers.items[group->keeper].shared_group == number) {
         uint32_t index = find_context(sites, chain, BLOCK_RETURNED, true);
         struct allocation_context *context = &sites->contexts.items[index];
         if (!context->groups[true] && has_owner(context))

@@ -66,7 +66,7 @@ static inline unsigned strays_portable(const struct segment_state *state, const 
 {
     unsigned strays = 0;
     for (unsigned i = 0; i < SEGMENT_MAX_ACCESSES; i++)
-        strays |= (words[i] - state->low[i] >= (uint64_t)(state->reach[i] + 1)) << i;
+        strays |= (words[i] - state->low[i] >= (uint64_t)state->reach[i] + 1) << i;
     return strays;
 }
 

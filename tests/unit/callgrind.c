@@ -30,7 +30,8 @@ TEST_ROUNDS(self_costs_sum_to_the_totals, EVENT_COUNT)
     unsigned left_out = __builtin_popcountll(self_only_events() & (event_bit(_i) - 1));
     if (!event_set_has(self_only_events(), _i))
         ck_assert_uint_eq(sum_self_costs(code, _i - left_out), profile_totals(&profile).of[_i]);
-    ck_assert_uint_eq(sum_self_costs(data, 1 + _i), profile_totals(&profile).of[_i]);
+    /* With samples among its events, the profile has no MissCost column. */
+    ck_assert_uint_eq(sum_self_costs(data, _i), profile_totals(&profile).of[_i]);
 }
 
 static const char names[] =

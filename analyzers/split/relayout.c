@@ -6,6 +6,7 @@
 enum {
     PENDING_WORDS = 1024,
     POINTER_BYTES = sizeof(void *),
+    HINT_COUNT = 1 << 20,
 };
 
 struct placed_block {
@@ -13,6 +14,7 @@ struct placed_block {
     uint64_t origin; /* Its first index in the new arrays, or its new address */
     uint64_t elements, with_cold_parts;
     uint32_t next_vacant; /* Of as many elements */
+    struct range old;     /* Its entry in `ranges`; empty while it is vacant */
 };
 
 struct relayout_stage {
@@ -27,7 +29,8 @@ struct relayout_stage {
     uint64_t next_index;
     struct range_set ranges; /* Values are blocks, and tags their cookies' bytes */
     uint64_t lowest, highest;
-    struct range recent[2]; /* Answers of `ranges`, the latest first; NO_INDEX between blocks */
+    struct range recent[2];     /* Answers of `ranges`, the latest first; NO_INDEX between blocks */
+    uint32_t hints[HINT_COUNT]; /* By 16 bytes of address: the block last found there */
     struct node_heap heap;
 
     size_t pending_count;
@@ -114,8 +117,9 @@ static void add_block(struct relayout_stage *self, struct survey_block old)
         block->origin = node_heap_holds(&self->heap, old.address)
                             ? node_heap_move(&self->heap, old.address)
                             : old.address;
-    range_set_add(&self->ranges,
-                  (struct range){old.address, old.address + old.bytes, index, cookie});
+    struct range range = {old.address, old.address + old.bytes, index, cookie};
+    if (range_set_add(&self->ranges, range))
+        block->old = range;
     self->lowest = min(self->lowest, old.address);
     self->highest = max(self->highest, old.address + old.bytes);
     memset(self->recent, 0, sizeof(self->recent));
@@ -129,6 +133,7 @@ static void remove_block(struct relayout_stage *self, uint64_t address)
         !range_set_take(&self->ranges, next->start, &range))
         return;
     struct placed_block *block = &self->blocks.items[range.value];
+    block->old = (struct range){0};
     block->next_vacant = index_map_get(&self->vacant_by_elements, block->elements);
     index_map_put(&self->vacant_by_elements, block->elements, range.value);
     memset(self->recent, 0, sizeof(self->recent));
@@ -141,11 +146,18 @@ static const struct range *find_block(struct relayout_stage *self, uint64_t addr
         if (address - recent[i].start < recent[i].end - recent[i].start)
             return recent[i].value == NO_INDEX ? NULL : &recent[i];
     }
+    /* A search for each of many small nodes would be most of a trial. */
+    uint32_t *hint = &self->hints[address / 16 % HINT_COUNT];
+    const struct range *guess = *hint ? &self->blocks.items[*hint - 1].old : NULL;
+    if (guess && address - guess->start < guess->end - guess->start)
+        return guess;
     recent[1] = recent[0];
     *recent = (struct range){.end = UINT64_MAX};
     const struct range *found =
         range_set_find(&self->ranges, address, &recent->start, &recent->end);
     recent->value = found ? found->value : NO_INDEX;
+    if (found && found->end - found->start < 4096)
+        *hint = found->value + 1;
     return found;
 }
 

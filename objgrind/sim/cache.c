@@ -130,7 +130,7 @@ ALWAYS_INLINE void list_simple_misses(struct descent *descent, unsigned level)
     }
 }
 
-/* Gives the number of lines. Short loops, each with one job, run twice as fast as one long one. */
+/* Gives the number of lines. */
 ALWAYS_INLINE size_t list_lines(struct cache *cache, struct descent *descent)
 {
     unsigned shift = cache->keys.shift;

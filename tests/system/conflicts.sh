@@ -21,7 +21,8 @@ test_columns_give_the_known_classes_and_factors() {
     examine 'down a column' yes columns 256 128
     assert_equal "$(figures)" "32768 32768 28672 99.8"
     assert_json loop.json '.conflict and .ccprof_conflict and .line_use == 0.125'
-    assert_json loop.json '.sets == [range(64) | 512] and .distances[2] == 32704'
+    # A set's first miss has a distance too if the stack, which moves, has just missed there.
+    assert_json loop.json '.sets == [range(64) | 512] and (.distances[2] | . >= 32704 and . <= 32706)'
     assert_json loop.json '[.evictions[] | select(.level == "L1")] ==
         [{victim: "area", by: "area", level: "L1", count: 28672}]'
     assert_json all.json '.estimated == false and .uses[0].stride == 1024'

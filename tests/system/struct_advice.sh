@@ -10,11 +10,12 @@ advise() {
     objgrind advise "${CACHES[@]}" --format=json -o advice.json -- "./$name" >output
 }
 
-# assert_predicted KIND GROUPS SOURCE FLAGS...: GROUPS is as "a,b c".
+# assert_predicted KIND GROUPS SOURCE FLAGS...: GROUPS is as "a,b c". Regrouped arrays are equally
+# hot, so a few start-up misses decide their order.
 assert_predicted() {
     local name=${3%.*} level misses
     jq --arg kind "$1" --arg groups "$2" '[.advice[] | select(.kind == $kind and
-        ([.groups[] | join(",")] | join(" ")) == $groups)]' advice.json >chosen.json
+        ([.groups[] | if $kind == "regroup" then sort else . end | join(",")] | join(" ")) == $groups)]' advice.json >chosen.json
     jq -e 'length > 0' chosen.json >/dev/null ||
         fail "no $1 into $2 among $(jq -c '[.advice[] | [.kind, .groups]]' advice.json)"
     compile "structs/$3" "${@:4}"

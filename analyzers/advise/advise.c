@@ -36,14 +36,16 @@ static bool gains(const struct advice *advice, const struct costs *before,
            is_worth_trying(&advice->survey, score_of(advice, before) - score_of(advice, after));
 }
 
-/* Of equal gains, the one that was proposed first stays first. */
+/*
+ * Of gains within a thousandth, the one that was proposed first, and is simpler, stays first:
+ * a few start-up misses must not decide.
+ */
 static void add_gain(struct advice *advice, struct candidate *candidate)
 {
     size_t place = vector_push(&advice->gains, candidate);
     struct candidate **items = advice->gains.items;
-    for (;
-         place && score_of(advice, &items[place - 1]->after) > score_of(advice, &candidate->after);
-         place--)
+    uint64_t score = score_of(advice, &candidate->after);
+    for (; place && score_of(advice, &items[place - 1]->after) > score + score / 1000; place--)
         items[place] = items[place - 1];
     items[place] = candidate;
 }

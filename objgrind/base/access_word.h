@@ -61,7 +61,7 @@ static inline uint64_t fetch_word(uint32_t segment, uint64_t start, uint64_t end
 
 static inline uint32_t fetch_segment(uint64_t word)
 {
-    return (word >> FETCH_SEGMENT_SHIFT) - MAX_SEGMENTS;
+    return word << 1 >> (FETCH_SEGMENT_SHIFT + 1);
 }
 
 static inline unsigned fetch_accesses(uint64_t word)

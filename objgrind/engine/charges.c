@@ -139,7 +139,7 @@ static inline struct stray stray_at(const uint64_t *words, size_t entry)
 {
     const uint64_t *run = words + entry / SEGMENT_MAX_ACCESSES;
     size_t access = entry % SEGMENT_MAX_ACCESSES;
-    return (struct stray){*run << 1 >> (FETCH_SEGMENT_SHIFT + 1), access, run[1 + access]};
+    return (struct stray){fetch_segment(*run), access, run[1 + access]};
 }
 
 /* Makes the stray's object its site's usual one, and perhaps binds the site to its block. */

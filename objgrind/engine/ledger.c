@@ -128,7 +128,7 @@ ALWAYS_INLINE void survey(struct ledger *ledger, size_t limit, strays_function *
     for (size_t next = 0; next < limit; run++) {
         uint64_t fetch = words[next++];
         __asm__("" : "+r"(next)); /* Keeps the increment out of the chain from run to run */
-        struct segment_state *state = &states[fetch << 1 >> (FETCH_SEGMENT_SHIFT + 1)];
+        struct segment_state *state = &states[fetch_segment(fetch)];
         stretch->marks[run] =
             (find_strays(state, words + next) | MARK_TRANSFER) & state->weight >> WEIGHT_MARKS;
         state->runs++;

@@ -54,7 +54,6 @@ void simulate_first_level(struct simulation *simulation, struct batch *batch)
     }
     run_words(simulation, batch, done, batch->chunk.word_count);
     batch->misses[batch->miss_count].word = NO_WORD;
-    batch->segment_count = simulation->segments->count;
 }
 
 /* Blames a missed line on the first instruction that reaches it, and gives that as an access. */

@@ -9,7 +9,6 @@
 /* A chunk and its misses. After the second stage, a fetch's `part` is its instruction. */
 struct batch {
     struct chunk chunk;
-    uint32_t segment_count; /* Described by its end */
     uint32_t miss_count;
     struct miss misses[MAX_MISSES_PER_WORD * CHUNK_MAX_WORDS + 1];
 };

@@ -9,14 +9,7 @@ valgrind=${VALGRIND:-valgrind}
 read -ra tools <<<"${TOOLS:-native none cachegrind callgrind objgrind}"
 (($#)) || set -- "${WORKLOADS[@]}"
 
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
-prepare_workloads
-
-objgrind run -q --objgrind-out-file=probe -- true
-mapfile -t caches < <(objgrind report --format=json probe |
-    jq -r '.caches[] | select(.name != "L2") | "--\(.name)=\(.bytes),\(.ways),\(.line)"')
+enter_bench_folder
 echo "$("$valgrind" --version), $(nproc) cores, ${caches[*]}; the best of ${ROUNDS:=3} rounds"
 
 # Prints the wall seconds of one run, after checking that it gave the program's own output.

@@ -9,14 +9,7 @@ PATH=${BUILD_DIR:?}/bin:$PATH
 read -ra steps <<<"${STEPS:-run traced replay advise callgrind}"
 (($#)) || set -- "${WORKLOADS[@]}"
 
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
-prepare_workloads
-
-objgrind run -q --objgrind-out-file=probe -- true
-mapfile -t caches < <(objgrind report --format=json probe |
-    jq -r '.caches[] | select(.name != "L2") | "--\(.name)=\(.bytes),\(.ways),\(.line)"')
+enter_bench_folder
 
 # take_step STEP WORKLOAD
 take_step() {

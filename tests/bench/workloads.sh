@@ -21,6 +21,19 @@ prepare_workloads() {
     }' >text
 }
 
+# Builds them in a scratch folder, and sets `caches` to the host's as Valgrind's tools take them.
+enter_bench_folder() {
+    scratch=$(mktemp -d)
+    trap 'rm -rf "$scratch"' EXIT
+    cd "$scratch" || exit
+    prepare_workloads
+
+    objgrind run -q --objgrind-out-file=probe -- true
+    # shellcheck disable=SC2034 # for the scripts that source this
+    mapfile -t caches < <(objgrind report --format=json probe |
+        jq -r '.caches[] | select(.name != "L2") | "--\(.name)=\(.bytes),\(.ways),\(.line)"')
+}
+
 workload() {
     local name=$1
     shift

@@ -145,7 +145,7 @@ void relocation_attach(struct ledger *ledger, const struct machine *machine, uin
         {NULL, observe_data, take_record, zero_relocation, NULL, finish_relocation},
     };
     struct cache_geometry tlb = {(uint64_t)tlb_entries * TLB_PAGE_BYTES, tlb_entries,
-                                 TLB_PAGE_BYTES};
+                                 .line = TLB_PAGE_BYTES};
     struct relocation *self = xcalloc(1, sizeof(*self));
     *self = (struct relocation){
         .ledger = ledger,

@@ -11,7 +11,7 @@ static void destroy_topology(hwloc_topology_t *topology)
 
 static struct cache_geometry geometry_of(const struct hwloc_cache_attr_s *cache)
 {
-    struct cache_geometry geometry = {cache->size, cache->associativity, cache->linesize};
+    struct cache_geometry geometry = {cache->size, cache->associativity, .line = cache->linesize};
     if (!geometry.line)
         return geometry;
     if (cache->associativity < 0)

@@ -39,6 +39,12 @@ static const struct {
     [EVENT_VEC] = {"Vec", "Vector instructions"},
     [EVENT_SAMPLES] = {"Samples", "Samples"},
     [EVENT_LATENCY] = {"Latency", "Cycles that the sampled accesses took"},
+    [EVENT_D1PREF] = {"D1pref", "L1 data misses that a prefetcher would hide"},
+    [EVENT_D2PREF] = {"D2pref", "L2 data misses that a prefetcher would hide"},
+    [EVENT_DLPREF] = {"DLpref", "LL data misses that a prefetcher would hide"},
+    [EVENT_TLB1M] = {"TLB1m", "First-level data TLB misses"},
+    [EVENT_TLBM] = {"TLBm", "Data TLB misses that walk the page table"},
+    [EVENT_STALL] = {"Stall", "Estimated stall cycles"},
 };
 
 const char *event_name(enum event event)
@@ -68,9 +74,14 @@ const char *level_name(unsigned level)
 static const event_set kind_events =
     1ULL << EVENT_BC | 1ULL << EVENT_BCM | 1ULL << EVENT_BI | 1ULL << EVENT_BIM | 1ULL << EVENT_VEC;
 
+event_set stall_events(void)
+{
+    return 2 * event_bit(EVENT_STALL) - event_bit(EVENT_D1PREF);
+}
+
 event_set self_only_events(void)
 {
-    return kind_events;
+    return kind_events | stall_events();
 }
 
 event_set fetch_events(void)

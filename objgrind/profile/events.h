@@ -37,6 +37,12 @@ enum event {
     EVENT_VEC,
     EVENT_SAMPLES,
     EVENT_LATENCY,
+    EVENT_D1PREF, /* And the next two levels' */
+    EVENT_D2PREF,
+    EVENT_DLPREF,
+    EVENT_TLB1M,
+    EVENT_TLBM,
+    EVENT_STALL,
     EVENT_COUNT,
 };
 
@@ -109,6 +115,8 @@ enum event event_by_name(const char *name);
 const char *level_name(unsigned level);
 /* The events of instructions themselves, which belong to no object. */
 event_set fetch_events(void);
+/* Stall, and the events of the TLBs and the prefetcher that it comes from. */
+event_set stall_events(void);
 /* The events that a call has no inclusive count of. */
 event_set self_only_events(void);
 event_set costs_nonzero(const struct costs *costs);

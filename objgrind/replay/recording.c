@@ -32,11 +32,8 @@ struct error *recording_init(struct recording *recording, const char *path, cons
     facts_add(&facts, "option=--model=%s", model_name(options->model));
     for (unsigned name = 0; name < CACHE_NAME_COUNT; name++) {
         const struct cache_geometry *cache = &options->machine.caches[name];
-        if (cache->bytes)
-            facts_add(&facts, "%s=%" PRIu64 ",%u,%u", cache_name_text(name), cache->bytes,
-                      cache->ways, cache->line);
-        else
-            facts_add(&facts, "%s=none", cache_name_text(name));
+        AUTO_FREE char *text = cache->bytes ? cache_geometry_text(cache) : NULL;
+        facts_add(&facts, "%s=%s", cache_name_text(name), text ?: "none");
     }
     for (; *arguments && strcmp(*arguments, "--") != 0; arguments++) {
         if (is_kept(*arguments))

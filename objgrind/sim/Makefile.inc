@@ -7,6 +7,7 @@ libobjgrind_a_SOURCES += \
 	%D%/outcome.h \
 	%D%/lru.h \
 	%D%/predictor.h \
+	%D%/replacement.h \
 	%D%/restamp.c %D%/restamp.h \
 	%D%/shadow.c %D%/shadow.h \
 	%D%/stack_distances.c %D%/stack_distances.h

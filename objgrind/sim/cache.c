@@ -22,12 +22,18 @@ void cache_init(struct cache *cache, const struct cache_geometry *geometry)
 {
     *cache = (struct cache){.ways = geometry->ways,
                             .set_stride = round_up(geometry->ways, LANES),
-                            .use_avx2 = cpu_has_avx2()};
+                            .use_avx2 = cpu_has_avx2(),
+                            .page_bits = cache_page_bits(geometry),
+                            .replacement = geometry->replacement};
     line_keys_init(&cache->keys, geometry);
     cache->tags = sparse_alloc(tag_bytes(cache));
     sparse_use_huge_pages(cache->tags, tag_bytes(cache));
     shadow_init(&cache->shadow, geometry->bytes / geometry->line, 2 * DESCENT_CAPACITY);
-    if (cache->keys.sets % LEAF_LINES == 0)
+    way_tree_init(&cache->tree, cache->ways);
+    bool pages_hold_leaves = !cache->page_bits || 1U << cache->page_bits >= LEAF_LINES;
+    if (cache->replacement != REPLACE_LRU)
+        cache->histories = xcalloc(SKEW(cache->keys.sets), sizeof(*cache->histories));
+    else if (cache->keys.sets % LEAF_LINES == 0 && pages_hold_leaves)
         cache->leaves_by_group = xcalloc(cache->keys.sets / LEAF_LINES, sizeof(uint16_t));
     cache->counted_leaves = cache->shadow.leaves.count;
 }
@@ -38,6 +44,7 @@ void cache_deinit(struct cache *cache)
         return;
     sparse_free(take(cache->tags), tag_bytes(cache));
     free(cache->leaves_by_group);
+    free(cache->histories);
     line_keys_deinit(&cache->keys);
     shadow_deinit(&cache->shadow);
 }
@@ -81,6 +88,65 @@ AVX2_CODE static inline bool promote_avx2(uint32_t *set, uint32_t ways, uint32_t
     }
     return equal;
 }
+
+/* Finds the tag in a set or puts it there, and says whether it was there. */
+typedef bool visit_function(const struct cache *cache, uint32_t *set, set_history *history,
+                            uint32_t stride, uint32_t tag);
+
+static inline bool visit_portable(const struct cache *cache, uint32_t *set, set_history *history,
+                                  uint32_t stride, uint32_t tag)
+{
+    (void)stride;
+    uint32_t way = 0;
+    while (way < cache->ways && set[way] && set[way] != tag)
+        way++;
+    bool is_hit = way < cache->ways && set[way];
+    set[history_use(&cache->tree, cache->replacement, cache->ways, history, way, is_hit)] = tag;
+    return is_hit;
+}
+
+/* A bit for each way whose value, under its mask if there are masks, is `wanted`. */
+AVX2_CODE static inline unsigned equal_ways(const uint32_t *values, const uint32_t *masks,
+                                            uint32_t stride, uint32_t wanted)
+{
+    unsigned equal = 0;
+#pragma GCC unroll 2
+    for (unsigned i = 0; i < stride; i += LANES) {
+        __m256i sought = _mm256_set1_epi32(wanted);
+        if (masks)
+            sought &= _mm256_loadu_si256((const __m256i *)(masks + i));
+        __m256i found = _mm256_loadu_si256((const __m256i *)(values + i));
+        equal |= _mm256_movemask_ps((__m256)_mm256_cmpeq_epi32(found, sought)) << i;
+    }
+    return equal;
+}
+
+AVX2_CODE static inline bool visit_avx2(const struct cache *cache, uint32_t *set,
+                                        set_history *history, uint32_t stride, uint32_t tag)
+{
+    unsigned equal = equal_ways(set, NULL, stride, tag), way;
+    if (cache->replacement == REPLACE_RRIP) {
+        set_history filled = *history;
+        way = _tzcnt_u32(equal | (1U << rrip_fill(&filled, cache->ways) & -!equal));
+        *history = filled ^ ((filled ^ rrip_hit(*history, way)) & -(set_history)(equal != 0));
+    } else {
+        const struct way_tree *tree = &cache->tree;
+        unsigned victims = likely(set[cache->ways - 1])
+                               ? equal_ways(tree->in_first_half, tree->divisions, stride, ~*history)
+                               : equal_ways(set, NULL, stride, 0);
+        way = _tzcnt_u32(equal | victims << 2 * LANES) % (2 * LANES);
+        *history = plru_use(tree, *history, way);
+    }
+    set[way] = tag;
+    return equal;
+}
+
+/* What a variant fixes at compile time. */
+struct variant {
+    promote_function *promote;
+    visit_function *visit;
+    uint32_t stride;
+};
 
 typedef uint16_t halves __attribute__((vector_size(32), aligned(2), may_alias));
 enum {
@@ -149,24 +215,44 @@ ALWAYS_INLINE size_t list_lines(struct cache *cache, struct descent *descent)
     return count;
 }
 
-ALWAYS_INLINE void find_hits(const struct cache *cache, struct descent *descent, size_t count,
-                             promote_function *promote, uint32_t stride)
+/* Where each line's set starts in `tags`. */
+ALWAYS_INLINE void find_sets(const struct cache *cache, struct descent *descent, size_t count,
+                             uint32_t stride)
 {
     typedef uint32_t lanes __attribute__((vector_size(32), aligned(4), may_alias));
     const struct line_keys keys = cache->keys;
-    uint32_t *tags = cache->tags, ways = cache->ways;
+    const uint32_t *lines = cache->page_bits ? descent->sets : descent->keys;
+    for (size_t i = 0, bits = cache->page_bits; bits && i < count; i += LANES)
+        *(lanes *)&descent->sets[i] = PHYSICAL_LINE(*(lanes *)&descent->keys[i], (int)bits);
     for (size_t i = 0; keys.reciprocal && i < count; i++)
-        descent->sets[i] = key_set(descent->keys[i], keys.sets, keys.reciprocal);
+        descent->sets[i] = key_set(lines[i], keys.sets, keys.reciprocal);
     for (size_t i = 0; i < count; i += LANES) {
         lanes *sets = (lanes *)&descent->sets[i];
         if (!keys.reciprocal)
-            *sets = *(lanes *)&descent->keys[i] & (keys.sets - 1);
+            *sets = *(const lanes *)&lines[i] & (keys.sets - 1);
         *sets = SKEW(*sets) * stride;
+    }
+}
+
+ALWAYS_INLINE void find_hits(const struct cache *restrict cache, struct descent *descent,
+                             size_t count, struct variant variant)
+{
+    uint32_t *tags = cache->tags, ways = cache->ways, stride = variant.stride;
+    find_sets(cache, descent, count, stride);
+    if (cache->histories) {
+        for (size_t i = 0; i < count; i++) {
+            uint32_t set = descent->sets[i];
+            __builtin_prefetch(tags + descent->sets[i + PREFETCH_DISTANCE]);
+            descent->hits[i] = variant.visit(cache, tags + set, &cache->histories[set / stride],
+                                             stride, descent->keys[i] + 1);
+        }
+        return;
     }
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(tags + descent->sets[i + PREFETCH_DISTANCE]);
-        descent->hits[i] = promote(tags + descent->sets[i], ways, stride, descent->keys[i] + 1);
+        descent->hits[i] =
+            variant.promote(tags + descent->sets[i], ways, stride, descent->keys[i] + 1);
     }
 }
 
@@ -189,10 +275,16 @@ ALWAYS_INLINE void list_misses(struct descent *descent, size_t count, unsigned l
     descent->pending_count = missed;
 }
 
+static uint32_t set_of(const struct cache *cache, uint32_t key)
+{
+    return key_set(cache->page_bits ? PHYSICAL_LINE(key, cache->page_bits) : key, cache->keys.sets,
+                   cache->keys.reciprocal);
+}
+
 static void fill_tag(void *context, uint32_t key)
 {
     struct cache *cache = context;
-    size_t set = key_set(key, cache->keys.sets, cache->keys.reciprocal);
+    size_t set = set_of(cache, key);
     promote_portable(cache->tags + SKEW(set) * cache->set_stride, cache->ways, 0, key + 1);
 }
 
@@ -203,7 +295,7 @@ NEVER_INLINE static bool still_has_room(struct cache *cache, const uint32_t *key
     bool overflows = shadow->has_dropped_leaves;
     for (; !overflows && cache->counted_leaves < shadow->leaves.count; cache->counted_leaves++) {
         uint32_t group =
-            shadow->leaves.items[cache->counted_leaves] % (cache->keys.sets / LEAF_LINES);
+            set_of(cache, shadow->leaves.items[cache->counted_leaves] * LEAF_LINES) / LEAF_LINES;
         overflows = ++cache->leaves_by_group[group] > cache->ways;
     }
     if (!overflows)
@@ -215,14 +307,14 @@ NEVER_INLINE static bool still_has_room(struct cache *cache, const uint32_t *key
 }
 
 ALWAYS_INLINE void run(struct cache *cache, unsigned level, struct descent *descent,
-                       promote_function *promote, uint32_t stride)
+                       struct variant variant)
 {
     bool is_simple = list_simple_lines(cache, descent);
     size_t count = is_simple ? descent->pending_count : list_lines(cache, descent);
     shadow_prepare(&cache->shadow, descent->keys, count);
     bool has_room = cache->leaves_by_group && still_has_room(cache, descent->keys, count);
     if (!has_room)
-        find_hits(cache, descent, count, promote, stride);
+        find_hits(cache, descent, count, variant);
     shadow_run(&cache->shadow, count, descent->verdicts);
     for (size_t i = 0; has_room && i < count; i += HALVES)
         *(halves *)&descent->hits[i] = *(halves *)&descent->verdicts[i] / 2;
@@ -235,15 +327,16 @@ ALWAYS_INLINE void run(struct cache *cache, unsigned level, struct descent *desc
 PORTABLE_VARIANT static void run_portable(struct cache *cache, unsigned level,
                                           struct descent *descent)
 {
-    run(cache, level, descent, promote_portable, cache->set_stride);
+    run(cache, level, descent,
+        (struct variant){promote_portable, visit_portable, cache->set_stride});
 }
 
 AVX2_VARIANT static void run_avx2(struct cache *cache, unsigned level, struct descent *descent)
 {
     if (cache->set_stride == LANES)
-        run(cache, level, descent, promote_avx2, LANES);
+        run(cache, level, descent, (struct variant){promote_avx2, visit_avx2, LANES});
     else
-        run(cache, level, descent, promote_avx2, 2 * LANES);
+        run(cache, level, descent, (struct variant){promote_avx2, visit_avx2, 2 * LANES});
 }
 
 void cache_run(struct cache *cache, unsigned level, struct descent *descent)

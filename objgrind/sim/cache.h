@@ -1,8 +1,10 @@
-/* A cache below the first level. Each set is kept in order of use, in vector registers. */
+/* A cache below the first level. Under LRU each set is kept in order of use, in vector registers.
+ */
 #pragma once
 
 #include "objgrind/sim/line_keys.h"
 #include "objgrind/sim/outcome.h"
+#include "objgrind/sim/replacement.h"
 #include "objgrind/sim/shadow.h"
 
 enum {
@@ -28,10 +30,17 @@ struct cache {
     uint32_t *tags;            /* Each key plus one, so that 0 is empty; the latest first */
     bool use_avx2;             /* Either way the results are the same */
     struct shadow shadow;
+    unsigned page_bits; /* See cache_page_bits */
+
+    /* Under any other policy than LRU, lines stay in their ways. */
+    enum replacement replacement;
+    set_history *histories;
+    struct way_tree tree;
 
     /*
      * Until some set may overflow, every line seen is still here and `tags` is not kept. This
      * counts the shadow's leaves that fall on each group of sets; it is NULL from then on.
+     * Only LRU can do so, since the shadow keeps no more than the order of use.
      */
     uint16_t *leaves_by_group;
     size_t counted_leaves;

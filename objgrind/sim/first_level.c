@@ -28,6 +28,7 @@ static void init_cache(struct first_level *level, struct first_cache *cache,
     cache->ways = geometry->ways;
     cache->set_stride = round_up(geometry->ways, LANES);
     cache->first_slot = first_slot;
+    cache->is_plru = geometry->replacement == REPLACE_PLRU;
     uint32_t used = cache->keys.sets * cache->set_stride;
     cache->slot_count = round_up(used, STAMP_LANES);
     for (uint32_t slot = 0; slot < cache->slot_count; slot++) {
@@ -156,6 +157,39 @@ AVX2_CODE static inline uint32_t oldest_avx2(const stamp_t *stamps, uint32_t slo
     return (uint16_t)oldest;
 }
 
+/* Pseudo-LRU takes an empty way, or else goes down to the half whose newest stamp is older. */
+static inline uint32_t tree_victim(const stamp_t *stamps, uint32_t ways)
+{
+    uint32_t low = oldest_portable(stamps, 0, ways);
+    if (stamps[low] == NO_STAMP)
+        return low;
+    low = 0;
+    for (uint32_t high = ways; high - low > 1;) {
+        uint32_t middle = (low + high) / 2;
+        int32_t newest = INT32_MIN;
+        for (uint32_t way = low; way < high; way++)
+            newest = max(newest, stamps[way] * 65536 + (int32_t)way);
+        *((uint16_t)newest < middle ? &low : &high) = middle;
+    }
+    return low;
+}
+
+AVX2_CODE static inline uint32_t tree_victim_of_8(const stamp_t *stamps, uint32_t slot,
+                                                  uint32_t end)
+{
+    (void)end;
+    __m128i own = *(const __m128i *)(stamps + slot);
+    __m128i other =
+        _mm_shuffle_epi8(own, _mm_setr_epi8(2, 3, 0, 1, 6, 7, 4, 5, 10, 11, 8, 9, 14, 15, 12, 13));
+    __m128i pair = _mm_max_epi16(own, other), other_pair = _mm_shuffle_epi32(pair, 0xb1);
+    __m128i four = _mm_max_epi16(pair, other_pair), other_four = _mm_shuffle_epi32(four, 0x4e);
+    unsigned empty = _mm_movemask_epi8(_mm_cmpeq_epi16(own, _mm_set1_epi16(NO_STAMP)));
+    unsigned older =
+        _mm_movemask_epi8(_mm_cmpgt_epi16(other, own) & _mm_cmpgt_epi16(other_pair, pair) &
+                          _mm_cmpgt_epi16(other_four, four));
+    return slot + _tzcnt_u32(unlikely(empty) ? empty : older) / 2;
+}
+
 /* What a variant fixes at compile time. */
 struct variant {
     probe_function *find_probes;
@@ -173,6 +207,17 @@ ALWAYS_INLINE enum miss_class classify(struct first_level *level, uint32_t tag, 
     return MISS_COLD + (before >> tag % 64 & 1);
 }
 
+/* A variant with a fixed stride also fixes the data cache's policy. */
+ALWAYS_INLINE uint32_t choose_victim(struct variant variant, const struct first_cache *cache,
+                                     bool is_fetch, const stamp_t *stamps, uint32_t stride)
+{
+    if (!is_fetch && variant.data_stride)
+        return variant.oldest(stamps, 0, stride);
+    if (cache->is_plru)
+        return tree_victim(stamps, cache->ways);
+    return (variant.data_stride ? oldest_avx2 : variant.oldest)(stamps, 0, stride);
+}
+
 /* A way's tag is its line's probe, or for a far line what would be that. */
 ALWAYS_INLINE enum miss_class look_up(struct first_level *level, struct variant variant,
                                       bool is_fetch, uint32_t key, uint32_t tag, stamp_t now)
@@ -185,7 +230,7 @@ ALWAYS_INLINE enum miss_class look_up(struct first_level *level, struct variant 
     uint32_t mask = (1U << (variant.hint_bits ?: level->hint_bits)) - 1;
     enum miss_class class = NO_MISS;
     if (likely(slot == first + stride)) {
-        slot = variant.oldest(level->stamps + first, 0, stride) + first;
+        slot = first + choose_victim(variant, cache, is_fetch, level->stamps + first, stride);
         uint32_t victim = level->tags[slot];
         class = is_fetch ? MISS_CAPACITY : classify(level, tag, now);
         level->hints[victim & mask] = NO_HINT;
@@ -290,6 +335,7 @@ ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant, 
 DEFINE_VARIANT(run_portable, PORTABLE_VARIANT, find_probes_portable, oldest_portable, 0, 0)
 DEFINE_VARIANT(run_avx2, AVX2_VARIANT, find_probes_avx2, oldest_avx2, 0, 0)
 DEFINE_VARIANT(run_8_ways, AVX2_VARIANT, find_probes_avx2, oldest_avx2, 8, USUAL_HINT_BITS)
+DEFINE_VARIANT(run_8_in_tree, AVX2_VARIANT, find_probes_avx2, tree_victim_of_8, 8, USUAL_HINT_BITS)
 DEFINE_VARIANT(run_16_ways, AVX2_VARIANT, find_probes_avx2, oldest_avx2, 16, USUAL_HINT_BITS)
 
 static __typeof__(run_portable) *best_variant(const struct first_level *level)
@@ -298,6 +344,8 @@ static __typeof__(run_portable) *best_variant(const struct first_level *level)
         return run_portable;
     if (level->hint_bits != USUAL_HINT_BITS || level->data.set_stride > 16)
         return run_avx2;
+    if (level->data.is_plru)
+        return level->data.ways == 8 ? run_8_in_tree : run_avx2;
     return level->data.set_stride == 8 ? run_8_ways : run_16_ways;
 }
 

@@ -2,7 +2,8 @@
  * One core's instruction and data caches, which see every word of the stream.
  *
  * A hit only stamps its way with the time, and a hashed hint says which way that is, so it loads
- * nothing that an earlier hit has stored. A miss evicts the way with the lowest stamp.
+ * nothing that an earlier hit has stored. A miss evicts the way with the lowest stamp, or the one
+ * that pseudo-LRU would, which the stamps also tell.
  */
 #pragma once
 
@@ -28,6 +29,7 @@ struct first_cache {
     struct line_keys keys;
     uint32_t ways, set_stride; /* Sets are padded to whole vectors */
     uint32_t first_slot, slot_count;
+    bool is_plru;
 };
 
 struct first_level {

@@ -12,6 +12,24 @@ const char *cache_name_text(enum cache_name name)
     return names[name];
 }
 
+const char *replacement_name(enum replacement replacement)
+{
+    static const char *const names[] = {"lru", "plru", "rrip"};
+    return names[replacement];
+}
+
+static struct error *check_traits(enum cache_name name, const struct cache_geometry *geometry)
+{
+    if (geometry->replacement != REPLACE_LRU && geometry->ways > MOST_WAYS_WITHOUT_LRU)
+        return error_new("%s needs %d ways or fewer", replacement_name(geometry->replacement),
+                         MOST_WAYS_WITHOUT_LRU);
+    if (name <= CACHE_D1 && (geometry->replacement == REPLACE_RRIP || geometry->page_shift))
+        return error_new("only L2 and LL can be rrip or physical");
+    if (geometry->page_shift && !cache_page_bits(geometry))
+        return error_new("a physical cache needs lines that are shorter than a page");
+    return NULL;
+}
+
 struct error *cache_geometry_check(enum cache_name name, const struct cache_geometry *geometry)
 {
     uint32_t line = geometry->line, ways = geometry->ways;
@@ -29,7 +47,38 @@ struct error *cache_geometry_check(enum cache_name name, const struct cache_geom
     if (geometry->bytes / line > most_lines)
         return error_new("%s can have %" PRIu64 " lines at most, with %u ways",
                          cache_name_text(name), most_lines, ways);
+    return check_traits(name, geometry);
+}
+
+struct error *cache_traits_parse(const char *text, struct cache_geometry *geometry)
+{
+    AUTO_FREE char *copy = xstrdup(text);
+    for (char *rest = copy; rest;) {
+        const char *word = strsep(&rest, ",");
+        word += strspn(word, " ");
+        enum replacement named = REPLACE_LRU;
+        while (named <= REPLACE_RRIP && strcasecmp(word, replacement_name(named)) != 0)
+            named++;
+        if (named <= REPLACE_RRIP)
+            geometry->replacement = named;
+        else if (strcasecmp(word, "physical") == 0)
+            geometry->page_shift = SMALL_PAGE_SHIFT;
+        else if (strcasecmp(word, "virtual") == 0)
+            geometry->page_shift = 0;
+        else
+            return error_new("a cache is given as bytes,ways,line, or lru, plru, rrip, physical or "
+                             "virtual; '%s' is none of these",
+                             word);
+    }
     return NULL;
+}
+
+char *cache_geometry_text(const struct cache_geometry *geometry)
+{
+    bool is_lru = geometry->replacement == REPLACE_LRU;
+    return xformat("%" PRIu64 ",%u,%u%s%s%s", geometry->bytes, geometry->ways, geometry->line,
+                   is_lru ? "" : ",", is_lru ? "" : replacement_name(geometry->replacement),
+                   geometry->page_shift ? ",physical" : "");
 }
 
 struct error *cache_geometry_parse(enum cache_name name, const char *text,
@@ -38,12 +87,16 @@ struct error *cache_geometry_parse(enum cache_name name, const char *text,
     AUTO_FREE char *copy = xstrdup(text);
     char *rest = copy;
     const char *size = strsep(&rest, ","), *ways_text = strsep(&rest, ",");
-    if (!rest || strchr(rest, ','))
+    const char *line_text = strsep(&rest, ",");
+    if (!line_text)
         return error_new("a cache is given as bytes,ways,line, such as 48K,12,64");
     uint64_t ways, line;
+    *geometry = (struct cache_geometry){0};
     TRY(parse_size(size, &geometry->bytes));
     TRY(parse_count(ways_text + strspn(ways_text, " "), &ways));
-    TRY(parse_size(rest, &line));
+    TRY(parse_size(line_text, &line));
+    if (rest)
+        TRY(cache_traits_parse(rest, geometry));
     geometry->ways = min(ways, UINT32_MAX);
     geometry->line = min(line, UINT32_MAX);
     return cache_geometry_check(name, geometry);

@@ -12,7 +12,8 @@ void stack_distances_init(struct stack_distances *stacks, uint32_t line_bytes)
 {
     *stacks = (struct stack_distances){.sets = sparse_alloc(SETS_BYTES)};
     sparse_use_huge_pages(stacks->sets, SETS_BYTES);
-    struct cache_geometry widest = {(uint64_t)line_bytes << (STACK_SHAPES - 1), 1, line_bytes};
+    struct cache_geometry widest = {(uint64_t)line_bytes << (STACK_SHAPES - 1), 1,
+                                    .line = line_bytes};
     line_keys_init(&stacks->keys, &widest);
 }
 

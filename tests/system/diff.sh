@@ -58,8 +58,6 @@ test_gaps_from_pipeline_events() {
     compare old new
     assert_json diff.json '[.gaps[1, 2, 4].verdict] == ["worse", "better", "better"]'
     assert_json diff.json '[.gaps[1, 2, 4].measures[].new] == [120, 10, 500, 0.2]'
-    jq -e '[.totals[].event] | contains(["TLBm", "Stall"])' diff.json >/dev/null ||
-        skip "this build has no events for the TLB and stalls"
     assert_json diff.json '[.gaps[].verdict] == ["better", "worse", "better", "better", "better"]'
     assert_json diff.json '[.gaps[].measures[].new | values] == [20, 120, 10, 500, 600, 0.2]'
     assert_json diff.json '.gaps[3].estimated'

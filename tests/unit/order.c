@@ -48,7 +48,7 @@ TEST(no_edge_of_the_example_shares_a_colour)
     CLEANUP(units_deinit) struct units units = {0};
     CLEANUP(link_layout_deinit) struct link_layout layout = {0};
     add_example(&units);
-    colour_procedures(&units, &(struct cache_geometry){4UL * LINE, 1, LINE}, &layout);
+    colour_procedures(&units, &(struct cache_geometry){4UL * LINE, 1, .line = LINE}, &layout);
     vector_for_each (edge, &units.edges) {
         uint64_t from = colours_of(&units, &layout, edge->from, 4);
         uint64_t to = colours_of(&units, &layout, edge->to, 4);
@@ -64,7 +64,7 @@ TEST(ways_enough_need_no_gaps)
     CLEANUP(units_deinit) struct units units = {0};
     CLEANUP(link_layout_deinit) struct link_layout layout = {0};
     add_example(&units);
-    colour_procedures(&units, &(struct cache_geometry){16UL * LINE, 4, LINE}, &layout);
+    colour_procedures(&units, &(struct cache_geometry){16UL * LINE, 4, .line = LINE}, &layout);
     ck_assert_uint_eq(layout.sections[HOME_TEXT].bytes, 8UL * LINE);
 }
 
@@ -106,7 +106,8 @@ TEST_ROUNDS(any_graph_places_each_hot_procedure_once, 20)
     CLEANUP(link_layout_deinit) struct link_layout coloured = {0};
     CLEANUP(link_layout_deinit) struct link_layout clustered = {0};
     colour_procedures(
-        &units, &(struct cache_geometry){48UL * LINE * (1 + _i % 2), 1 + _i % 2, LINE}, &coloured);
+        &units, &(struct cache_geometry){48UL * LINE * (1 + _i % 2), 1 + _i % 2, .line = LINE},
+        &coloured);
     cluster_call_chains(&units, &clustered);
     assert_places_each_once(&units, &coloured);
     assert_places_each_once(&units, &clustered);

@@ -4,11 +4,13 @@
 #include "objgrind/sim/first_level.h"
 #include "tests/unit/unit.h"
 
-/* Each set is a list of line numbers plus one, the most recent first. */
+/* Each set is a list of line numbers plus one; under LRU, the most recent first. */
 struct naive_cache {
     struct cache_geometry geometry;
     uint64_t *sets, *fully_associative;
+    uint8_t *marks; /* By way: RRIP's distance, or which side the division before it last saw */
     struct index_map seen;
+    struct line_keys keys;
 };
 
 static bool move_to_front(uint64_t *list, size_t length, uint64_t line)
@@ -22,13 +24,66 @@ static bool move_to_front(uint64_t *list, size_t length, uint64_t line)
     return hit;
 }
 
+static size_t find_way(const uint64_t *set, size_t ways, uint64_t value)
+{
+    size_t way = 0;
+    while (way < ways && set[way] != value)
+        way++;
+    return way;
+}
+
+/* Goes down the tree to `way`, or where the marks lead if that is SIZE_MAX. */
+static size_t walk_tree(uint8_t *went_left, size_t first, size_t count, size_t way)
+{
+    if (count == 1)
+        return first;
+    size_t half = count / 2;
+    uint8_t *mark = &went_left[first + half];
+    *mark = way == SIZE_MAX ? !*mark : way < first + half;
+    return *mark ? walk_tree(went_left, first, half, way)
+                 : walk_tree(went_left, first + half, count - half, way);
+}
+
+static size_t most_distant(uint8_t *distances, size_t ways)
+{
+    while (!memchr(distances, 3, ways)) {
+        for (size_t way = 0; way < ways; way++)
+            distances[way]++;
+    }
+    return (uint8_t *)memchr(distances, 3, ways) - distances;
+}
+
+static bool naive_look_up(struct naive_cache *cache, uint64_t line)
+{
+    struct cache_geometry shape = cache->geometry;
+    uint64_t placed = line;
+    if (shape.page_shift) {
+        uint32_t key = line_key(&cache->keys, line);
+        placed = PHYSICAL_LINE(key, cache_page_bits(&shape));
+    }
+    size_t first = placed % cache_geometry_sets(&shape) * shape.ways;
+    uint64_t *set = cache->sets + first;
+    if (shape.replacement == REPLACE_LRU)
+        return move_to_front(set, shape.ways, line);
+    size_t way = find_way(set, shape.ways, line + 1);
+    bool hit = way < shape.ways;
+    way = hit ? way : find_way(set, shape.ways, 0);
+    if (shape.replacement == REPLACE_PLRU) {
+        way = walk_tree(cache->marks + first, 0, shape.ways, way < shape.ways ? way : SIZE_MAX);
+    } else {
+        way = way < shape.ways ? way : most_distant(cache->marks + first, shape.ways);
+        cache->marks[first + way] = hit ? 0 : 2;
+    }
+    set[way] = line + 1;
+    return hit;
+}
+
 static enum miss_class naive_access(struct naive_cache *cache, uint64_t address, unsigned last_byte)
 {
     struct cache_geometry shape = cache->geometry;
     enum miss_class class = NO_MISS;
     for (uint64_t line = address / shape.line; line <= (address + last_byte) / shape.line; line++) {
-        uint64_t *set = cache->sets + line % cache_geometry_sets(&shape) * shape.ways;
-        bool hit = move_to_front(set, shape.ways, line);
+        bool hit = naive_look_up(cache, line);
         bool would_hit = move_to_front(cache->fully_associative, shape.bytes / shape.line, line);
         bool seen = index_map_get(&cache->seen, line) != NO_INDEX;
         index_map_put(&cache->seen, line, 0);
@@ -61,6 +116,19 @@ static struct cache_geometry random_geometry(uint64_t *seed, unsigned most_sets)
         shape.ways <= 16 && !random_below(seed, 3) ? 64 : 1 + random_below(seed, most_sets);
     shape.bytes = sets * shape.ways * shape.line;
     return shape;
+}
+
+static void add_random_traits(uint64_t *seed, enum cache_name name, struct cache_geometry *shape)
+{
+    if (shape->ways <= MOST_WAYS_WITHOUT_LRU)
+        shape->replacement = random_below(seed, name > CACHE_D1 ? 3 : 2);
+    if (name == CACHE_D1 && !random_below(seed, 3))
+        *shape = (struct cache_geometry){8192, 8, 64, .replacement = REPLACE_PLRU};
+    if (name > CACHE_D1 && random_below(seed, 3))
+        shape->page_shift = random_below(seed, 4) ? SMALL_PAGE_SHIFT : 21;
+    /* So that a page's frame decides its group of sets. */
+    if (shape->page_shift && shape->ways <= 3 && cache_geometry_sets(shape) == 64)
+        shape->bytes *= 3;
 }
 
 /* Strided walks, with jumps, over regions of many sizes; some lie at far addresses. */
@@ -103,7 +171,9 @@ static void caches_init(struct caches *caches, const struct machine *machine, bo
         caches->naive[name] =
             (struct naive_cache){.geometry = machine->caches[name],
                                  .sets = xcalloc(lines, sizeof(uint64_t)),
-                                 .fully_associative = xcalloc(lines, sizeof(uint64_t))};
+                                 .fully_associative = xcalloc(lines, sizeof(uint64_t)),
+                                 .marks = xcalloc(lines, 1)};
+        line_keys_init(&caches->naive[name].keys, &machine->caches[name]);
     }
 }
 
@@ -115,6 +185,8 @@ static void caches_deinit(struct caches *caches)
     for (unsigned name = 0; name < CACHE_NAME_COUNT; name++) {
         free(caches->naive[name].sets);
         free(caches->naive[name].fully_associative);
+        free(caches->naive[name].marks);
+        line_keys_deinit(&caches->naive[name].keys);
         index_map_deinit(&caches->naive[name].seen);
     }
 }
@@ -181,12 +253,15 @@ static void compare_list(struct caches *caches, uint64_t *seed, struct walk *wal
 }
 
 /* Each seed runs in both variants, for long enough that times are renumbered many times. */
-TEST_ROUNDS(caches_agree_with_naive_ones, 48)
+TEST_ROUNDS(caches_agree_with_naive_ones, 96)
 {
     uint64_t seed = _i / 2;
     struct machine machine;
-    for (unsigned name = 0; name < CACHE_NAME_COUNT; name++)
+    for (unsigned name = 0; name < CACHE_NAME_COUNT; name++) {
         machine.caches[name] = random_geometry(&seed, name > CACHE_D1 ? 12 * name : 16);
+        if (_i >= 40)
+            add_random_traits(&seed, name, &machine.caches[name]);
+    }
     bool drop_leaves_often = random_below(&seed, 2);
     CLEANUP(caches_deinit) struct caches caches;
     caches_init(&caches, &machine, _i % 2 && cpu_has_avx2());
@@ -201,9 +276,9 @@ TEST_ROUNDS(caches_agree_with_naive_ones, 48)
 /* double[256][row] by columns, in 64 sets of 8 ways. */
 static void walk_columns(uint64_t row, uint64_t by_class[])
 {
-    const struct cache_geometry shape = {32768, 8, 64};
+    const struct cache_geometry shape = {32768, 8, .line = 64};
     CLEANUP(caches_deinit) struct caches caches;
-    caches_init(&caches, &(struct machine){{shape, shape, shape, shape}}, cpu_has_avx2());
+    caches_init(&caches, &(struct machine){.caches = {shape, shape, shape, shape}}, cpu_has_avx2());
     uint64_t words[256];
     unsigned outcomes[256];
     for (uint64_t column = 0; column < 128; column++) {
@@ -235,4 +310,7 @@ TEST(impossible_caches_are_refused)
     assert_error(cache_geometry_parse(CACHE_LL, "32K,8", &shape), "bytes,ways,line");
     assert_error(cache_geometry_parse(CACHE_LL, "1T,16,64", &shape), "at most");
     assert_error(cache_geometry_parse(CACHE_D1, "2M,8,64", &shape), "at most");
+    assert_error(cache_geometry_parse(CACHE_D1, "32K,8,64,rrip", &shape), "only L2 and LL");
+    assert_error(cache_geometry_parse(CACHE_L2, "32K,64,64,plru", &shape), "32 ways or fewer");
+    assert_error(cache_geometry_parse(CACHE_L2, "32K,8,64,fifo", &shape), "'fifo' is none");
 }

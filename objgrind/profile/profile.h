@@ -13,6 +13,7 @@
 #include "objgrind/base/string_table.h"
 #include "objgrind/profile/detail_rows.h"
 #include "objgrind/profile/events.h"
+#include "objgrind/profile/thread_rows.h"
 #include "objgrind/profile/traffic_rows.h"
 #include "objgrind/profile/value_rows.h"
 
@@ -187,6 +188,13 @@ struct profile {
     VECTOR(struct profile_traffic) traffic;
     VECTOR(struct profile_curve_point) curve_points;
 
+    VECTOR(struct profile_thread) threads;
+    VECTOR(struct profile_thread_cost) thread_costs;
+    VECTOR(struct profile_sharing) sharings;
+    VECTOR(struct profile_transfer) transfers;
+    VECTOR(struct profile_thread_range) thread_ranges;
+    VECTOR(struct profile_page_use) page_uses;
+
     struct string_table strings;
     VECTOR(uint64_t) packed_counts; /* Most rows have one or two events, so zeros are not kept */
 };
@@ -202,6 +210,8 @@ uint32_t profile_grow_counts(struct profile *profile, uint32_t counts, const str
 
 /* "heap". */
 const char *object_kind_name(enum object_kind kind);
+/* "false". */
+const char *sharing_kind_name(enum sharing_kind kind);
 
 /* Fills a zeroed profile, and checks every reference in it. */
 MUST_CHECK struct error *profile_read(struct profile *profile, const char *path);

@@ -322,6 +322,81 @@ static const struct schema_column traffic_columns[] = {
 };
 #undef ROW
 
+#define ROW struct profile_thread
+static const struct schema_column threads_columns[] = {
+    COLUMN(number, NUMBER, KEY),
+    COLUMN(counts, COUNTS, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_thread_cost
+static const struct schema_column thread_costs_columns[] = {
+    COLUMN(thread, NUMBER, KEY),
+    REFERENCE(instruction, INSTRUCTIONS, KEY, REQUIRED),
+    REFERENCE(object, OBJECTS, KEY),
+    COLUMN(counts, COUNTS, SUM),
+};
+#undef ROW
+
+static const char *const sharing_kinds[SHARING_KIND_COUNT + 1] = {"false", "true"};
+static const char *const sharing_scopes[SHARING_SCOPE_COUNT + 1] = {"element", "block", "line"};
+
+const char *sharing_kind_name(enum sharing_kind kind)
+{
+    return sharing_kinds[kind];
+}
+
+#define ROW struct profile_sharing
+static const struct schema_column sharings_columns[] = {
+    COLUMN(kind, WORD, KEY, REQUIRED, .words = sharing_kinds),
+    COLUMN(scope, WORD, KEY, REQUIRED, .words = sharing_scopes),
+    NAMED("thread", victim.thread, NUMBER, KEY),
+    NAMED("instruction", victim.instruction, REFERENCE, KEY, REQUIRED,
+          .target = TABLE_INSTRUCTIONS),
+    NAMED("object", victim.object, REFERENCE, KEY, REQUIRED, .target = TABLE_OBJECTS),
+    NAMED("field", victim.field, STRING, KEY),
+    NAMED("offset", victim.offset, NUMBER, KEY),
+    NAMED("writer", writer.thread, NUMBER, KEY),
+    NAMED("writer_instruction", writer.instruction, REFERENCE, KEY, .target = TABLE_INSTRUCTIONS),
+    NAMED("writer_object", writer.object, REFERENCE, KEY, .target = TABLE_OBJECTS),
+    NAMED("writer_field", writer.field, STRING, KEY),
+    NAMED("writer_offset", writer.offset, NUMBER, KEY),
+    COLUMN(counts, COUNTS, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_transfer
+static const struct schema_column transfers_columns[] = {
+    COLUMN(writer, NUMBER, KEY),
+    COLUMN(reader, NUMBER, KEY),
+    REFERENCE(object, OBJECTS, KEY, REQUIRED),
+    COLUMN(lines, NUMBER, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_thread_range
+static const struct schema_column thread_ranges_columns[] = {
+    REFERENCE(function, FUNCTIONS, KEY, REQUIRED),
+    REFERENCE(loop, LOOPS, KEY),
+    REFERENCE(object, OBJECTS, KEY, REQUIRED),
+    COLUMN(thread, NUMBER, KEY),
+    COLUMN(block, ADDRESS, MIN),
+    COLUMN(low, ADDRESS, MIN),
+    COLUMN(high, ADDRESS, MAX),
+    COLUMN(accesses, NUMBER, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_page_use
+static const struct schema_column page_uses_columns[] = {
+    REFERENCE(object, OBJECTS, KEY, REQUIRED),
+    COLUMN(first_thread, NUMBER, KEY),
+    COLUMN(main_thread, NUMBER, KEY),
+    COLUMN(pages, NUMBER, SUM),
+    COLUMN(misses, NUMBER, SUM),
+};
+#undef ROW
+
 #define TABLE(vector)                                                                              \
     {                                                                                              \
         .name = #vector, .columns = vector##_columns,                                              \
@@ -358,6 +433,12 @@ const struct schema_table schema_tables[TABLE_COUNT] = {
     [TABLE_PHASES] = TABLE(phases),
     [TABLE_TRANSITIONS] = TABLE(transitions),
     [TABLE_TRAFFIC] = TABLE(traffic),
+    [TABLE_THREADS] = TABLE(threads),
+    [TABLE_THREAD_COSTS] = TABLE(thread_costs),
+    [TABLE_SHARINGS] = TABLE(sharings),
+    [TABLE_TRANSFERS] = TABLE(transfers),
+    [TABLE_THREAD_RANGES] = TABLE(thread_ranges),
+    [TABLE_PAGE_USES] = TABLE(page_uses),
     [TABLE_CURVE_POINTS] = TABLE(curve_points),
 };
 

@@ -361,3 +361,28 @@ struct miss *first_level_run(struct first_level *level, const uint64_t *words, s
     }
     return level->next_miss;
 }
+
+static uint32_t data_key(struct first_level *level, uint64_t address)
+{
+    return line_key(&level->data.keys, address >> level->data.keys.shift);
+}
+
+bool first_level_invalidate(struct first_level *level, uint64_t address)
+{
+    const struct first_cache *cache = &level->data;
+    uint32_t key = data_key(level, address), tag = SCRAMBLE(key, level->hint_bits);
+    size_t first =
+        (size_t)key_set(key, cache->keys.sets, cache->keys.reciprocal) * cache->set_stride;
+    size_t slot = find_tag(level->tags, first, first + cache->set_stride, tag);
+    if (slot == first + cache->set_stride)
+        return false;
+    level->hints[tag % (1U << level->hint_bits)] = level->tags[slot] = NO_HINT;
+    level->stamps[slot] = NO_STAMP;
+    return true;
+}
+
+bool first_level_has_been_near(struct first_level *level, uint64_t address)
+{
+    uint32_t key = data_key(level, address);
+    return level->touched[SCRAMBLE(key, level->hint_bits) / 64];
+}

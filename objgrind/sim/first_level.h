@@ -50,6 +50,12 @@ struct first_level {
 struct first_level *first_level_new(const struct machine *machine);
 void first_level_free(struct first_level *level);
 
+/* Drops the data line that holds `address`, as another core's write does. False if it was absent.
+ */
+bool first_level_invalidate(struct first_level *level, uint64_t address);
+/* Whether the data cache has ever held any of the 64 aligned lines around `address`. */
+bool first_level_has_been_near(struct first_level *level, uint64_t address);
+
 /*
  * Runs words[from] up to words[to], reading up to 7 more. Appends the misses in order, and gives
  * the end of the list.

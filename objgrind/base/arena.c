@@ -6,6 +6,8 @@
 #include "objgrind/base/memory.h"
 
 enum {
+    /* Many arenas stay small, and clearing a large block for each would cost more than its use. */
+    FIRST_BLOCK_BYTES = 2 * 1024,
     BLOCK_BYTES = 64 * 1024
 };
 
@@ -19,7 +21,8 @@ static void *claim(struct arena *arena, size_t bytes, size_t alignment)
 {
     size_t offset = round_up(arena->used, alignment);
     if (!arena->blocks || offset + bytes > arena->blocks->capacity) {
-        size_t capacity = max(bytes, BLOCK_BYTES);
+        size_t grown = arena->blocks ? 2 * arena->blocks->capacity : FIRST_BLOCK_BYTES;
+        size_t capacity = max(bytes, min(grown, BLOCK_BYTES));
         struct arena_block *block = xcalloc(1, sizeof(*block) + capacity);
         block->next = arena->blocks;
         block->capacity = capacity;

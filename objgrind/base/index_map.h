@@ -29,6 +29,18 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+/* Folds a value that has no padding into `hash`. */
+static inline uint64_t hash_bytes(uint64_t hash, const void *value, size_t bytes)
+{
+    hash = hash_mix(0, hash);
+    for (size_t at = 0; at < bytes; at += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        __builtin_memcpy(&word, (const char *)value + at, min(sizeof(word), bytes - at));
+        hash = hash_mix(hash, word);
+    }
+    return hash;
+}
+
 static inline struct index_map_slot *index_map_probe(const struct index_map *map, uint64_t key)
 {
     for (size_t position = hash_mix(0, key);; position++) {

@@ -1,4 +1,5 @@
 dist_doc_DATA += docs/names.md
+unit_sources += tests/unit/decode.c
 
 libobjgrind_a_SOURCES += \
 	%D%/allocation.c %D%/allocation.h \
@@ -23,9 +24,11 @@ libobjgrind_a_SOURCES += \
 	%D%/loops.c \
 	%D%/names.c \
 	%D%/nesting.c \
+	%D%/operation.c %D%/operation.h \
 	%D%/pointer_flow.c %D%/pointer_flow.h \
 	%D%/parameters.c %D%/parameters.h \
 	%D%/prologue.c %D%/prologue.h \
+	%D%/quick_decode.c \
 	%D%/scopes.c \
 	%D%/source.c %D%/source.h \
 	%D%/statement.c %D%/statement.h \

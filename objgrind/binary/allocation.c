@@ -3,13 +3,17 @@
 
 #include "objgrind/binary/holders.h"
 
+enum {
+    MOST_KEPT_INSTRUCTIONS = 1 << 19 /* About 30 MB of graphs */
+};
+
 /* One frame as it is read. */
 struct reading {
     const struct allocation_reader *reader;
     const struct call_site *site;
     const struct handover *received;
     struct binary *binary;
-    const struct function_code *code;
+    struct function_code *code;
     struct holders holders;
     bool is_placed;
     struct allocation_frame frame;
@@ -278,16 +282,20 @@ static void complete_handover(struct reading *reading, const char *function)
     }
 }
 
-static const struct function_code *code_of(struct allocation_reader *reader, struct binary *binary,
-                                           const struct binary_function *function)
+static struct function_code *code_of(struct allocation_reader *reader, struct binary *binary,
+                                     const struct binary_function *function)
 {
     if (function->is_fragment)
         function = fragment_owner(binary, function);
-    if (!reader->recent || reader->recent->function != function) {
-        function_code_free(reader->recent);
-        reader->recent = function_code_new(binary, function);
+    if (reader->kept_instructions > MOST_KEPT_INSTRUCTIONS)
+        allocation_reader_deinit(reader);
+    uint32_t number =
+        index_map_intern(&reader->code_numbers, (uintptr_t)function, reader->codes.count);
+    if (number == reader->codes.count) {
+        vector_push(&reader->codes, function_code_new(binary, function));
+        reader->kept_instructions += reader->codes.items[number]->graph.instructions.count;
     }
-    return reader->recent;
+    return reader->codes.items[number];
 }
 
 /*
@@ -360,5 +368,9 @@ struct allocation_frame read_allocation_frame(struct allocation_reader *reader,
 
 void allocation_reader_deinit(struct allocation_reader *reader)
 {
-    function_code_free(take(reader->recent));
+    vector_for_each (code, &reader->codes)
+        function_code_free(*code);
+    vector_free(&reader->codes);
+    index_map_deinit(&reader->code_numbers);
+    reader->kept_instructions = 0;
 }

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include "objgrind/base/index_map.h"
+#include "objgrind/base/vector.h"
 #include "objgrind/binary/binary.h"
 #include "objgrind/binary/type.h"
 
@@ -69,7 +71,9 @@ struct allocation_frame {
 struct allocation_reader {
     bool (*is_wrapper)(const void *context, const char *function);
     const void *context;
-    struct function_code *recent;
+    VECTOR(struct function_code *) codes; /* Of the functions that were read lately */
+    struct index_map code_numbers;
+    size_t kept_instructions;
 };
 
 void allocation_reader_deinit(struct allocation_reader *reader);

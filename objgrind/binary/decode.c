@@ -48,11 +48,9 @@ static enum flow_kind classify(const ZydisDecodedInstruction *decoded)
     }
 }
 
-struct flow_instruction decode_flow(const struct binary *binary, uint64_t address, uint64_t limit)
+struct flow_instruction decode_with_zydis(const uint8_t *code, size_t bytes, uint64_t address)
 {
     struct flow_instruction result = {.address = address, .bytes = 1, .kind = FLOW_TRAP};
-    size_t bytes = min(limit - address, ZYDIS_MAX_INSTRUCTION_LENGTH);
-    const uint8_t *code = binary_bytes_at(binary, address, bytes);
     ZydisDecoder decoder = new_decoder(true);
     ZydisDecodedInstruction decoded;
     if (!code || ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, code, bytes, &decoded)))
@@ -65,6 +63,16 @@ struct flow_instruction decode_flow(const struct binary *binary, uint64_t addres
              (result.kind != FLOW_NEXT || decoded.mnemonic == ZYDIS_MNEMONIC_LEA))
         result.target = address + decoded.length + decoded.raw.disp.value;
     return result;
+}
+
+struct flow_instruction decode_flow(const struct binary *binary, uint64_t address, uint64_t limit)
+{
+    struct flow_instruction result;
+    const uint8_t *code = binary_bytes_at(binary, address, ZYDIS_MAX_INSTRUCTION_LENGTH);
+    if (code && decode_quickly(code, address, &result) && result.bytes <= limit - address)
+        return result;
+    size_t bytes = min(limit - address, ZYDIS_MAX_INSTRUCTION_LENGTH);
+    return decode_with_zydis(binary_bytes_at(binary, address, bytes), bytes, address);
 }
 
 const char *target_symbol(struct binary *binary, uint64_t target)

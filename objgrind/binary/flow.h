@@ -51,9 +51,13 @@ bool decode_operands(const struct binary *binary, uint64_t address,
                      struct instruction *instruction);
 /* Bytes that are no instruction come back as a trap. */
 struct flow_instruction decode_flow(const struct binary *binary, uint64_t address, uint64_t limit);
+struct flow_instruction decode_with_zydis(const uint8_t *code, size_t bytes, uint64_t address);
 /* The symbol that a call or jump leads to, through a stub or a slot if need be, or NULL. */
 const char *target_symbol(struct binary *binary, uint64_t target);
 bool call_returns(struct binary *binary, uint64_t target);
+
+/* quick_decode.c. It may read the longest instruction's bytes. False for all but the usual ones. */
+bool decode_quickly(const uint8_t *code, uint64_t address, struct flow_instruction *result);
 
 /* flow.c */
 void flow_graph_init(struct flow_graph *graph, struct binary *binary,

@@ -50,6 +50,7 @@ struct function_code *function_code_new(struct binary *binary,
     flow_graph_init(&code->graph, binary, function);
     code->previous = block_table(&code->graph);
     code->exit_distance = block_table(&code->graph);
+    code->operations = xcalloc(code->graph.instructions.count + 1, sizeof(*code->operations));
     AUTO_FREE uint32_t *order = block_table(&code->graph);
     size_t count = 0;
     if (code->graph.entry < code->graph.blocks.count)
@@ -62,11 +63,11 @@ struct function_code *function_code_new(struct binary *binary,
 
 void function_code_free(struct function_code *code)
 {
-    if (!code)
-        return;
     flow_graph_deinit(&code->graph);
     free(code->previous);
     free(code->exit_distance);
+    free(code->operations);
+    arena_deinit(&code->arena);
     free(code);
 }
 

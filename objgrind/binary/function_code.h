@@ -1,7 +1,7 @@
 /* A function's graph, with its shortest ways in and out. */
 #pragma once
 
-#include "objgrind/binary/flow.h"
+#include "objgrind/binary/operation.h"
 
 struct function_code {
     const struct binary_function *function;
@@ -9,6 +9,8 @@ struct function_code {
     uint32_t *previous;      /* For each block, the one before it on a way from the entry */
     uint32_t *exit_distance; /* In blocks; NO_INDEX where it cannot return */
     bool is_recursive;
+    const struct operation **operations; /* For each instruction; NULL until it is needed */
+    struct arena arena;
 };
 
 struct function_code *function_code_new(struct binary *binary,

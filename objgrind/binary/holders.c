@@ -31,13 +31,22 @@ static void offer(struct level *level, const struct expression *expression, enum
     level->holder = *expression;
 }
 
+static bool is_first_offer(struct holders *holders, const struct local_variable *variable,
+                           const struct pointer_path *path)
+{
+    uint64_t key = hash_bytes(variable - holders->locals.variables.items, path, sizeof(*path));
+    uint32_t fresh = holders->considered.count;
+    return index_map_intern(&holders->considered, key, fresh) == fresh;
+}
+
 static void consider_path(struct holders *holders, struct local_variable *variable,
                           const struct pointer_path *path)
 {
     struct level *level = &holders->levels.items[variable->level];
     /* A way that starts at a parameter can be traced further by the callers. */
     uint32_t steps = variable->is_parameter || path->steps == 1 ? 0 : path->steps;
-    if (!is_better(level, HOLDER_PLACE, variable->nesting, steps))
+    if (!is_better(level, HOLDER_PLACE, variable->nesting, steps) ||
+        !is_first_offer(holders, variable, path))
         return;
     struct expression expression = expression_of(holders->binary, &variable->entry);
     if (!expression_follow(holders->binary, &expression, path))
@@ -90,7 +99,8 @@ static void follow(struct flow_observer *observer, const struct machine *machine
                    const trail_vector *trails)
 {
     struct holders *holders = (struct holders *)observer;
-    vector_for_each (location, &holders->locals.locations) {
+    const location_vector *near = locations_near(&holders->locals, address);
+    vector_for_each (location, near) {
         struct local_variable *variable = &holders->locals.variables.items[location->variable];
         if (!is_within(location, address) || holders->levels.items[variable->level].is_system)
             continue;
@@ -105,7 +115,8 @@ static void follow(struct flow_observer *observer, const struct machine *machine
 static void find_container(struct holders *holders, const struct machine *machine, uint64_t address,
                            struct value *container)
 {
-    vector_for_each (location, &holders->locals.locations) {
+    const location_vector *near = locations_near(&holders->locals, address);
+    vector_for_each (location, near) {
         struct local_variable *variable = &holders->locals.variables.items[location->variable];
         struct piece pieces[MOST_PIECES];
         if (is_within(location, address) && holders->levels.items[variable->level].is_system &&
@@ -136,15 +147,17 @@ static void add_levels(struct holders *holders, uint64_t address)
     struct binary *binary = holders->binary;
     struct binary_position position = binary_line_at(binary, address);
     for (const struct scope *scope = scope_at(binary, address); scope; scope = scope->parent) {
-        Dwarf_Die entry = holders->locals.function = scope->entry;
+        Dwarf_Die entry = scope->entry;
         /* A line of 0 may come with any file, and a user's code may stand in a system's macro. */
         const char *file = entry_position(binary, &entry).file;
         vector_push(&holders->levels,
                     {entry, position, .is_system = is_system_file(file ?: position.file)});
         position = scope->call;
     }
-    if (holders->levels.count)
-        dwarf_image_expand_locations(&binary->debug_info->image);
+    if (!holders->levels.count)
+        return;
+    dwarf_image_expand_locations(&binary->debug_info->image);
+    frame_variables_begin(&holders->locals, &vector_last(&holders->levels)->entry);
     vector_for_each (level, &holders->levels) {
         bool is_needed = !level->is_system ||
                          (level != vector_last(&holders->levels) && !level[1].is_system) ||
@@ -244,7 +257,7 @@ static void consider_statements(struct holders *holders, const struct handover *
     }
 }
 
-void holders_find(struct holders *holders, struct binary *binary, const struct function_code *code,
+void holders_find(struct holders *holders, struct binary *binary, struct function_code *code,
                   uint64_t return_address, const struct handover *received, bool reads_debug_info)
 {
     *holders = (struct holders){.observer = {approach, follow},
@@ -263,5 +276,6 @@ void holders_find(struct holders *holders, struct binary *binary, const struct f
 void holders_deinit(struct holders *holders)
 {
     vector_free(&holders->levels);
+    index_map_deinit(&holders->considered);
     frame_variables_deinit(&holders->locals);
 }

@@ -29,12 +29,13 @@ struct holders {
     const struct flow_instruction *call;
     VECTOR(struct level) levels; /* The innermost first; none without debug information */
     struct frame_variables locals;
-    unsigned earlier_calls; /* To the same function from the same line */
+    struct index_map considered; /* Variables, each with a path: a second offer could not win */
+    unsigned earlier_calls;      /* To the same function from the same line */
     struct pointer_flow flow;
 };
 
 /* `reads_debug_info` may be false to learn the flow alone. */
-void holders_find(struct holders *holders, struct binary *binary, const struct function_code *code,
+void holders_find(struct holders *holders, struct binary *binary, struct function_code *code,
                   uint64_t return_address, const struct handover *received, bool reads_debug_info);
 void holders_deinit(struct holders *holders);
 

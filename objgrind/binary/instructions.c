@@ -50,6 +50,8 @@ enum instruction_kind binary_instruction_kind(const struct binary *binary, uint6
     const uint8_t *code = binary ? binary_bytes_at(binary, address, bytes) : NULL;
     if (!code || has_plain_opcode(code, bytes))
         return INSTRUCTION_PLAIN;
+    if (code[0] >> 4 == 7 || (bytes > 1 && code[0] == 0x0f && code[1] >> 4 == 8))
+        return INSTRUCTION_CONDITIONAL;
     ZydisDecoder decoder = new_decoder(false);
     ZydisDecodedInstruction decoded;
     if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, code, bytes, &decoded)))

@@ -51,6 +51,18 @@ static void add_block(struct frame_variables *locals, Dwarf_Die *block, uint32_t
     }
 }
 
+void frame_variables_begin(struct frame_variables *locals, Dwarf_Die *function)
+{
+    Dwarf_Attribute base;
+    Dwarf_Op *operations;
+    size_t count;
+    locals->function = *function;
+    if (dwarf_getlocation(dwarf_attr(function, DW_AT_frame_base, &base), &operations, &count) ==
+            0 &&
+        count == 1)
+        locals->frame_base = operations->atom;
+}
+
 void frame_variables_add(struct frame_variables *locals, Dwarf_Die *scope, uint32_t level)
 {
     add_block(locals, scope, level, 0);
@@ -60,6 +72,23 @@ void frame_variables_deinit(struct frame_variables *locals)
 {
     vector_free(&locals->variables);
     vector_free(&locals->locations);
+    vector_free(&locals->near);
+}
+
+const location_vector *locations_near(struct frame_variables *locals, uint64_t address)
+{
+    enum {
+        STRETCH_BYTES = 128
+    };
+    uint64_t end = round_up(address + 1, STRETCH_BYTES);
+    if (end == locals->near_end)
+        return &locals->near;
+    locals->near_end = end;
+    locals->near.count = 0;
+    vector_for_each (location, &locals->locations)
+        if (location->low < end && location->high > end - STRETCH_BYTES)
+            vector_push(&locals->near, *location);
+    return &locals->near;
 }
 
 static struct value register_value(const struct machine *machine, unsigned number)
@@ -83,17 +112,9 @@ static const struct value call_frame = {SYMBOL_STACK, .offset = 8};
 
 static struct value frame_base(const struct frame_variables *locals, const struct machine *machine)
 {
-    Dwarf_Die function = locals->function;
-    Dwarf_Attribute base;
-    Dwarf_Op *operations;
-    size_t count;
-    if (dwarf_getlocation(dwarf_attr(&function, DW_AT_frame_base, &base), &operations, &count) !=
-            0 ||
-        count != 1)
-        return (struct value){0};
-    return operations->atom == DW_OP_call_frame_cfa
+    return locals->frame_base == DW_OP_call_frame_cfa
                ? call_frame
-               : register_value(machine, operations->atom - DW_OP_reg0);
+               : register_value(machine, locals->frame_base - DW_OP_reg0);
 }
 
 static struct value entry_value_operand(Dwarf_Attribute *location, Dwarf_Op *operation)

@@ -21,16 +21,25 @@ struct location {
     bool is_at_entry; /* The registers are those at the function's entry */
 };
 
+typedef VECTOR(struct location) location_vector;
+
 struct frame_variables {
     Dwarf_Die function; /* Not inlined: the one that has the frame */
     uint64_t entry_address;
     VECTOR(struct local_variable) variables;
-    VECTOR(struct location) locations;
+    unsigned frame_base; /* The one operation that gives it, or 0 */
+    location_vector locations;
+    location_vector near; /* Those that meet the stretch of code that ends at `near_end` */
+    uint64_t near_end;
 };
 
+void frame_variables_begin(struct frame_variables *locals, Dwarf_Die *function);
 /* Adds the variables of a function or of an inlined call, but not of the calls inlined in it. */
 void frame_variables_add(struct frame_variables *locals, Dwarf_Die *scope, uint32_t level);
 void frame_variables_deinit(struct frame_variables *locals);
+
+/* All the locations that cover `address`, and a few others. They last until the next call. */
+const location_vector *locations_near(struct frame_variables *locals, uint64_t address);
 
 /* A part of a variable: its value, or the address at which it lies. */
 struct piece {

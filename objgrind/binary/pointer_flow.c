@@ -1,7 +1,8 @@
 #include "objgrind/binary/pointer_flow.h"
 
 enum {
-    MOST_STEPS = 1500, /* Instructions followed after the call, over all paths */
+    MOST_STEPS = 1500,       /* Instructions followed after the call, over all paths */
+    STEPS_AFTER_STORE = 300, /* Once a member or a global has it, little more is to be learned */
     MOST_FORKS = 64,
     CALLS_BEFORE_FREE = 3,
     MOST_TRAILS = 32
@@ -47,14 +48,14 @@ struct fork {
 
 struct search {
     struct binary *binary;
-    const struct function_code *code;
+    struct function_code *code;
     struct flow_observer *observer;
     VECTOR(struct value) containers;
     VECTOR(struct fork) forks;
     struct index_map visited; /* Blocks, each with the places that held the pointer there */
     trail_vector trails;
-    uint32_t stores_in_trails; /* The machine's count when they were found */
-    unsigned steps, calls;
+    uint64_t trail_symbols; /* The bits of those whose moves would change the trails */
+    unsigned steps_left, calls;
     struct pointer_flow flow;
 };
 
@@ -67,18 +68,20 @@ static void add_trail(trail_vector *trails, struct value address, struct pointer
 }
 
 /* Shortest first. */
-static void find_trails(struct search *search, const struct machine *machine)
+static void find_trails(struct search *search, struct machine *machine)
 {
     trail_vector *trails = &search->trails;
     trails->count = 0;
-    search->stores_in_trails = machine->pointer_stores;
+    search->trail_symbols = machine->moved_symbols = 0;
     vector_push(trails, {.symbol = SYMBOL_BLOCK});
     vector_for_each (container, &search->containers)
         add_trail(trails, *container, (struct pointer_path){.is_container = true});
-    for (size_t i = 0; i < trails->count; i++) {
+    for (size_t i = 0; i < trails->count && trails->count < MOST_TRAILS; i++) {
         struct trail trail = trails->items[i];
-        if (trail.symbol == SYMBOL_STACK || trail.symbol == SYMBOL_ABSOLUTE)
+        if (trail.symbol == SYMBOL_STACK || trail.symbol == SYMBOL_ABSOLUTE ||
+            trail.path.steps == ROUTE_STEPS)
             continue;
+        search->trail_symbols |= symbol_bit(trail.symbol);
         vector_for_each (cell, &machine->cells)
             if (cell->content.symbol == trail.symbol)
                 add_trail(trails, cell->address, path_from(trail.path, cell->content.offset));
@@ -172,11 +175,13 @@ static uint32_t choose_successor(struct search *search, const struct flow_block 
     return best;
 }
 
-static void observe(struct search *search, const struct machine *machine, uint64_t address)
+static void observe(struct search *search, struct machine *machine, uint64_t address)
 {
-    if (!search->trails.count || search->stores_in_trails != machine->pointer_stores) {
+    if (!search->trails.count || search->trail_symbols & machine->moved_symbols) {
         find_trails(search, machine);
         note_escapes(search);
+        if (search->flow.is_stored)
+            search->steps_left = min(search->steps_left, STEPS_AFTER_STORE);
     }
     search->observer->follow(search->observer, machine, address, &search->trails);
 }
@@ -191,6 +196,14 @@ static void note_call(struct search *search, const struct machine *machine,
     search->flow.frees_other |= symbol && (strstr(symbol, "free") || starts_with(symbol, "_Zd"));
 }
 
+/* Whether nothing holds the pointer any more, so that the rest of the path can show nothing. */
+static bool is_lost(const struct search *search, const struct machine *machine)
+{
+    return search->trails.count == 1 && !(search->trail_symbols & machine->moved_symbols) &&
+           search->calls > CALLS_BEFORE_FREE && !machine->fills_block &&
+           !machine_has_in_register(machine, SYMBOL_BLOCK);
+}
+
 static void follow_path(struct search *search, struct machine *machine, uint32_t number,
                         uint32_t position)
 {
@@ -199,18 +212,21 @@ static void follow_path(struct search *search, struct machine *machine, uint32_t
         const struct flow_block *block = &graph->blocks.items[number];
         ZydisMnemonic mnemonic = ZYDIS_MNEMONIC_INVALID;
         for (; position < block->first + block->count; position++) {
-            if (search->steps++ >= MOST_STEPS)
+            if (!search->steps_left)
                 return;
+            search->steps_left--;
             const struct flow_instruction *step = &graph->instructions.items[position];
             observe(search, machine, step->address);
             note_call(search, machine, step);
-            mnemonic = machine_step(machine, search->binary, step);
+            mnemonic = machine_step(machine, search->binary, search->code, step);
         }
         if (is_exit(graph, block)) {
             if (last_instruction(graph, block)->kind == FLOW_JUMP)
                 machine_call(machine, search->binary, last_instruction(graph, block)->target);
             note_result(search, machine);
         }
+        if (is_lost(search, machine))
+            return;
         number = choose_successor(search, block, mnemonic, machine);
         if (number == NO_INDEX || !is_first_visit(search, number, machine))
             return;
@@ -222,7 +238,7 @@ static void follow_path(struct search *search, struct machine *machine, uint32_t
 static void approach(struct search *search, struct machine *machine,
                      const struct flow_instruction *call)
 {
-    const struct function_code *code = search->code;
+    struct function_code *code = search->code;
     AUTO_VECTOR(uint32_t, way);
     vector_push(&way, call->block);
     for (uint32_t block = call->block;
@@ -238,7 +254,7 @@ static void approach(struct search *search, struct machine *machine,
             search->observer->approach(search->observer, machine, step, &container);
             if (step == call)
                 break;
-            machine_step(machine, search->binary, step);
+            machine_step(machine, search->binary, search->code, step);
         }
     }
     if (container.symbol != SYMBOL_NUMBER)
@@ -279,11 +295,11 @@ static void receive(struct search *search, struct machine *machine,
     }
 }
 
-struct pointer_flow follow_pointer(struct binary *binary, const struct function_code *code,
+struct pointer_flow follow_pointer(struct binary *binary, struct function_code *code,
                                    uint64_t return_address, const struct handover *received,
                                    struct flow_observer *observer)
 {
-    struct search search = {binary, code, .observer = observer};
+    struct search search = {binary, code, .observer = observer, .steps_left = MOST_STEPS};
     const struct flow_instruction *call =
         vector_floor(&code->graph.instructions, return_address - 1);
     if (!call)
@@ -300,7 +316,7 @@ struct pointer_flow follow_pointer(struct binary *binary, const struct function_
     }
     for (size_t i = 0; i < search.forks.count; i++) {
         struct fork fork = search.forks.items[i];
-        if (search.steps < MOST_STEPS) {
+        if (search.steps_left) {
             find_trails(&search, &fork.machine);
             if (is_first_visit(&search, fork.block, &fork.machine))
                 follow_path(&search, &fork.machine, fork.block,

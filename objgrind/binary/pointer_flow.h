@@ -38,7 +38,7 @@ struct pointer_flow {
     struct pointer_path static_path;
 };
 
-struct pointer_flow follow_pointer(struct binary *binary, const struct function_code *code,
+struct pointer_flow follow_pointer(struct binary *binary, struct function_code *code,
                                    uint64_t return_address, const struct handover *received,
                                    struct flow_observer *observer);
 void handover_add(struct handover *handover, struct route route);

@@ -21,9 +21,10 @@ struct machine machine_copy(const struct machine *machine)
 {
     struct machine copy = *machine;
     memset(&copy.cells, 0, sizeof(copy.cells));
-    vector_reserve(&copy.cells, machine->cells.count);
-    vector_for_each (cell, &machine->cells)
-        vector_push(&copy.cells, *cell);
+    vector_reserve(&copy.cells, machine->cells.count + 1);
+    copy.cells.count = machine->cells.count;
+    if (copy.cells.count)
+        memcpy(copy.cells.items, machine->cells.items, copy.cells.count * sizeof(struct cell));
     return copy;
 }
 
@@ -35,6 +36,19 @@ void machine_deinit(struct machine *machine)
 struct value machine_new_symbol(struct machine *machine)
 {
     return (struct value){.symbol = machine->next_symbol++};
+}
+
+bool machine_has_in_register(const struct machine *machine, uint32_t symbol)
+{
+    for (unsigned i = 0; i < GENERAL_REGISTERS; i++) {
+        if (machine->registers[i].symbol == symbol)
+            return true;
+    }
+    for (unsigned i = 0; i < ARRAY_SIZE(machine->vectors) * LANES; i++) {
+        if (machine->vectors[i / LANES][i % LANES].symbol == symbol)
+            return true;
+    }
+    return false;
 }
 
 static struct cell *cell_at(const struct machine *machine, struct value address)
@@ -51,30 +65,36 @@ struct value machine_peek(const struct machine *machine, struct value address)
     return cell ? cell->content : number;
 }
 
-struct value machine_load(struct machine *machine, struct value address)
-{
-    struct value content = machine_peek(machine, address);
-    if (content.symbol == SYMBOL_NUMBER)
-        machine_store(machine, address, content = machine_new_symbol(machine));
-    return content;
-}
-
 static bool is_small_constant(struct value value)
 {
     return value.symbol == SYMBOL_ABSOLUTE && value.offset < 4096;
 }
 
 /* Constants are not kept: a pointer that starts as NULL is often set by code out of sight. */
-void machine_store(struct machine *machine, struct value address, struct value content)
+static void add_cell(struct machine *machine, struct value address, struct value content)
 {
-    struct cell *cell = cell_at(machine, address);
-    machine->pointer_stores += cell || content.symbol != SYMBOL_NUMBER;
-    if (cell)
-        *cell = machine->cells.items[--machine->cells.count];
     if (address.symbol != SYMBOL_NUMBER && content.symbol != SYMBOL_NUMBER &&
         !is_small_constant(content) &&
         (machine->cells.count < MOST_CELLS || content.symbol == SYMBOL_BLOCK))
         vector_push(&machine->cells, {address, content});
+}
+
+struct value machine_load(struct machine *machine, struct value address)
+{
+    struct value content = machine_peek(machine, address);
+    if (content.symbol == SYMBOL_NUMBER)
+        add_cell(machine, address, content = machine_new_symbol(machine));
+    return content;
+}
+
+void machine_store(struct machine *machine, struct value address, struct value content)
+{
+    struct cell *cell = cell_at(machine, address);
+    machine->moved_symbols |=
+        symbol_bit(content.symbol) | (cell ? symbol_bit(cell->content.symbol) : 0);
+    if (cell)
+        *cell = machine->cells.items[--machine->cells.count];
+    add_cell(machine, address, content);
 }
 
 /* Of two terms, the one with the higher rank is taken for the pointer. */
@@ -96,82 +116,63 @@ static struct value sum(struct value a, struct value b)
     return pointer;
 }
 
-static struct value *general_register(struct machine *machine, ZydisRegister name)
-{
-    static const uint8_t numbers[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI};
-    unsigned index =
-        ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name) - ZYDIS_REGISTER_RAX;
-    if (index >= GENERAL_REGISTERS)
-        return NULL;
-    return &machine->registers[index < ARRAY_SIZE(numbers) ? numbers[index] : index];
-}
-
-static struct value *vector_register(struct machine *machine, const ZydisDecodedOperand *operand)
-{
-    if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
-        return NULL;
-    unsigned index =
-        ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value) -
-        ZYDIS_REGISTER_ZMM0;
-    return index < ARRAY_SIZE(machine->vectors) ? machine->vectors[index] : NULL;
-}
-
 /* One instruction as it runs. */
 struct execution {
     struct machine *machine;
-    const ZydisDecodedOperand *operands;
+    const struct operand *operands;
     unsigned count; /* Of the visible operands */
-    uint64_t next_address;
 };
 
-static struct value address_of(const struct execution *run, const ZydisDecodedOperand *operand)
+static bool is_memory(const struct operand *operand)
 {
-    if (operand->mem.segment == ZYDIS_REGISTER_FS)
+    return operand->kind >= OPERAND_MEMORY;
+}
+
+static struct value address_of(const struct execution *run, const struct operand *operand)
+{
+    if (operand->kind == OPERAND_THREAD_LOCAL)
         return number;
-    struct value *base = general_register(run->machine, operand->mem.base),
-                 *index = general_register(run->machine, operand->mem.index),
-                 address = {.symbol = SYMBOL_ABSOLUTE};
-    if (base)
-        address = *base;
-    if (operand->mem.base == ZYDIS_REGISTER_RIP)
-        address.offset = (int64_t)run->next_address;
-    address = value_plus(address, operand->mem.disp.value);
-    return index ? sum(address, operand->mem.scale > 1 ? number : *index) : address;
+    const struct value *registers = run->machine->registers;
+    struct value address = {.symbol = SYMBOL_ABSOLUTE};
+    if (operand->number < GENERAL_REGISTERS)
+        address = registers[operand->number];
+    address = value_plus(address, operand->value);
+    if (operand->index == GENERAL_REGISTERS)
+        return address;
+    return sum(address, operand->scale > 1 ? number : registers[operand->index]);
 }
 
 static struct value read_lane(const struct execution *run, unsigned position, unsigned lane)
 {
-    const ZydisDecodedOperand *operand = &run->operands[position];
-    if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-        return (struct value){SYMBOL_ABSOLUTE, .offset = operand->imm.value.s};
-    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-        return operand->size < 64
-                   ? number
-                   : machine_load(run->machine, value_plus(address_of(run, operand), lane * WORD));
-    const struct value *vector = vector_register(run->machine, operand),
-                       *general = general_register(run->machine, operand->reg.value);
-    if (vector)
-        return vector[lane];
-    bool is_whole = general && (operand->size == 64 || general->symbol == SYMBOL_ABSOLUTE ||
-                                general->symbol == run->machine->status);
-    return is_whole ? *general : number;
+    const struct operand *operand = &run->operands[position];
+    if (operand->kind == OPERAND_IMMEDIATE)
+        return (struct value){SYMBOL_ABSOLUTE, .offset = operand->value};
+    if (is_memory(operand) && operand->bits >= 64)
+        return machine_load(run->machine, value_plus(address_of(run, operand), lane * WORD));
+    if (operand->kind == OPERAND_VECTOR)
+        return run->machine->vectors[operand->number][lane];
+    if (operand->kind != OPERAND_GENERAL)
+        return number;
+    struct value held = run->machine->registers[operand->number];
+    bool is_whole = operand->bits == 64 || held.symbol == SYMBOL_ABSOLUTE ||
+                    held.symbol == run->machine->status;
+    return is_whole ? held : number;
 }
 
 static void write_lanes(const struct execution *run, unsigned position,
                         const struct value lanes[LANES])
 {
-    const ZydisDecodedOperand *operand = &run->operands[position];
-    struct value *target = vector_register(run->machine, operand);
-    if (target) {
-        memcpy(target, lanes, LANES * sizeof(*lanes));
-    } else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+    const struct operand *operand = &run->operands[position];
+    if (operand->kind == OPERAND_VECTOR) {
+        memcpy(run->machine->vectors[operand->number], lanes, LANES * sizeof(*lanes));
+    } else if (is_memory(operand)) {
         struct value address = address_of(run, operand);
         run->machine->fills_block |= address.symbol == SYMBOL_BLOCK && !address.is_indexed;
-        for (unsigned lane = 0; lane < LANES && lane * 64 < operand->size; lane++)
+        for (unsigned lane = 0; lane < LANES && lane * 64 < operand->bits; lane++)
             machine_store(run->machine, value_plus(address, lane * WORD),
-                          operand->size < 64 ? number : lanes[lane]);
-    } else if ((target = general_register(run->machine, operand->reg.value))) {
-        *target = lanes[0];
+                          operand->bits < 64 ? number : lanes[lane]);
+    } else if (operand->kind == OPERAND_GENERAL) {
+        run->machine->registers[operand->number] = lanes[0];
     }
 }
 
@@ -196,7 +197,7 @@ static bool move_lanes(const struct execution *run, ZydisMnemonic mnemonic)
     case ZYDIS_MNEMONIC_VMOVUPS:
     case ZYDIS_MNEMONIC_VMOVDQA:
     case ZYDIS_MNEMONIC_VMOVDQU:
-        for (unsigned lane = 0; lane < LANES && lane * 64 < run->operands[last].size; lane++)
+        for (unsigned lane = 0; lane < LANES && lane * 64 < run->operands[last].bits; lane++)
             lanes[lane] = read_lane(run, last, lane);
         break;
     case ZYDIS_MNEMONIC_MOVHPS:
@@ -204,7 +205,7 @@ static bool move_lanes(const struct execution *run, ZydisMnemonic mnemonic)
     case ZYDIS_MNEMONIC_MOVLHPS:
     case ZYDIS_MNEMONIC_PUNPCKLQDQ:
     case ZYDIS_MNEMONIC_VPUNPCKLQDQ:
-        if (run->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY) {
+        if (is_memory(&run->operands[0])) {
             lanes[0] = read_lane(run, last, 1);
         } else {
             lanes[0] = read_lane(run, last - 1, 0);
@@ -215,14 +216,13 @@ static bool move_lanes(const struct execution *run, ZydisMnemonic mnemonic)
     case ZYDIS_MNEMONIC_VPINSRQ:
         for (unsigned lane = 0; lane < 2; lane++)
             lanes[lane] = read_lane(run, last - 2, lane);
-        lanes[run->operands[last].imm.value.u & 1] = read_lane(run, last - 1, 0);
+        lanes[run->operands[last].value & 1] = read_lane(run, last - 1, 0);
         break;
     case ZYDIS_MNEMONIC_VINSERTI128:
     case ZYDIS_MNEMONIC_VINSERTF128:
         for (unsigned lane = 0; lane < LANES; lane++)
-            lanes[lane] = lane / 2 == (run->operands[last].imm.value.u & 1)
-                              ? read_lane(run, 2, lane % 2)
-                              : read_lane(run, 1, lane);
+            lanes[lane] = lane / 2 == (run->operands[last].value & 1) ? read_lane(run, 2, lane % 2)
+                                                                      : read_lane(run, 1, lane);
         break;
     case ZYDIS_MNEMONIC_MOVDDUP:
     case ZYDIS_MNEMONIC_VMOVDDUP:
@@ -275,7 +275,7 @@ static struct value pop(struct machine *machine)
 static bool move_words(const struct execution *run, ZydisMnemonic mnemonic)
 {
     struct machine *machine = run->machine;
-    const ZydisDecodedOperand *operands = run->operands;
+    const struct operand *operands = run->operands;
     switch (mnemonic) {
     case ZYDIS_MNEMONIC_MOV:
     case ZYDIS_MNEMONIC_MOVQ:
@@ -283,7 +283,7 @@ static bool move_words(const struct execution *run, ZydisMnemonic mnemonic)
         write_value(run, read_lane(run, 1, 0));
         return true;
     case ZYDIS_MNEMONIC_LEA:
-        write_value(run, operands[0].size == 64 ? address_of(run, &operands[1]) : number);
+        write_value(run, operands[0].bits == 64 ? address_of(run, &operands[1]) : number);
         return true;
     case ZYDIS_MNEMONIC_ADD:
         write_value(run, sum(read_lane(run, 0, 0), read_lane(run, 1, 0)));
@@ -296,8 +296,8 @@ static bool move_words(const struct execution *run, ZydisMnemonic mnemonic)
     case ZYDIS_MNEMONIC_TEST:
     case ZYDIS_MNEMONIC_CMP:
         if (mnemonic == ZYDIS_MNEMONIC_CMP
-                ? operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !operands[1].imm.value.u
-                : operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER)
+                ? operands[1].kind == OPERAND_IMMEDIATE && !operands[1].value
+                : operands[1].kind == OPERAND_GENERAL)
             compare_with_zero(machine, read_lane(run, 0, 0));
         return true;
     case ZYDIS_MNEMONIC_PUSH:
@@ -336,26 +336,25 @@ void machine_call(struct machine *machine, struct binary *binary, uint64_t targe
 }
 
 ZydisMnemonic machine_step(struct machine *machine, struct binary *binary,
-                           const struct flow_instruction *step)
+                           struct function_code *code, const struct flow_instruction *step)
 {
-    struct instruction instruction;
     if (step->kind == FLOW_CALL)
         machine_call(machine, binary, step->target);
-    if ((step->kind != FLOW_NEXT && step->kind != FLOW_BRANCH) ||
-        !decode_operands(binary, step->address, &instruction))
+    if (step->kind != FLOW_NEXT && step->kind != FLOW_BRANCH)
         return ZYDIS_MNEMONIC_INVALID;
-    const ZydisDecodedInstruction *decoded = &instruction.decoded;
-    struct execution run = {machine, instruction.operands, decoded->operand_count_visible,
-                            step->address + step->bytes};
-    if (decoded->cpu_flags && decoded->cpu_flags->modified & ZYDIS_CPUFLAG_ZF)
+    const struct operation **known = &code->operations[step - code->graph.instructions.items];
+    const struct operation *operation = *known =
+        *known ?: operation_decode(&code->arena, binary, step->address);
+    struct execution run = {machine, operation->operands, operation->visible};
+    if (operation->sets_zero_flag)
         machine->zero_flag = ZERO_FLAG_UNKNOWN;
-    if (decoded->meta.category == ZYDIS_CATEGORY_CMOV) {
+    if (operation->is_conditional_move) {
         if (read_lane(&run, 1, 0).symbol == SYMBOL_BLOCK)
             write_value(&run, read_lane(&run, 1, 0));
-    } else if (!move_words(&run, decoded->mnemonic) && !move_lanes(&run, decoded->mnemonic)) {
-        for (unsigned i = 0; i < decoded->operand_count; i++)
-            if (instruction.operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+    } else if (!move_words(&run, operation->mnemonic) && !move_lanes(&run, operation->mnemonic)) {
+        for (unsigned i = 0; i < operation->count; i++)
+            if (operation->operands[i].is_written)
                 write_lanes(&run, i, (struct value[LANES]){0});
     }
-    return decoded->mnemonic;
+    return operation->mnemonic;
 }

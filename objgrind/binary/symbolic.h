@@ -6,22 +6,7 @@
  */
 #pragma once
 
-#include "objgrind/binary/flow.h"
-
-/* As DWARF numbers them. */
-enum {
-    RAX,
-    RDX,
-    RCX,
-    RBX,
-    RSI,
-    RDI,
-    RBP,
-    RSP,
-    R8,
-    R9,
-    GENERAL_REGISTERS = 16
-};
+#include "objgrind/binary/function_code.h"
 
 enum {
     SYMBOL_NUMBER,   /* Unknown, and no pointer */
@@ -48,7 +33,7 @@ struct machine {
     struct value vectors[16][4];
     VECTOR(struct cell) cells;
     uint32_t next_symbol;
-    uint32_t pointer_stores; /* Counts the changes to the cells */
+    uint64_t moved_symbols; /* The bits of those that have been stored or overwritten */
     enum {
         ZERO_FLAG_UNKNOWN,
         ZERO_FLAG_SET,
@@ -64,6 +49,14 @@ static inline struct value value_plus(struct value value, int64_t offset)
     return value;
 }
 
+/* Several symbols share each. */
+static inline uint64_t symbol_bit(uint32_t symbol)
+{
+    return 1ULL << (symbol < SYMBOL_FIRST_FREE
+                        ? symbol
+                        : SYMBOL_FIRST_FREE + symbol % (64 - SYMBOL_FIRST_FREE));
+}
+
 static inline bool is_argument_register(unsigned number)
 {
     return number == RDI || number == RSI || number == RDX || number == RCX || number == R8 ||
@@ -76,6 +69,7 @@ struct machine machine_copy(const struct machine *machine);
 void machine_deinit(struct machine *machine);
 
 struct value machine_new_symbol(struct machine *machine);
+bool machine_has_in_register(const struct machine *machine, uint32_t symbol);
 /* What is known to be there, or else a number. */
 struct value machine_peek(const struct machine *machine, struct value address);
 /* Gives unknown content a symbol. */
@@ -84,5 +78,5 @@ void machine_store(struct machine *machine, struct value address, struct value c
 
 /* Gives the instruction's mnemonic. */
 ZydisMnemonic machine_step(struct machine *machine, struct binary *binary,
-                           const struct flow_instruction *step);
+                           struct function_code *code, const struct flow_instruction *step);
 void machine_call(struct machine *machine, struct binary *binary, uint64_t target);

@@ -25,7 +25,8 @@ static bool is_wrapper(const void *patterns, const char *function)
 /* Each source of blocks has a context of no frames, which says how the pointer arrives. */
 void allocation_contexts_init(struct allocation_sites *sites)
 {
-    sites->reader = (struct allocation_reader){is_wrapper, sites->wrapper_functions, NULL};
+    sites->reader =
+        (struct allocation_reader){.is_wrapper = is_wrapper, .context = sites->wrapper_functions};
     for (enum block_source source = 0; source < BLOCK_SOURCE_COUNT; source++) {
         struct allocation_frame *frame = arena_alloc(&sites->arena, sizeof(*frame));
         if (source == BLOCK_FROM_POOL)
@@ -56,13 +57,6 @@ const char *allocating_file(const struct allocation_sites *sites,
     return basename(sites->modules->all.items[context->return_address.module].path);
 }
 
-static uint64_t hash_handover(uint64_t hash, const struct handover *handover)
-{
-    for (size_t i = 0; i < sizeof(*handover); i++)
-        hash = hash_mix(hash, ((const uint8_t *)handover)[i]);
-    return hash;
-}
-
 static const struct allocation_frame *
 frame_at(struct allocation_sites *sites, struct code_place place, const struct handover *received)
 {
@@ -70,7 +64,8 @@ frame_at(struct allocation_sites *sites, struct code_place place, const struct h
         .keeper = {"(generated code)", "(generated code)"}, .handover.is_kept = true};
     if (place.module == NO_FILE_MODULE)
         return &generated;
-    uint64_t key = hash_handover(hash_mix(hash_mix(0, place.module), place.address), received);
+    uint64_t key =
+        hash_bytes(hash_mix(hash_mix(0, place.module), place.address), received, sizeof(*received));
     uint32_t index = index_map_intern(&sites->frame_by_key, key, sites->frames.count);
     if (index < sites->frames.count)
         return sites->frames.items[index];

@@ -1,0 +1,48 @@
+/* An instruction with its operands, in a fraction of the room that Zydis takes for one. */
+#pragma once
+
+#include "objgrind/binary/flow.h"
+
+/* As DWARF numbers them. */
+enum {
+    RAX,
+    RDX,
+    RCX,
+    RBX,
+    RSI,
+    RDI,
+    RBP,
+    RSP,
+    R8,
+    R9,
+    GENERAL_REGISTERS = 16
+};
+
+enum operand_kind {
+    OPERAND_OTHER,
+    OPERAND_GENERAL,
+    OPERAND_VECTOR, /* One of the first 16 */
+    OPERAND_IMMEDIATE,
+    OPERAND_MEMORY,
+    OPERAND_THREAD_LOCAL, /* Memory that fs points to */
+};
+
+struct operand {
+    int64_t value; /* The immediate or the displacement, with rip added */
+    uint16_t bits;
+    uint8_t kind;
+    uint8_t number,
+        index; /* Registers; in memory, `number` is the base. GENERAL_REGISTERS is none */
+    uint8_t scale;
+    bool is_written;
+};
+
+struct operation {
+    uint16_t mnemonic; /* ZYDIS_MNEMONIC_INVALID if the bytes are no instruction */
+    uint8_t visible, count;
+    bool sets_zero_flag, is_conditional_move;
+    struct operand operands[];
+};
+
+const struct operation *operation_decode(struct arena *arena, const struct binary *binary,
+                                         uint64_t address);

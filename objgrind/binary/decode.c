@@ -60,7 +60,7 @@ struct flow_instruction decode_with_zydis(const uint8_t *code, size_t bytes, uin
     if (decoded.raw.imm[0].is_relative)
         result.target = address + decoded.length + decoded.raw.imm[0].value.s;
     else if (is_rip_relative(&decoded) &&
-             (result.kind != FLOW_NEXT || decoded.mnemonic == ZYDIS_MNEMONIC_LEA))
+             (result.kind > FLOW_PADDING || decoded.mnemonic == ZYDIS_MNEMONIC_LEA))
         result.target = address + decoded.length + decoded.raw.disp.value;
     return result;
 }

@@ -2,6 +2,8 @@
 
 #include <sched.h>
 
+#include "objgrind/engine/preparation.h"
+
 void pipeline_init(struct pipeline *pipeline, struct simulation *simulation, struct ledger *ledger,
                    struct chunk_releaser releaser)
 {
@@ -51,6 +53,20 @@ static bool try_stage(struct pipeline *pipeline, enum stage stage)
     return true;
 }
 
+/* Called with the lock held. An idle worker does now what the export would have to. */
+static bool try_preparing(struct pipeline *pipeline)
+{
+    if (backlog(pipeline) || !has_unprepared_code(&pipeline->ledger->code))
+        return false;
+    pipeline->is_busy[STAGE_LEDGER] = true;
+    pthread_mutex_unlock(&pipeline->lock);
+    prepare_next_segment(&pipeline->ledger->code);
+    pthread_mutex_lock(&pipeline->lock);
+    pipeline->is_busy[STAGE_LEDGER] = false;
+    pthread_cond_signal(&pipeline->changed);
+    return true;
+}
+
 /* The threads work from opposite ends, so that each stage's tables mostly stay on one core. */
 static void step(struct pipeline *pipeline, bool from_the_end)
 {
@@ -58,7 +74,8 @@ static void step(struct pipeline *pipeline, bool from_the_end)
         if (try_stage(pipeline, from_the_end ? STAGE_COUNT - 1 - i : i))
             return;
     }
-    pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+    if (!try_preparing(pipeline))
+        pthread_cond_wait(&pipeline->changed, &pipeline->lock);
 }
 
 static void *work(void *argument)

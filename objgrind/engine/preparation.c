@@ -7,7 +7,7 @@ enum {
     HELPERS = 2
 };
 
-typedef VECTOR(const struct binary_function *) function_list;
+typedef VECTOR(uint32_t) function_list;
 
 struct preparation {
     const struct modules *modules;
@@ -15,31 +15,39 @@ struct preparation {
     atomic_size_t next_module;
 };
 
+void prepare_function(const struct modules *modules, uint32_t function)
+{
+    const struct binary_function *extent = modules->functions.items[function].extent;
+    struct binary *binary = modules_binary(modules, modules->functions.items[function].module);
+    if (!extent)
+        return;
+    binary_function_source(binary, extent);
+    binary_loop_at(binary, extent->address);
+}
+
+void prepare_next_segment(struct code *code)
+{
+    prepare_function(code->modules, code->details.items[code->prepared_segments++].function);
+}
+
 static void *prepare(void *argument)
 {
     struct preparation *work = argument;
     for (size_t module; (module = work->next_module++) < work->modules->all.count;) {
-        struct binary *binary = modules_binary(work->modules, module);
-        vector_for_each (function, &work->functions[module]) {
-            binary_function_source(binary, *function);
-            binary_loop_at(binary, (*function)->address);
-        }
+        vector_for_each (function, &work->functions[module])
+            prepare_function(work->modules, *function);
         vector_free(&work->functions[module]);
     }
     return NULL;
 }
 
-void prepare_modules(const struct code *code)
+void prepare_modules(struct code *code)
 {
     const struct modules *modules = code->modules;
     AUTO_FREE function_list *functions = xcalloc(modules->all.count, sizeof(*functions));
-    AUTO_FREE bool *listed = xcalloc(modules->functions.count, sizeof(*listed));
-    vector_for_each (details, &code->details) {
-        const struct function *function = &modules->functions.items[details->function];
-        if (!details->swept_runs || !function->extent || listed[details->function])
-            continue;
-        listed[details->function] = true;
-        vector_push(&functions[function->module], function->extent);
+    while (has_unprepared_code(code)) {
+        uint32_t function = code->details.items[code->prepared_segments++].function;
+        vector_push(&functions[modules->functions.items[function].module], function);
     }
     struct preparation work = {modules, functions, 0};
     pthread_t helpers[HELPERS];

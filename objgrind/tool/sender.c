@@ -5,14 +5,16 @@
 enum {
     SOCK_SEQPACKET = 5,
     SOCK_CLOEXEC = 02000000,
-    MFD_CLOEXEC = 1
+    MFD_CLOEXEC = 1,
+    /* Translating them takes milliseconds, in which the engine can read about their code. */
+    CHUNK_SEGMENTS = 256,
 };
 
 struct link {
     Int socket; /* Negative once the engine has gone */
     struct chunk_buffer *ring;
     unsigned sent, announced, freed; /* Chunks */
-    unsigned record_words;           /* In the chunk being filled */
+    unsigned record_words, segments; /* In the chunk being filled */
 };
 
 struct sender_window sender_window;
@@ -27,7 +29,7 @@ static void begin_chunk(void)
 {
     sender_window.cursor = current_chunk()->words;
     sender_window.limit = sender_window.cursor + CHUNK_MAX_WORDS - SENDER_SLACK_WORDS;
-    link.record_words = 0;
+    link.record_words = link.segments = 0;
 }
 
 static Word must(Word result, const HChar *what)
@@ -157,6 +159,10 @@ void sender_record(enum record_kind kind, const void *fixed, SizeT bytes, const 
 {
     SizeT length = text ? min(VG_(strlen)(text), STREAM_MAX_TEXT - 1) : 0;
     SizeT words = bytes / sizeof(uint64_t) + (text ? length / sizeof(uint64_t) + 1 : 0);
+    if (kind == RECORD_SEGMENT && ++link.segments > CHUNK_SEGMENTS) {
+        sender_flush();
+        announce();
+    }
     if (link.record_words + 1 + words > CHUNK_MAX_RECORD_WORDS ||
         sender_window.cursor >= sender_window.limit)
         sender_flush();

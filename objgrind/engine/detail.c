@@ -9,6 +9,7 @@ static struct detail *detail_new(struct ledger *ledger, const struct engine_opti
     struct detail *detail = xcalloc(1, sizeof(*detail));
     detail->is_exact = options->detail;
     detail->ledger = ledger;
+    detail->space = &ledger->space;
     detail->simulating = ledger->simulating;
     for (unsigned level = 0; level < OUTCOME_LEVELS; level++)
         plain_cache_init(&detail->caches[level], &options->machine.caches[CACHE_D1 + level]);
@@ -39,7 +40,7 @@ static void free_counts(struct detail_counts *counts)
     *counts = (struct detail_counts){0};
 }
 
-static void free_detail(void *state)
+void detail_free(void *state)
 {
     struct detail *detail = state;
     free_counts(&detail->counts);
@@ -64,6 +65,18 @@ static void zero(void *state)
     detail->bursts = (struct bursts){0};
 }
 
+uint32_t detail_add_probe(struct detail *detail, uint32_t site, const struct seen_access *access)
+{
+    uint64_t address = data_address(access->word);
+    return vector_push(&detail->counts.probes,
+                       {.site = site,
+                        .object = access->object,
+                        .type = detail_type_of(detail, access->object),
+                        .bytes = data_last_address(access->word) - address + 1,
+                        .last_address = address,
+                        .last_fields = NO_INDEX});
+}
+
 /* Valgrind unrolls loops, so one instruction may have many sites. They share a probe. */
 static uint32_t find_probe(struct detail *detail, uint32_t site, const struct seen_access *access)
 {
@@ -75,13 +88,7 @@ static uint32_t find_probe(struct detail *detail, uint32_t site, const struct se
     if (number < counts->probes.count)
         return number;
     detail->bursts.spent += PROBE_WORDS;
-    uint64_t address = data_address(access->word);
-    return vector_push(&counts->probes, {.site = site,
-                                         .object = access->object,
-                                         .type = detail_type_of(detail, access->object),
-                                         .bytes = data_last_address(access->word) - address + 1,
-                                         .last_address = address,
-                                         .last_fields = NO_INDEX});
+    return detail_add_probe(detail, site, access);
 }
 
 static uint32_t probe_for(struct detail *detail, uint32_t site, const struct seen_access *access)
@@ -170,7 +177,7 @@ const struct collector detail_collector = {
     .record = follow_record,
     .zero = zero,
     .export = detail_export,
-    .free = free_detail,
+    .free = detail_free,
 };
 
 /* It takes no records: a program with many small blocks has about as many of them as stretches. */
@@ -179,5 +186,5 @@ const struct collector burst_collector = {
     .observe = observe_bursts,
     .zero = zero,
     .export = detail_export,
-    .free = free_detail,
+    .free = detail_free,
 };

@@ -18,6 +18,8 @@ enum {
     CODE_OBJECT = UNKNOWN_OBJECT,
 };
 
+#define NO_DISTANCE UINT64_MAX
+
 /* What the reads, or the writes, of one instruction did to one object. */
 struct probe {
     uint32_t site, object;
@@ -63,7 +65,8 @@ struct detail_counts {
 struct detail {
     bool is_exact;
     struct bursts bursts;
-    struct ledger *ledger;
+    struct ledger *ledger; /* NULL in the sampler, which makes its own probes */
+    struct address_space *space;
     bool simulating;
     struct detail_counts counts;
 
@@ -101,8 +104,14 @@ static inline struct code_place detail_place_of(const struct detail *detail, uin
         segment_at(code->segments, segment)->accesses[site % SEGMENT_MAX_ACCESSES].instruction);
 }
 
+/* detail.c */
+uint32_t detail_add_probe(struct detail *detail, uint32_t site, const struct seen_access *access);
+void detail_free(void *state);
+
 /* detail_lines.c: evictors, line use, distances and sets. */
 void detail_empty_caches(struct detail *detail);
+/* `distance` is in misses since the last in that set, or NO_DISTANCE. */
+void detail_count_miss(struct detail *detail, struct probe *probe, uint32_t set, uint64_t distance);
 void detail_follow_lines(struct detail *detail, const struct seen_access *access);
 /* An instruction that missed L1 competes with data below it. */
 void detail_follow_fetch(struct detail *detail, uint64_t fetch, const struct miss *miss);
@@ -115,3 +124,5 @@ uint64_t *detail_infer_sizes(const struct detail *detail);
 
 /* detail_export.c */
 void detail_export(void *state, struct catalogue *catalogue);
+/* `rows` comes with each probe's instruction in the profile, and leaves with its use. */
+void detail_export_probes(const struct detail *detail, struct catalogue *catalogue, uint32_t *rows);

@@ -11,12 +11,9 @@ struct detail_export {
     struct index_map uses, types, elements, evictions, field_uses;
 };
 
-static uint32_t find_use(struct detail_export *export, const struct probe *probe)
+static uint32_t find_use(struct detail_export *export, const struct probe *probe,
+                         uint32_t instruction)
 {
-    const struct code *code = &export->detail->ledger->code;
-    uint32_t instruction = catalogue_instruction(
-        export->catalogue, code->details.items[probe->site / SEGMENT_MAX_ACCESSES].function,
-        detail_place_of(export->detail, probe->site).address);
     struct profile *profile = export->profile;
     uint32_t object = catalogue_object(export->catalogue, probe->object);
     uint32_t loop = profile->instructions.items[instruction].loop;
@@ -34,7 +31,7 @@ static void add_probes(struct detail_export *export)
     const struct detail_counts *counts = &export->detail->counts;
     for (size_t i = 0; i < counts->probes.count; i++) {
         const struct probe *probe = &counts->probes.items[i];
-        export->use_of_probe[i] = find_use(export, probe);
+        export->use_of_probe[i] = find_use(export, probe, export->use_of_probe[i]);
         struct profile_use *use = &export->profile->uses.items[export->use_of_probe[i]];
         seen_counts_add(&use->seen, &probe->seen);
         use->short_distances += probe->short_distances;
@@ -84,7 +81,7 @@ static void add_patterns(struct detail_export *export)
                   export->detail->counts.probes.count, export->profile->uses.count);
     for (uint32_t use = 0; use < export->profile->uses.count; use++) {
         export->profile->uses.items[use].stride = stride_of(export->detail, &probes, use);
-        if (export->profile->uses.items[use].seen.misses[0])
+        if (export->profile->uses.items[use].seen.misses[0] || !export->detail->ledger)
             add_histograms(export, &probes, use);
     }
 }
@@ -184,15 +181,13 @@ static void add_fields(struct detail_export *export)
     }
 }
 
-void detail_export(void *state, struct catalogue *catalogue)
+void detail_export_probes(const struct detail *detail, struct catalogue *catalogue, uint32_t *rows)
 {
-    const struct detail *detail = state;
-    AUTO_FREE uint32_t *use_of_probe = xcalloc(detail->counts.probes.count + 1, sizeof(uint32_t));
     AUTO_FREE uint64_t *sizes = detail_infer_sizes(detail);
     struct detail_export export = {.detail = detail,
                                    .catalogue = catalogue,
                                    .profile = catalogue->profile,
-                                   .use_of_probe = use_of_probe,
+                                   .use_of_probe = rows,
                                    .inferred_sizes = sizes};
     export.profile->has_full_detail = detail->is_exact;
     add_probes(&export);
@@ -204,4 +199,17 @@ void detail_export(void *state, struct catalogue *catalogue)
     index_map_deinit(&export.elements);
     index_map_deinit(&export.evictions);
     index_map_deinit(&export.field_uses);
+}
+
+void detail_export(void *state, struct catalogue *catalogue)
+{
+    const struct detail *detail = state;
+    const struct code *code = &detail->ledger->code;
+    AUTO_VECTOR(uint32_t, rows);
+    vector_for_each (probe, &detail->counts.probes) {
+        uint32_t function = code->details.items[probe->site / SEGMENT_MAX_ACCESSES].function;
+        vector_push(&rows, catalogue_instruction(catalogue, function,
+                                                 detail_place_of(detail, probe->site).address));
+    }
+    detail_export_probes(detail, catalogue, rows.items);
 }

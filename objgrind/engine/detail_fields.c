@@ -10,7 +10,7 @@ enum {
 
 uint32_t detail_type_of(struct detail *detail, uint32_t object)
 {
-    const struct binary_type *type = object_type(&detail->ledger->space.sites, object);
+    const struct binary_type *type = object_type(&detail->space->sites, object);
     if (type && type->element)
         type = type->element;
     /* Bytes say nothing of what a program keeps in them. */
@@ -29,7 +29,7 @@ static uint64_t offset_in_block(struct detail *detail, const struct seen_access 
     uint64_t address = data_address(access->word);
     struct span *block = &detail->blocks[access->object % ARRAY_SIZE(detail->blocks)];
     if (address < block->low || address >= block->high) {
-        *block = object_map_find(&detail->ledger->space.map, address);
+        *block = object_map_find(&detail->space->map, address);
         if (type)
             block->low += array_cookie_bytes(block->low, block->high - block->low, type->bytes,
                                              type->alignment);
@@ -74,7 +74,7 @@ static void count_typed(struct detail *detail, const struct seen_access *access,
 
 static bool may_hold_elements(const struct detail *detail, uint32_t number)
 {
-    const struct object *object = &detail->ledger->space.objects.all.items[number];
+    const struct object *object = &detail->space->objects.all.items[number];
     return number > ALLOCATOR_OBJECT && !object->is_thread_stack;
 }
 
@@ -96,7 +96,7 @@ void detail_count_fields(struct detail *detail, const struct seen_access *access
 /* A probe that keeps to one offset in many small blocks has the blocks' size for its period. */
 static uint64_t period_of(const struct detail *detail, const struct probe *probe)
 {
-    const struct object *object = &detail->ledger->space.objects.all.items[probe->object];
+    const struct object *object = &detail->space->objects.all.items[probe->object];
     if (probe->type != NO_INDEX || !may_hold_elements(detail, probe->object))
         return 0;
     uint64_t period = probe->period;
@@ -111,7 +111,7 @@ static uint64_t period_of(const struct detail *detail, const struct probe *probe
  */
 uint64_t *detail_infer_sizes(const struct detail *detail)
 {
-    size_t objects = detail->ledger->space.objects.all.count;
+    size_t objects = detail->space->objects.all.count;
     uint64_t *sizes = xcalloc(objects, sizeof(*sizes));
     AUTO_FREE uint64_t *most = xcalloc(objects, sizeof(*most));
     vector_for_each (probe, &detail->counts.probes) {

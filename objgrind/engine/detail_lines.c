@@ -10,14 +10,9 @@ void detail_empty_caches(struct detail *detail)
     detail->first_miss = detail->miss_clock;
 }
 
-static void count_distance(struct detail *detail, const struct seen_access *access, uint64_t line)
+void detail_count_miss(struct detail *detail, struct probe *probe, uint32_t set, uint64_t distance)
 {
-    uint32_t sets = detail->caches[0].sets, set = plain_cache_set(&detail->caches[0], line);
-    uint64_t last = detail->last_misses[set], distance = detail->miss_clock - last;
-    detail->last_misses[set] = ++detail->miss_clock;
-    if (access->probe == NO_INDEX)
-        return;
-    struct probe *probe = &detail->counts.probes.items[access->probe];
+    uint32_t sets = detail->caches[0].sets;
     if (!probe->distances) {
         probe->distances =
             arena_alloc(&detail->counts.arena, (DISTANCE_BUCKETS + sets) * sizeof(uint64_t));
@@ -25,10 +20,20 @@ static void count_distance(struct detail *detail, const struct seen_access *acce
     }
     /* A row for each set is the dearest thing to export. */
     detail->bursts.spent += probe->set_misses[set]++ ? 0 : 4;
-    if (last <= detail->first_miss)
+    if (distance == NO_DISTANCE)
         return;
     probe->short_distances += 8 * distance < sets;
     probe->distances[min(distance ? 64 - __builtin_clzll(distance) : 0, DISTANCE_BUCKETS - 1)]++;
+}
+
+static void count_distance(struct detail *detail, const struct seen_access *access, uint64_t line)
+{
+    uint32_t set = plain_cache_set(&detail->caches[0], line);
+    uint64_t last = detail->last_misses[set], distance = detail->miss_clock - last;
+    detail->last_misses[set] = ++detail->miss_clock;
+    if (access->probe != NO_INDEX)
+        detail_count_miss(detail, &detail->counts.probes.items[access->probe], set,
+                          last > detail->first_miss ? distance : NO_DISTANCE);
 }
 
 static void count_eviction(struct detail *detail, uint32_t probe, unsigned level, uint64_t line)

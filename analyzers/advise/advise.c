@@ -12,7 +12,9 @@ static candidate_proposer *const proposers[] = {
 };
 
 enum {
-    MOST_COMBINATIONS = 4
+    MOST_COMBINATIONS = 4,
+    SHORTEST_SAMPLED_RUN = 128 << 20, /* Words */
+    SAMPLE_ALLOWANCE = 2, /* A sample need show only this part of a gain that would be listed */
 };
 
 typedef VECTOR(struct trial) trial_list;
@@ -50,12 +52,60 @@ static void add_gain(struct advice *advice, struct candidate *candidate)
     items[place] = candidate;
 }
 
+static void add_trial(trial_list *trials, struct candidate *const *members, size_t count)
+{
+    vector_push(trials, (struct trial){0});
+    for (size_t i = 0; i < count; i++)
+        vector_push(&vector_last(trials)->members, members[i]);
+}
+
+/*
+ * A sample has too many cold misses, so each level's share of gain is applied to the whole run's
+ * misses there. A level that loses is taken to stay the same, and misses that the sample has
+ * passed over, as in a short phase, to be gained.
+ */
+static bool may_gain(const struct survey *survey, const struct costs *before,
+                     const struct costs *after)
+{
+    double gain = 0;
+    for (unsigned level = 0; level < EVENT_LEVELS; level++) {
+        double old = (double)costs_data_misses(before, level),
+               new = (double)costs_data_misses(after, level);
+        double all = (double)costs_data_misses(&survey->totals, level);
+        gain += (double)profile_miss_weight(&survey->profile, level) *
+                ((new < old ? all *(1 - new / old) : 0) + max(0.9 * all - SAMPLE_ONE_IN * old, 0));
+    }
+    return is_worth_trying(survey, (uint64_t)(SAMPLE_ALLOWANCE * gain));
+}
+
+/* New layouts of fields are many, dear to simulate, and often useless, which a sample shows. */
+static struct error *list_trials(const struct advice *advice, trial_list *trials)
+{
+    struct survey sample = advice->survey;
+    sample.is_sample = true;
+    /* Threads are interleaved by their words, and so need them all. */
+    bool can_sample = sample.words >= SHORTEST_SAMPLED_RUN && !sample.has_threads;
+    CLEANUP(trials_deinit) trial_list sampled = {0};
+    vector_for_each (candidate, &advice->candidates) {
+        bool is_sampled = (*candidate)->moves_fields && can_sample;
+        add_trial(is_sampled ? &sampled : trials, candidate, 1);
+    }
+    if (!sampled.count)
+        return NULL;
+    add_trial(&sampled, NULL, 0);
+    TRY(trials_run(&sample, sampled.items, sampled.count));
+    const struct trial *unchanged = vector_last(&sampled);
+    for (const struct trial *trial = sampled.items; trial < unchanged; trial++) {
+        if (may_gain(&sample, &unchanged->totals, &trial->totals))
+            add_trial(trials, trial->members.items, 1);
+    }
+    return NULL;
+}
+
 static struct error *try_each(struct advice *advice)
 {
     CLEANUP(trials_deinit) trial_list trials = {0};
-    vector_resize(&trials, advice->candidates.count);
-    for (size_t i = 0; i < trials.count; i++)
-        vector_push(&trials.items[i].members, advice->candidates.items[i]);
+    TRY(list_trials(advice, &trials));
     TRY(trials_run(&advice->survey, trials.items, trials.count));
     vector_for_each (trial, &trials) {
         trial->members.items[0]->after = trial->totals;
@@ -83,8 +133,7 @@ static bool are_alternatives(const struct candidate *a, const struct candidate *
         return share_an_object(a, b);
     vector_for_each (first, &a->layout) {
         vector_for_each (second, &b->layout) {
-            if (first->object == second->object &&
-                (first->mover || second->mover || (first->pad_bytes && second->pad_bytes)))
+            if (first->object == second->object && first->pad_bytes && second->pad_bytes)
                 return true;
         }
     }
@@ -103,7 +152,7 @@ static bool can_join(const candidate_list *members, const struct candidate *cand
 /* Mere space cures only conflicts, so it adds nothing to a change that leaves none. */
 static bool is_redundant(const struct advice *advice, const struct candidate *candidate)
 {
-    if (candidate->make_stage || !candidate->layout.count || candidate->layout.items[0].mover)
+    if (candidate->make_stage)
         return false;
     vector_for_each (other, &advice->gains) {
         if (*other != candidate && !(*other)->dependence && !are_alternatives(*other, candidate) &&
@@ -124,11 +173,8 @@ static trial_list list_combinations(const struct advice *advice)
     }
     trial_list trials = {0};
     for (size_t count = 2; count <= members.count; count++) {
-        if (trials.count + 1 >= MOST_COMBINATIONS && count < members.count)
-            continue;
-        vector_push(&trials, (struct trial){0});
-        for (size_t i = 0; i < count; i++)
-            vector_push(&vector_last(&trials)->members, members.items[i]);
+        if (trials.count + 1 < MOST_COMBINATIONS || count == members.count)
+            add_trial(&trials, members.items, count);
     }
     return trials;
 }

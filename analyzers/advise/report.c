@@ -82,12 +82,10 @@ static void add_row(const struct survey *survey, const struct candidate *candida
               candidate->loops.count ? cell_flag(candidate->dependence) : cell_none(),
               cell_events(&survey->totals, profile->events),
               cell_events(&candidate->after, profile->events));
-    vector_for_each (change, &candidate->layout) {
-        if (!change->mover)
-            table_row(layout, cell_text(profile->objects.items[change->object].name),
-                      cell_integer(change->row_bytes), cell_integer(change->pad_bytes),
-                      cell_integer(change->shift_bytes));
-    }
+    vector_for_each (change, &candidate->layout)
+        table_row(layout, cell_text(profile->objects.items[change->object].name),
+                  cell_integer(change->row_bytes), cell_integer(change->pad_bytes),
+                  cell_integer(change->shift_bytes));
 }
 
 static void add_combination(const struct advice *advice, struct document *document)

@@ -1,20 +1,34 @@
 #include "analyzers/split/relayout.h"
 
 #include "analyzers/split/node_heap.h"
-#include "objgrind/base/range_set.h"
+#include "objgrind/replay/block_table.h"
 
 enum {
-    PENDING_WORDS = 1024,
+    BATCH_WORDS = 512,
+    MOST_SHORTCUTS = 1 << 14,
     POINTER_BYTES = sizeof(void *),
-    HINT_COUNT = 1 << 20,
 };
 
+/* Half a line, since there may be millions. The first is no block, and has no bytes. */
 struct placed_block {
-    const struct relayout_source *source;
-    uint64_t origin; /* Its first index in the new arrays, or its new address */
-    uint64_t elements, with_cold_parts;
-    uint32_t next_vacant; /* Of as many elements */
-    struct range old;     /* Its entry in `ranges`; empty while it is vacant */
+    uint64_t start, bytes; /* As they were, less any cookie */
+    uint64_t origin;       /* Its first index in the new arrays, or its new address */
+    uint32_t source;
+    union {
+        uint32_t with_cold_parts; /* Elements; UINT32_MAX if none is still to come */
+        uint32_t next_vacant;     /* Of as many elements */
+    };
+};
+
+/* Where a byte of an element goes: part_address, worked out as far as it can be. */
+struct shortcut {
+    uint64_t base, origin_step, element_step;
+    uint64_t room; /* A longer access becomes several */
+};
+
+struct source_shortcuts {
+    uint64_t element_bytes, reciprocal;
+    struct shortcut *by_offset; /* Beyond MOST_SHORTCUTS there is no room */
 };
 
 struct relayout_stage {
@@ -22,55 +36,46 @@ struct relayout_stage {
     const struct relayout *plan;
     const struct survey *survey;
     struct index_map source_of_object;
-    size_t allocation_run, allocations_in_run;
+    VECTOR(struct source_shortcuts) shortcuts;
+    struct allocation_cursor allocation;
 
     VECTOR(struct placed_block) blocks;
     struct index_map vacant_by_elements; /* The block that was freed last */
     uint64_t next_index;
-    struct range_set ranges; /* Values are blocks, and tags their cookies' bytes */
-    uint64_t lowest, highest;
-    struct range recent[2];     /* Answers of `ranges`, the latest first; NO_INDEX between blocks */
-    uint32_t hints[HINT_COUNT]; /* By 16 bytes of address: the block last found there */
+    struct block_table table; /* Its ranges include the cookies */
+    uint64_t lowest, highest; /* Nothing outside these moves */
     struct node_heap heap;
-
-    size_t pending_count;
-    uint64_t pending[PENDING_WORDS];
 };
 
-static void flush(struct relayout_stage *self)
+static void emit(struct relayout_stage *self, uint64_t word)
 {
-    if (self->pending_count)
-        memcpy(builder_add_words(&self->relay.output, self->pending_count), self->pending,
-               self->pending_count * sizeof(uint64_t));
-    self->pending_count = 0;
+    *builder_add_words(&self->relay.output, 1) = word;
 }
 
-static inline void emit(struct relayout_stage *self, uint64_t word)
+static uint64_t element_count(const struct relayout_source *source, uint64_t bytes)
 {
-    self->pending[self->pending_count++] = word;
-    if (unlikely(self->pending_count == PENDING_WORDS))
-        flush(self);
+    return (bytes + source->element_bytes - 1) / source->element_bytes;
 }
 
-static uint64_t part_address(const struct relayout *plan, const struct placed_block *block,
-                             uint32_t part, uint64_t element)
+static inline uint64_t part_address(const struct relayout *plan, uint64_t origin, uint32_t part,
+                                    uint64_t element)
 {
     const struct relayout_part *where = &plan->parts[part];
-    return plan->placement == IN_OWN_BLOCK
-               ? block->origin + where->base + element * where->stride
-               : where->base + (block->origin + element) * where->stride;
+    return plan->placement == IN_OWN_BLOCK ? origin + where->base + element * where->stride
+                                           : where->base + (origin + element) * where->stride;
 }
 
 /*
  * Each cold part is one more block: malloc writes its header, and the program stores its address.
- * That is taken to happen where the program first comes to the element.
+ * That is taken to happen where the program first comes to the element. A sample of the run is
+ * spared it, since it would bear the whole of it.
  */
 static void allocate_cold_parts(struct relayout_stage *self, struct placed_block *block,
                                 uint64_t last)
 {
-    for (; block->with_cold_parts <= last; block->with_cold_parts++) {
-        uint64_t cold = part_address(self->plan, block, 1, block->with_cold_parts);
-        uint64_t hot = part_address(self->plan, block, 0, block->with_cold_parts);
+    for (; block->with_cold_parts <= min(last, UINT32_MAX - 1); block->with_cold_parts++) {
+        uint64_t cold = part_address(self->plan, block->origin, 1, block->with_cold_parts);
+        uint64_t hot = part_address(self->plan, block->origin, 0, block->with_cold_parts);
         emit(self, data_word(cold - POINTER_BYTES, POINTER_BYTES, DATA_TAG_WRITE));
         emit(self, data_word(hot, POINTER_BYTES, DATA_TAG_WRITE));
     }
@@ -92,8 +97,7 @@ static uint32_t take_block(struct relayout_stage *self, uint64_t elements)
         self->plan->placement != IN_NEW_ARRAYS)
         self->next_index = 0;
     self->next_index += elements;
-    return vector_push(&self->blocks,
-                       {.origin = self->next_index - elements, .elements = elements});
+    return vector_push(&self->blocks, {.origin = self->next_index - elements});
 }
 
 static void add_block(struct relayout_stage *self, struct survey_block old)
@@ -104,66 +108,40 @@ static void add_block(struct relayout_stage *self, struct survey_block old)
     const struct relayout_source *source = &self->plan->sources[number];
     uint64_t cookie =
         array_cookie_bytes(old.address, old.bytes, source->element_bytes, source->alignment);
-    old.address += cookie;
-    old.bytes -= cookie;
-    uint32_t index =
-        take_block(self, (old.bytes + source->element_bytes - 1) / source->element_bytes);
+    uint64_t start = old.address + cookie, elements = element_count(source, old.bytes - cookie);
+    uint32_t index = take_block(self, elements);
     struct placed_block *block = &self->blocks.items[index];
-    block->source = source;
-    block->with_cold_parts = 0;
-    if (block->elements == 1 && self->survey->objects[old.object].is_allocated)
-        node_heap_add(&self->heap, old.address);
+    *block = (struct placed_block){
+        start,
+        old.bytes - cookie,
+        block->origin,
+        number,
+        {self->plan->has_cold_pointer && !self->survey->is_sample ? 0 : UINT32_MAX}};
+    if (elements == 1 && self->survey->objects[old.object].is_allocated)
+        node_heap_add(&self->heap, start);
     if (self->plan->placement == IN_OWN_BLOCK)
-        block->origin = node_heap_holds(&self->heap, old.address)
-                            ? node_heap_move(&self->heap, old.address)
-                            : old.address;
-    struct range range = {old.address, old.address + old.bytes, index, cookie};
-    if (range_set_add(&self->ranges, range))
-        block->old = range;
-    self->lowest = min(self->lowest, old.address);
-    self->highest = max(self->highest, old.address + old.bytes);
-    memset(self->recent, 0, sizeof(self->recent));
+        block->origin = node_heap_move(&self->heap, start);
+    block_table_add(&self->table, (struct range){old.address, old.address + old.bytes, index, 0});
+    self->lowest = min(self->lowest, self->heap.bytes ? min(start, self->heap.start) : start);
+    self->highest =
+        max(self->highest, max(start + block->bytes, self->heap.start + self->heap.bytes));
 }
 
 static void remove_block(struct relayout_stage *self, uint64_t address)
 {
     struct range range;
-    const struct range *next = range_set_next(&self->ranges, address);
-    if (!next || next->start - next->tag != address ||
-        !range_set_take(&self->ranges, next->start, &range))
+    if (!block_table_guess(&self->table, address) ||
+        !block_table_take(&self->table, address, &range))
         return;
     struct placed_block *block = &self->blocks.items[range.value];
-    block->old = (struct range){0};
-    block->next_vacant = index_map_get(&self->vacant_by_elements, block->elements);
-    index_map_put(&self->vacant_by_elements, block->elements, range.value);
-    memset(self->recent, 0, sizeof(self->recent));
-}
-
-static const struct range *find_block(struct relayout_stage *self, uint64_t address)
-{
-    struct range *recent = self->recent;
-    for (size_t i = 0; i < ARRAY_SIZE(self->recent); i++) {
-        if (address - recent[i].start < recent[i].end - recent[i].start)
-            return recent[i].value == NO_INDEX ? NULL : &recent[i];
-    }
-    /* A search for each of many small nodes would be most of a trial. */
-    uint32_t *hint = &self->hints[address / 16 % HINT_COUNT];
-    const struct range *guess = *hint ? &self->blocks.items[*hint - 1].old : NULL;
-    if (guess && address - guess->start < guess->end - guess->start)
-        return guess;
-    recent[1] = recent[0];
-    *recent = (struct range){.end = UINT64_MAX};
-    const struct range *found =
-        range_set_find(&self->ranges, address, &recent->start, &recent->end);
-    recent->value = found ? found->value : NO_INDEX;
-    if (found && found->end - found->start < 4096)
-        *hint = found->value + 1;
-    return found;
+    uint64_t elements = element_count(&self->plan->sources[block->source], block->bytes);
+    block->next_vacant = index_map_get(&self->vacant_by_elements, elements);
+    index_map_put(&self->vacant_by_elements, elements, range.value);
 }
 
 /* The first piece that ends after `offset`, or the end of the list. */
-static const struct relayout_piece *piece_from(const struct relayout_source *source,
-                                               uint64_t offset)
+static inline const struct relayout_piece *piece_from(const struct relayout_source *source,
+                                                      uint64_t offset)
 {
     const struct relayout_piece *piece = source->pieces;
     for (size_t count = source->piece_count; count > 1; count -= count / 2)
@@ -175,25 +153,26 @@ static const struct relayout_piece *piece_from(const struct relayout_source *sou
 static void move_bytes(struct relayout_stage *self, const struct placed_block *block,
                        uint64_t element, struct range bytes)
 {
-    const struct relayout_source *source = block->source;
+    const struct relayout_source *source = &self->plan->sources[block->source];
     for (const struct relayout_piece *piece = piece_from(source, bytes.start);
          piece < source->pieces + source->piece_count && piece->start < bytes.end; piece++) {
         if (self->plan->has_cold_pointer && piece->part)
-            emit(self, data_word(part_address(self->plan, block, 0, element), POINTER_BYTES, 0));
+            emit(self,
+                 data_word(part_address(self->plan, block->origin, 0, element), POINTER_BYTES, 0));
         uint64_t start = max(bytes.start, piece->start);
-        emit(self, data_word(part_address(self->plan, block, piece->part, element) + piece->offset +
-                                 start - piece->start,
+        emit(self, data_word(part_address(self->plan, block->origin, piece->part, element) +
+                                 piece->offset + start - piece->start,
                              min(bytes.end, piece->end) - start, bytes.tag));
     }
 }
 
-static void move_access(struct relayout_stage *self, const struct range *range, uint64_t word)
+static NEVER_INLINE void emit_access(struct relayout_stage *self, struct placed_block *block,
+                                     uint64_t word)
 {
-    struct placed_block *block = &self->blocks.items[range->value];
-    uint64_t size = block->source->element_bytes, offset = data_address(word) - range->start;
+    uint64_t size = self->plan->sources[block->source].element_bytes,
+             offset = data_address(word) - block->start;
     uint64_t element = offset / size;
-    if (self->plan->has_cold_pointer)
-        allocate_cold_parts(self, block, element);
+    allocate_cold_parts(self, block, element);
     struct range bytes = {.start = offset % size,
                           .tag = word >> DATA_TAG_SHIFT & (DATA_TAG_WRITE | DATA_TAG_MODIFIES)};
     bytes.end = bytes.start + data_last_address(word) - data_address(word) + 1;
@@ -204,42 +183,91 @@ static void move_access(struct relayout_stage *self, const struct range *range, 
     }
 }
 
-static void take_words(struct relay *relay, const uint64_t *words, size_t count)
+static struct source_shortcuts find_shortcuts(const struct relayout *plan,
+                                              const struct relayout_source *source)
 {
-    struct relayout_stage *self = (struct relayout_stage *)relay;
-    for (const uint64_t *word = words; word < words + count; word++) {
-        uint64_t address = word_is_fetch(*word) ? 0 : data_address(*word);
-        const struct range *range =
-            address >= self->lowest && address < self->highest ? find_block(self, address) : NULL;
-        if (range)
-            move_access(self, range, *word);
-        else if (node_heap_holds(&self->heap, address))
-            emit(self, *word - address + node_heap_move(&self->heap, address));
-        else
-            emit(self, *word);
+    size_t count = min(source->element_bytes, MOST_SHORTCUTS);
+    struct shortcut *by_offset = xcalloc(count + 1, sizeof(*by_offset));
+    for (size_t offset = 0; offset < count; offset++) {
+        const struct relayout_piece *piece = piece_from(source, offset);
+        if (piece == source->pieces + source->piece_count || offset < piece->start ||
+            (plan->has_cold_pointer && piece->part))
+            continue;
+        uint64_t base = part_address(plan, 0, piece->part, 0);
+        by_offset[offset] =
+            (struct shortcut){base + piece->offset + offset - piece->start,
+                              part_address(plan, 1, piece->part, 0) - base,
+                              part_address(plan, 0, piece->part, 1) - base, piece->end - offset};
     }
-    flush(self);
+    return (struct source_shortcuts){source->element_bytes,
+                                     UINT64_MAX / max(source->element_bytes, 2) + 1, by_offset};
+}
+
+/* Most accesses stay one access, and are changed in place. False if this one does not. */
+static inline bool move_in_place(const struct relayout_stage *self,
+                                 const struct placed_block *block, uint64_t *word)
+{
+    uint64_t address = data_address(*word), offset = address - block->start;
+    if (unlikely(offset >= block->bytes)) {
+        *word += node_heap_move(&self->heap, address) - address;
+        return true;
+    }
+    const struct source_shortcuts *source = &self->shortcuts.items[block->source];
+    uint64_t element = (unsigned __int128)offset * source->reciprocal >> 64;
+    offset -= element * source->element_bytes;
+    const struct shortcut *shortcut = &source->by_offset[min(offset, MOST_SHORTCUTS)];
+    if (unlikely(offset >= source->element_bytes ||
+                 data_last_address(*word) - address >= shortcut->room ||
+                 element >= block->with_cold_parts))
+        return false;
+    *word += shortcut->base + block->origin * shortcut->origin_step +
+             element * shortcut->element_step - address;
+    return true;
+}
+
+/* In three loops, so that the look-ups of many words wait for memory together. */
+static void take_batch(struct relayout_stage *self, uint64_t *words, size_t count)
+{
+    const uint64_t place_bits = data_address(~0ULL) | 1ULL << 63; /* A fetch is beyond all data */
+    uint64_t lowest = self->lowest, span = self->highest - min(lowest, self->highest);
+    uint32_t places[BATCH_WORDS];
+    struct placed_block *blocks[BATCH_WORDS];
+    size_t found = 0, passed = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        places[found] = i;
+        found += (words[i] & place_bits) - lowest < span;
+    }
+    for (size_t i = 0; i < found; i++) {
+        blocks[i] =
+            &self->blocks.items[block_table_guess(&self->table, data_address(words[places[i]]))];
+        __builtin_prefetch(blocks[i]);
+    }
+    for (size_t i = 0; i < found; i++) {
+        if (likely(move_in_place(self, blocks[i], &words[places[i]])))
+            continue;
+        builder_copy_words(&self->relay.output, words + passed, places[i] - passed);
+        emit_access(self, blocks[i], words[places[i]]);
+        passed = places[i] + 1;
+    }
+    builder_copy_words(&self->relay.output, words + passed, count - passed);
+}
+
+static void take_words(struct relay *relay, uint64_t *words, size_t count)
+{
+    for (size_t done = 0; done < count; done += BATCH_WORDS)
+        take_batch((struct relayout_stage *)relay, words + done, min(count - done, BATCH_WORDS));
 }
 
 /* Later stages know blocks by their records, so those move with the heap. */
-static void move_address(const struct relayout_stage *self, uint64_t *address)
-{
-    if (node_heap_holds(&self->heap, *address))
-        *address = node_heap_move(&self->heap, *address);
-}
-
 static void follow_allocation(struct relayout_stage *self, struct allocate_record *block)
 {
-    const struct allocation_run *run = &self->survey->allocations.items[self->allocation_run];
-    if (++self->allocations_in_run == run->count) {
-        self->allocation_run++;
-        self->allocations_in_run = 0;
-    }
+    uint32_t object = survey_take_allocation(self->survey, &self->allocation);
     remove_block(self, block->replaces);
     remove_block(self, block->address);
-    add_block(self, (struct survey_block){block->address, block->bytes, run->object});
-    move_address(self, &block->replaces);
-    move_address(self, &block->address);
+    add_block(self, (struct survey_block){block->address, block->bytes, object});
+    block->replaces = node_heap_move(&self->heap, block->replaces);
+    block->address = node_heap_move(&self->heap, block->address);
 }
 
 static void take_record(struct relay *relay, const struct record *record)
@@ -250,7 +278,7 @@ static void take_record(struct relay *relay, const struct record *record)
         follow_allocation(self, (struct allocate_record *)payload);
     if (record->kind == RECORD_FREE) {
         remove_block(self, *payload);
-        move_address(self, payload);
+        *payload = node_heap_move(&self->heap, *payload);
     }
 }
 
@@ -259,9 +287,12 @@ static void free_stage(struct stage *stage)
     struct relayout_stage *self = (struct relayout_stage *)stage;
     index_map_deinit(&self->source_of_object);
     index_map_deinit(&self->vacant_by_elements);
+    vector_for_each (source, &self->shortcuts)
+        free(source->by_offset);
+    vector_free(&self->shortcuts);
     vector_free(&self->blocks);
-    vector_free(&self->heap.nodes);
-    range_set_deinit(&self->ranges);
+    node_heap_deinit(&self->heap);
+    block_table_deinit(&self->table);
     free(self);
 }
 
@@ -273,8 +304,12 @@ struct stage *relayout_stage_new(const struct relayout *plan, const struct surve
     self->plan = self->heap.plan = plan;
     self->survey = survey;
     self->lowest = UINT64_MAX;
-    for (size_t i = 0; i < plan->source_count; i++)
+    block_table_init(&self->table);
+    vector_resize(&self->blocks, 1);
+    for (size_t i = 0; i < plan->source_count; i++) {
         index_map_put(&self->source_of_object, plan->sources[i].object, i);
+        vector_push(&self->shortcuts, find_shortcuts(plan, &plan->sources[i]));
+    }
     vector_for_each (block, &survey->blocks) {
         if (!survey->objects[block->object].is_allocated)
             add_block(self, *block);

@@ -1,4 +1,5 @@
 libobjgrind_a_SOURCES += \
+	%D%/block_table.c %D%/block_table.h \
 	%D%/candidate.c %D%/candidate.h %D%/trials.c \
 	%D%/counter.c %D%/counter.h \
 	%D%/dependence.c %D%/nest.h \
@@ -8,7 +9,7 @@ libobjgrind_a_SOURCES += \
 	%D%/recording.c %D%/recording.h \
 	%D%/relink.c %D%/relink.h \
 	%D%/replay.c %D%/replay.h \
-	%D%/handoff.c %D%/stage.c %D%/stage.h \
+	%D%/fan.c %D%/stage.c %D%/stage.h \
 	%D%/stated.c %D%/stated.h \
 	%D%/survey.c %D%/survey.h
 bin_objgrind_SOURCES += \

@@ -30,7 +30,7 @@ struct candidate {
     void *context;     /* For these two */
     bool moves_fields; /* Its stage breaks runs up, and so comes after the others' */
 
-    struct arena arena; /* For its texts, its mover and its context */
+    struct arena arena; /* For its texts and its context */
     struct costs after; /* The run's totals with this change alone */
 };
 
@@ -59,6 +59,6 @@ struct trial {
     bool is_withdrawn;
 };
 
-/* Simulates each trial over the whole trace, on all cores. */
+/* Simulates each trial, on all cores: over the whole trace, unless the survey `is_sample`. */
 MUST_CHECK struct error *trials_run(const struct survey *survey, struct trial *trials,
                                     size_t count);

@@ -90,7 +90,7 @@ struct gate {
     bool simulating;
 };
 
-static void gate_words(struct relay *relay, const uint64_t *words, size_t count)
+static void gate_words(struct relay *relay, uint64_t *words, size_t count)
 {
     struct gate *self = (struct gate *)relay;
     while (count) {
@@ -102,7 +102,7 @@ static void gate_words(struct relay *relay, const uint64_t *words, size_t count)
             builder_add_record(&relay->output, &control.record);
             self->next_switch++;
         }
-        memcpy(builder_add_words(&relay->output, part), words, part * sizeof(*words));
+        builder_copy_words(&relay->output, words, part);
         self->simulated_words += self->simulating ? part : 0;
         words += part;
         count -= part;

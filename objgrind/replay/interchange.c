@@ -256,16 +256,16 @@ static const uint64_t *take_level(struct interchange *self, const uint64_t *run,
         run += accesses;
     }
     if (level == OUTSIDE)
-        memcpy(builder_add_words(&self->relay.output, run - start), start,
-               (run - start) * sizeof(*run));
+        builder_copy_words(&self->relay.output, start, run - start);
     return run;
 }
 
-static void take_words(struct relay *relay, const uint64_t *run, size_t count)
+static void take_words(struct relay *relay, uint64_t *words, size_t count)
 {
     struct interchange *self = (struct interchange *)relay;
     vector_resize(&self->running->learners, self->blanks.count);
-    for (const uint64_t *end = run + count; run < end && !self->outcome.is_irregular;) {
+    for (const uint64_t *run = words, *end = run + count;
+         run < end && !self->outcome.is_irregular;) {
         enum level level = self->plans.items[fetch_segment(*run)].level;
         if (level == MIXED) {
             take_mixed_run(self, run);

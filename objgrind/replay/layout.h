@@ -8,16 +8,12 @@
 
 #include "objgrind/replay/survey.h"
 
-/* Any other layout of a block. One mover serves several stages at once, each with its own state. */
+/* Any other layout of a block. */
 struct block_mover {
-    void *(*start)(const struct block_mover *mover);
-    /* Gives a number, such as a new address, by which the next two know the block. */
-    uint64_t (*place)(void *state, const struct survey_block *block);
+    /* Gives a number, such as a new address, by which `move` knows the block. */
+    uint64_t (*place)(const struct block_mover *mover, const struct survey_block *block);
     /* The new address of a byte of the block. */
-    uint64_t (*move)(void *state, uint64_t placed, uint64_t offset);
-    /* May be NULL. */
-    void (*release)(void *state, uint64_t placed, uint64_t bytes);
-    void (*free)(void *state);
+    uint64_t (*move)(const struct block_mover *mover, uint64_t placed, uint64_t offset);
 };
 
 /* Movers have the addresses from here up to twice this, all of them fast to simulate. */
@@ -25,11 +21,10 @@ struct block_mover {
 
 struct layout_change {
     uint32_t object;
-    uint64_t address;              /* Of the one block that it is for; 0 for them all */
-    uint64_t row_bytes, pad_bytes; /* Each row gains the padding */
-    uint64_t shift_bytes;          /* The block begins this much later */
-    /* In place of those, for all blocks. Changes with the same mover share one state. */
-    const struct block_mover *mover;
+    uint64_t address;                /* Of the one block that it is for; 0 for them all */
+    uint64_t row_bytes, pad_bytes;   /* Each row gains the padding */
+    uint64_t shift_bytes;            /* The block begins this much later */
+    const struct block_mover *mover; /* In place of those, for all blocks */
 };
 
 typedef VECTOR(struct layout_change) layout_changes;

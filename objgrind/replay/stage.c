@@ -37,6 +37,11 @@ uint64_t *builder_add_words(struct chunk_builder *builder, size_t count)
     return builder->room->words + builder->word_count - count;
 }
 
+void builder_copy_words(struct chunk_builder *builder, const uint64_t *words, size_t count)
+{
+    memcpy(builder_add_words(builder, count), words, count * sizeof(*words));
+}
+
 void builder_add_record(struct chunk_builder *builder, const struct record *record)
 {
     size_t words = 1 + record->payload_words;
@@ -57,12 +62,12 @@ static void relay_feed(struct stage *stage, struct chunk chunk)
     struct relay *relay = (struct relay *)stage;
     size_t done = 0;
     for (const struct record *record = NULL; (record = chunk_next_record(&chunk, record));) {
-        relay->words(relay, chunk.words + done, record->position - done);
+        relay->words(relay, relay->input.words + done, record->position - done);
         done = record->position;
         relay->record(relay, record);
         builder_add_record(&relay->output, record);
     }
-    relay->words(relay, chunk.words + done, chunk.word_count - done);
+    relay->words(relay, relay->input.words + done, chunk.word_count - done);
 }
 
 static void relay_finish(struct stage *stage)

@@ -44,11 +44,13 @@ struct chunk_builder {
 
 /* Makes room for so many words, which the caller fills. A run must not be split between calls. */
 uint64_t *builder_add_words(struct chunk_builder *builder, size_t count);
+void builder_copy_words(struct chunk_builder *builder, const uint64_t *words, size_t count);
 void builder_add_record(struct chunk_builder *builder, const struct record *record);
 void builder_flush(struct chunk_builder *builder);
 
 struct relay;
-typedef void relay_words(struct relay *relay, const uint64_t *words, size_t count);
+/* It may change the words. */
+typedef void relay_words(struct relay *relay, uint64_t *words, size_t count);
 typedef void relay_record(struct relay *relay, const struct record *record);
 
 /* The first member of a stage that reads chunks in order, and builds others. Records pass on. */
@@ -63,8 +65,8 @@ struct relay {
 /* Allocates `bytes`, zeroed but for the relay at their start. */
 void *relay_new(size_t bytes, relay_words *words, relay_record *record, struct stage *next);
 
-/* Passes chunks on from a thread of its own, so that the rest of the chain has another core. */
-struct stage *handoff_stage_new(struct stage *next);
+/* A last stage that gives each chunk to several chains, each on a thread. It owns the chains. */
+struct stage *fan_stage_new(struct stage *const *chains, size_t count);
 
 /* These two go through the whole chain. */
 void stages_finish(struct stage *first);

@@ -38,7 +38,7 @@ struct watched_object {
 struct surveyor {
     struct survey *survey;
     struct ledger *ledger;
-    uint64_t words, stretches, heap_records;
+    uint64_t stretches, heap_records;
     VECTOR(struct watched_object) objects;
     VECTOR(struct walker) walkers;
     struct index_map walker_numbers, block_numbers;
@@ -66,6 +66,7 @@ static void note_record(void *state, const struct record *record)
 {
     struct surveyor *surveyor = state;
     surveyor->heap_records += record->kind == RECORD_ALLOCATE || record->kind == RECORD_FREE;
+    surveyor->survey->has_threads |= record->kind == RECORD_THREAD_CREATE && record->payload[0];
     if (record->kind != RECORD_ALLOCATE)
         return;
     const struct allocate_record *block = (const struct allocate_record *)record->payload;
@@ -156,8 +157,8 @@ static void observe(void *state, const struct observed_runs *runs)
 {
     struct surveyor *surveyor = state;
     if (runs->collecting == surveyor->survey->switches.count % 2)
-        vector_push(&surveyor->survey->switches, surveyor->words);
-    surveyor->words += runs->to - runs->from;
+        vector_push(&surveyor->survey->switches, surveyor->survey->words);
+    surveyor->survey->words += runs->to - runs->from;
     if (!runs->collecting || runs->misses == runs->misses_end)
         return;
     /* A small run is looked at whole, and later ever less of it. */

@@ -10,6 +10,7 @@
 enum {
     SURVEY_SMALLEST_BLOCK = 256,
     SURVEY_MOST_BLOCKS = 1024, /* Of one object */
+    SAMPLE_ONE_IN = 10,
 };
 
 /* A place that an object has had. Heap blocks of different times may overlap. */
@@ -63,8 +64,34 @@ struct survey {
     VECTOR(uint32_t) segment_starts, segment_instructions;
     /* After how many simulated words counting went off, on again, off again and so on. */
     VECTOR(uint64_t) switches;
+    uint64_t words; /* That were simulated */
+    bool has_threads;
+
+    bool is_sample; /* Set in a copy, whose trials see windows of the run, spread over all of it */
 };
 
 /* Fills a zeroed survey. */
 MUST_CHECK struct error *survey_take(struct survey *survey, const struct replay *replay);
 void survey_deinit(struct survey *survey);
+
+/* For a stage that follows the RECORD_ALLOCATEs. A zeroed one is at the first. */
+struct allocation_cursor {
+    size_t run, taken;
+};
+
+/* The object of the allocation that comes next. */
+static inline uint32_t survey_allocated_object(const struct survey *survey,
+                                               const struct allocation_cursor *cursor)
+{
+    return survey->allocations.items[cursor->run].object;
+}
+
+/* The same, and steps past it. */
+static inline uint32_t survey_take_allocation(const struct survey *survey,
+                                              struct allocation_cursor *cursor)
+{
+    uint32_t object = survey_allocated_object(survey, cursor);
+    if (++cursor->taken == survey->allocations.items[cursor->run].count)
+        *cursor = (struct allocation_cursor){cursor->run + 1, 0};
+    return object;
+}

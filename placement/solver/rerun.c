@@ -49,31 +49,21 @@ bool plan_bypasses_caches(const struct problem *problem, const uint8_t *memory_o
     return false;
 }
 
-static void *start_mover(const struct block_mover *mover)
+static uint64_t place_block(const struct block_mover *mover, const struct survey_block *block)
 {
-    return (void *)mover;
-}
-
-static uint64_t place_block(void *state, const struct survey_block *block)
-{
-    (void)state;
+    (void)mover;
     return block->object * NEAR_ADDRESS_LIMIT + block->address % NEAR_ADDRESS_LIMIT;
 }
 
-static uint64_t move_byte(void *state, uint64_t placed, uint64_t offset)
+static uint64_t move_byte(const struct block_mover *mover, uint64_t placed, uint64_t offset)
 {
-    const struct planned_mover *self = state;
+    const struct planned_mover *self = (const struct planned_mover *)mover;
     size_t object = placed / NEAR_ADDRESS_LIMIT;
     unsigned memory = memory_at(&self->problem->workload.objects.items[object],
                                 self->memory_of[object], START_PHASE, offset);
     return self->problem->memories.list[memory].is_uncached
                ? MOVERS_ADDRESSES + memory * MARKER_STEP
                : placed % NEAR_ADDRESS_LIMIT + offset;
-}
-
-static void keep_mover(void *state)
-{
-    (void)state;
 }
 
 static void bypass_feed(struct stage *stage, struct chunk chunk)
@@ -129,8 +119,7 @@ static void price_cached(struct rerun *rerun, struct profile *profile,
 struct error *rerun_plan(struct rerun *rerun, const struct survey *survey,
                          const struct problem *problem, const uint8_t *memory_of)
 {
-    struct planned_mover mover = {
-        {start_mover, place_block, move_byte, NULL, keep_mover}, problem, memory_of};
+    struct planned_mover mover = {{place_block, move_byte}, problem, memory_of};
     AUTO_FREE layout_changes changes = {0};
     for (size_t i = 0; i < problem->workload.objects.count; i++) {
         if (leaves_caches(problem, memory_of, i))

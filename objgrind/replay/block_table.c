@@ -1,0 +1,58 @@
+#include "objgrind/replay/block_table.h"
+
+#define PAGE_BYTES (1ULL << TABLE_PAGE_SHIFT)
+
+void block_table_init(struct block_table *table)
+{
+    *table = (struct block_table){.pages = sparse_alloc(TABLE_PAGES * sizeof(*table->pages))};
+}
+
+void block_table_deinit(struct block_table *table)
+{
+    range_set_deinit(&table->ranges);
+    sparse_free(table->pages, TABLE_PAGES * sizeof(*table->pages));
+    vector_free(&table->granules);
+}
+
+static uint32_t *leaf_of(struct block_table *table, uint32_t *page)
+{
+    if (*page < PAGE_HAS_LEAF) {
+        for (unsigned i = 0; i < LEAF_GRANULES; i++)
+            vector_push(&table->granules, *page);
+        *page = PAGE_HAS_LEAF + table->granules.count / LEAF_GRANULES - 1;
+    }
+    return &table->granules.items[(size_t)(*page - PAGE_HAS_LEAF) * LEAF_GRANULES];
+}
+
+/* Where the range has the block `old`, it gets `new`. Where it has another, it is shared. */
+static void mark(struct block_table *table, struct range range, uint32_t old, uint32_t new)
+{
+    for (uint64_t start = range.start, end; start < range.end; start = end) {
+        end = start + min(PAGE_BYTES - start % PAGE_BYTES, range.end - start);
+        uint32_t *page = &table->pages[start / PAGE_BYTES % TABLE_PAGES];
+        if (end - start == PAGE_BYTES && *page == old) {
+            *page = new;
+            continue;
+        }
+        uint32_t *leaf = leaf_of(table, page);
+        for (unsigned i = start % PAGE_BYTES >> TABLE_GRANULE_SHIFT;
+             i <= (end - 1) % PAGE_BYTES >> TABLE_GRANULE_SHIFT; i++)
+            leaf[i] = leaf[i] == old ? new : SHARED_GRANULE;
+    }
+}
+
+bool block_table_add(struct block_table *table, struct range range)
+{
+    bool fits = range_set_add(&table->ranges, range);
+    if (fits)
+        mark(table, range, 0, range.value);
+    return fits;
+}
+
+bool block_table_take(struct block_table *table, uint64_t start, struct range *taken)
+{
+    bool found = range_set_take(&table->ranges, start, taken);
+    if (found)
+        mark(table, *taken, taken->value, 0);
+    return found;
+}

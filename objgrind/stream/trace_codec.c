@@ -8,13 +8,14 @@ enum {
     /* Damaged columns are read past their ends, for one chunk at most. */
     COLUMN_ROOM = COLUMN_BYTES + COLUMN_CHUNK_BYTES,
     FETCH_EXTENT_MASK = 3 << 3,
+    PREFETCH_WORDS = 256, /* They come from the recorder's core */
 };
 
 #define ADDRESS_MASK ((1ULL << DATA_TAG_SHIFT) - 1)
 
 void trace_codec_init(struct trace_codec *codec)
 {
-    *codec = (struct trace_codec){.site_capacity = 1 << 14};
+    *codec = (struct trace_codec){.site_capacity = 1 << 14, .use_avx2 = cpu_has_avx2()};
     codec->sites = sparse_alloc(codec->site_capacity * sizeof(*codec->sites));
     for (unsigned column = 0; column < COLUMN_COUNT; column++)
         codec->ends[column] = codec->columns[column] = sparse_alloc(COLUMN_ROOM);
@@ -32,6 +33,7 @@ void trace_codec_deinit(struct trace_codec *codec)
 void trace_codec_rewind(struct trace_codec *codec)
 {
     memcpy(codec->at, codec->columns, sizeof(codec->at));
+    codec->strides_used = codec->strides_read = 0;
 }
 
 void trace_codec_add_segment(struct trace_codec *codec, const struct segment *segment)
@@ -54,55 +56,15 @@ void trace_codec_add_segment(struct trace_codec *codec, const struct segment *se
     vector_push(&codec->segments, {fetch, index + 1, index + 1});
 }
 
-/* The loops work on a copy of these, which no store to a column can alias. */
-struct cursors {
-    uint8_t *at[COLUMN_COUNT];
-    uint64_t stride;
-};
-
-static inline void put_stride(struct cursors *to, uint64_t stride)
-{
-    uint64_t value = zigzag(stride);
-    unsigned width = (70 - __builtin_clzll(value << 1 | 1)) / 8;
-    bool repeats = (stride == to->stride) & (width > 0);
-    *to->at[COLUMN_WIDTHS]++ = repeats ? WIDTH_REPEATS : width;
-    width &= repeats - 1U;
-    to->stride = stride;
-#pragma GCC unroll 3
-    for (unsigned i = 0; i < 3; i++) {
-        *to->at[COLUMN_BYTE_0 + i] = value >> 8 * i;
-        to->at[COLUMN_BYTE_0 + i] += width > i;
-    }
-    value >>= 24;
-    memcpy(to->at[COLUMN_HIGH_BYTES], &value, sizeof(value));
-    to->at[COLUMN_HIGH_BYTES] += max(width, 3) - 3;
-}
-
-static inline uint64_t get_stride(struct cursors *from)
-{
-    unsigned code = *from->at[COLUMN_WIDTHS]++, width = code < WIDTH_REPEATS ? code : 0;
-    uint64_t value;
-    memcpy(&value, from->at[COLUMN_HIGH_BYTES], sizeof(value));
-    from->at[COLUMN_HIGH_BYTES] += max(width, 3) - 3;
-    value <<= 24;
-#pragma GCC unroll 3
-    for (unsigned i = 0; i < 3; i++) {
-        value |= (uint64_t)*from->at[COLUMN_BYTE_0 + i] << 8 * i;
-        from->at[COLUMN_BYTE_0 + i] += width > i;
-    }
-    value &= (1ULL << 4 * width << 4 * width) - 1;
-    return from->stride = code < WIDTH_REPEATS ? (uint64_t)unzigzag(value) : from->stride;
-}
-
 /* Which granules a segment fetches shows only when it runs. */
 static NEVER_INLINE void put_fetch(struct trace_codec *codec, uint64_t fetch)
 {
-    struct segment_history *history = &codec->segments.items[fetch_segment(fetch)];
-    int64_t moved = (int64_t)(fetch_address(fetch) - fetch_address(history->fetch)) / FETCH_GRANULE;
+    uint64_t *known = &codec->segments.items[fetch_segment(fetch)].fetch;
+    int64_t moved = (int64_t)(fetch_address(fetch) - fetch_address(*known)) / FETCH_GRANULE;
     put_number(&codec->at[COLUMN_RECORDS], 1 + (fetch & FETCH_EXTENT_MASK) / 8);
     put_number(&codec->at[COLUMN_RECORDS], codec->segments.count - fetch_segment(fetch));
     put_number(&codec->at[COLUMN_RECORDS], zigzag(moved));
-    history->fetch = fetch;
+    *known = fetch;
 }
 
 static bool get_fetches(struct trace_codec *codec)
@@ -120,134 +82,195 @@ static bool get_fetches(struct trace_codec *codec)
     return true;
 }
 
-static inline unsigned equal_lanes_portable(const site_words *a, const site_words *b)
+/* What a variant does with the lanes of a site. Each takes or gives a bit for each lane. */
+struct lane_operations {
+    unsigned (*differing)(const site_words *a, const site_words *b);
+    void (*pack)(uint64_t *to, const site_words *from, unsigned lanes);
+    void (*unpack)(site_words *to, const uint64_t *from, unsigned lanes);
+};
+
+static inline unsigned differing_portable(const site_words *a, const site_words *b)
 {
     unsigned lanes = 0;
     for (unsigned i = 0; i < SEGMENT_MAX_ACCESSES; i++)
-        lanes |= ((*a)[i] == (*b)[i]) << i;
+        lanes |= ((*a)[i] != (*b)[i]) << i;
     return lanes;
 }
 
-AVX2_CODE static inline unsigned equal_lanes_avx2(const site_words *a, const site_words *b)
+static inline void pack_portable(uint64_t *to, const site_words *from, unsigned lanes)
 {
-    return _mm256_movemask_pd((__m256d)(*a == *b));
+    for (; lanes; lanes &= lanes - 1)
+        *to++ = (*from)[__builtin_ctz(lanes)];
 }
 
-static struct cursors cursors_of(const struct trace_codec *codec)
+static inline void unpack_portable(site_words *to, const uint64_t *from, unsigned lanes)
 {
-    struct cursors cursors = {.stride = codec->stride};
-    memcpy(cursors.at, codec->at, sizeof(cursors.at));
-    return cursors;
+    for (; lanes; lanes &= lanes - 1)
+        (*to)[__builtin_ctz(lanes)] = *from++;
 }
 
-static inline void keep_cursors(struct trace_codec *codec, const struct cursors *cursors)
+/* Permutations of 64-bit lanes, as pairs of 32-bit indices. The sign bits keep a lane as it was. */
+#define LANE(i) ((i) < 0 ? -1 : 0x200000002LL * (i) + (1LL << 32))
+#define LANES(a, b, c, d)                                                                          \
+    {                                                                                              \
+        LANE(a), LANE(b), LANE(c), LANE(d)                                                         \
+    }
+#define BELOW(lanes, i) __builtin_popcount((lanes) & ((1 << (i)) - 1))
+#define NTH(lanes, n)                                                                              \
+    ((BELOW(lanes, 1) <= (n)) + (BELOW(lanes, 2) <= (n)) + (BELOW(lanes, 3) <= (n)))
+#define RANK(lanes, i) ((lanes) >> (i)&1 ? BELOW(lanes, i) : -1)
+#define ROW(F, lanes) LANES(F(lanes, 0), F(lanes, 1), F(lanes, 2), F(lanes, 3))
+#define ROWS(F, first) ROW(F, first), ROW(F, (first) + 1), ROW(F, (first) + 2), ROW(F, (first) + 3)
+static const __m256i packings[] = {ROWS(NTH, 0), ROWS(NTH, 4), ROWS(NTH, 8), ROWS(NTH, 12)};
+static const __m256i unpackings[] = {ROWS(RANK, 0), ROWS(RANK, 4), ROWS(RANK, 8), ROWS(RANK, 12)};
+
+AVX2_CODE static inline unsigned differing_avx2(const site_words *a, const site_words *b)
 {
-#pragma GCC unroll 8
-    for (unsigned column = COLUMN_RUNS; column < COLUMN_COUNT; column++)
-        codec->at[column] = cursors->at[column];
-    codec->stride = cursors->stride;
+    return ~_mm256_movemask_pd((__m256d)(*a == *b));
 }
 
-static inline unsigned put_segment(struct cursors *to, struct segment_history *before,
-                                   uint32_t last, uint32_t segment)
+AVX2_CODE static inline void pack_avx2(uint64_t *to, const site_words *from, unsigned lanes)
 {
-    bool is_other = before->other == segment;
-    if (!is_other)
-        put_number(&to->at[COLUMN_JUMPS], zigzag((int64_t)segment - last));
+    _mm256_storeu_ps((float *)to, _mm256_permutevar8x32_ps((__m256)*from, packings[lanes]));
+}
+
+AVX2_CODE static inline void unpack_avx2(site_words *to, const uint64_t *from, unsigned lanes)
+{
+    __m256 new = _mm256_permutevar8x32_ps(_mm256_loadu_ps((const float *)from), unpackings[lanes]);
+    *to = (site_words)_mm256_blendv_ps(new, (__m256)*to, (__m256)unpackings[lanes]);
+}
+
+#define PORTABLE_LANES                                                                             \
+    ((struct lane_operations){differing_portable, pack_portable, unpack_portable})
+#define AVX2_LANES ((struct lane_operations){differing_avx2, pack_avx2, unpack_avx2})
+
+static inline void change_next(struct segment_history *before, uint32_t segment)
+{
     before->other = before->next;
     before->next = segment;
-    return is_other ? RUN_TAKES_OTHER : RUN_JUMPS;
 }
 
-ALWAYS_INLINE void encode_runs(struct trace_codec *codec, const struct chunk *chunk,
-                               __typeof__(equal_lanes_portable) *equal_lanes)
+/* Encodes the runs that begin before `end`, of STRIDE_BATCH words at most, and gives the next. */
+ALWAYS_INLINE const uint64_t *encode_runs(struct trace_codec *codec, const uint64_t *run,
+                                          const uint64_t *end, struct lane_operations lanes)
 {
-    struct cursors to = cursors_of(codec);
-    struct segment_history *segments = codec->segments.items;
+    struct segment_history *segments = codec->segments.items, *before = &segments[codec->segment];
     struct site_history *sites = codec->sites;
-    uint32_t last = codec->segment;
-    for (const uint64_t *run = chunk->words, *end = run + chunk->word_count; run < end;) {
-        uint64_t fetch = *run;
-        uint32_t segment = fetch_segment(fetch);
+    uint8_t *codes = codec->at[COLUMN_RUNS];
+    uint64_t *strides = codec->strides;
+    while (run < end) {
+        __builtin_prefetch(run + PREFETCH_WORDS);
+        uint64_t fetch = *run, segment = fetch_segment(fetch), accesses = fetch_accesses(fetch);
         struct site_history *site = &sites[segment];
         site_words words;
         memcpy(&words, run + 1, sizeof(words));
-        run += 1 + fetch_accesses(fetch);
+        run += 1 + accesses;
         site_words stride = words - site->last;
-        unsigned code = ~equal_lanes(&stride, &site->stride) & ((1U << fetch_accesses(fetch)) - 1);
-        *site = (struct site_history){words, stride};
-        if (unlikely(segments[segment].fetch != fetch))
+        site->last = words;
+        unsigned code = lanes.differing(&stride, &site->stride) & ((1U << accesses) - 1);
+        if (unlikely(code)) {
+            site->stride = stride;
+            lanes.pack(strides, &stride, code);
+            strides += __builtin_popcount(code);
+        }
+        if (unlikely(before->next != segment)) {
+            code += before->other == segment ? RUN_TAKES_OTHER : RUN_JUMPS;
+            if (unlikely(before->other != segment))
+                put_number(&codec->at[COLUMN_JUMPS], zigzag(segment - (before - segments)));
+            change_next(before, segment);
+        }
+        *codes++ = code;
+        before = &segments[segment];
+        if (unlikely(before->fetch != fetch))
             put_fetch(codec, fetch);
-        for (unsigned rest = code; unlikely(rest); rest &= rest - 1)
-            put_stride(&to, site->stride[__builtin_ctz(rest)]);
-        if (unlikely(segments[last].next != segment))
-            code |= put_segment(&to, &segments[last], last, segment);
-        *to.at[COLUMN_RUNS]++ = code;
-        last = segment;
     }
-    codec->segment = last;
-    keep_cursors(codec, &to);
+    codec->segment = before - segments;
+    codec->at[COLUMN_RUNS] = codes;
+    trace_encode_strides(codec, codec->strides, strides - codec->strides);
+    return run;
 }
 
-AVX2_VARIANT static void encode_runs_avx2(struct trace_codec *codec, const struct chunk *chunk)
+AVX2_VARIANT static const uint64_t *encode_runs_avx2(struct trace_codec *codec, const uint64_t *run,
+                                                     const uint64_t *end)
 {
-    encode_runs(codec, chunk, equal_lanes_avx2);
+    return encode_runs(codec, run, end, AVX2_LANES);
 }
 
 void trace_encode(struct trace_codec *codec, const struct chunk *chunk)
 {
     put_number(&codec->at[COLUMN_RECORDS], chunk->word_count);
     trace_encode_records(codec, chunk);
-    if (cpu_has_avx2())
-        encode_runs_avx2(codec, chunk);
-    else
-        encode_runs(codec, chunk, equal_lanes_portable);
+    for (const uint64_t *run = chunk->words, *end = run + chunk->word_count; run < end;) {
+        const uint64_t *stop = run + min(end - run, STRIDE_BATCH);
+        run = codec->use_avx2 ? encode_runs_avx2(codec, run, stop)
+                              : encode_runs(codec, run, stop, PORTABLE_LANES);
+    }
     put_number(&codec->at[COLUMN_RECORDS], 0);
+}
+
+/* Keeps the strides from `next` on, and reads more behind them. */
+static NEVER_INLINE const uint64_t *read_strides(struct trace_codec *codec, const uint64_t *next)
+{
+    size_t left = codec->strides + codec->strides_read - next;
+    memmove(codec->strides, next, left * sizeof(*next));
+    codec->strides_read = left + trace_decode_strides(codec, codec->strides + left, STRIDE_BATCH);
+    return codec->strides + codec->strides_read;
 }
 
 /* Decodes the runs from `run` to `end`, which may be of the first `known` segments. */
 ALWAYS_INLINE bool decode_runs(struct trace_codec *codec, uint64_t *run, const uint64_t *end,
-                               uint32_t known)
+                               uint32_t known, struct lane_operations lanes)
 {
-    struct cursors from = cursors_of(codec);
-    struct segment_history *segments = codec->segments.items;
+    struct segment_history *segments = codec->segments.items, *before = &segments[codec->segment];
     struct site_history *sites = codec->sites;
-    uint32_t last = codec->segment;
+    uint8_t *codes = codec->at[COLUMN_RUNS];
+    const uint64_t *strides = codec->strides + codec->strides_used;
+    const uint64_t *strides_end = codec->strides + codec->strides_read;
     while (run < end) {
-        unsigned code = *from.at[COLUMN_RUNS]++;
-        uint32_t segment = segments[last].next;
-        if (unlikely(code & (RUN_TAKES_OTHER | RUN_JUMPS))) {
-            uint32_t foreseen = segment;
-            segment = code & RUN_JUMPS
-                          ? last + (uint32_t)unzigzag(get_number(&from.at[COLUMN_JUMPS]))
-                          : segments[last].other;
-            segments[last].next = segment;
-            segments[last].other = foreseen;
+        unsigned code = *codes++;
+        uint64_t segment = before->next;
+        if (unlikely(code >= RUN_TAKES_OTHER)) {
+            segment = before->other;
+            if (unlikely(code & RUN_JUMPS))
+                segment = (uint32_t)((before - segments) +
+                                     (uint64_t)unzigzag(get_number(&codec->at[COLUMN_JUMPS])));
+            change_next(before, segment);
+            code %= RUN_TAKES_OTHER;
         }
         if (unlikely(segment >= known))
             return false;
         struct site_history *site = &sites[segment];
         site_words stride = site->stride;
-        for (unsigned rest = code % RUN_TAKES_OTHER; unlikely(rest); rest &= rest - 1) {
-            site_words is_lane = (site_words)((site_words){1, 2, 4, 8} == (rest & -rest));
-            site->stride = stride = (stride & ~is_lane) | (get_stride(&from) & is_lane);
+        if (unlikely(code)) {
+            ptrdiff_t count = __builtin_popcount(code);
+            if (unlikely(strides + count > strides_end)) {
+                strides_end = read_strides(codec, strides);
+                strides = codec->strides;
+                if (strides + count > strides_end)
+                    return false;
+                stride = site->stride;
+            }
+            lanes.unpack(&stride, strides, code);
+            site->stride = stride;
+            strides += count;
         }
         site_words words = (site->last & ~ADDRESS_MASK) | ((site->last + stride) & ADDRESS_MASK);
         site->last = words;
-        uint64_t fetch = *run = segments[segment].fetch;
+        before = &segments[segment];
+        uint64_t fetch = *run = before->fetch;
         memcpy(run + 1, &words, sizeof(words));
         run += 1 + fetch_accesses(fetch);
-        last = segment;
     }
-    codec->segment = last;
-    keep_cursors(codec, &from);
+    codec->segment = before - segments;
+    codec->at[COLUMN_RUNS] = codes;
+    codec->strides_used = strides - codec->strides;
     return run == end;
 }
 
 AVX2_VARIANT static bool decode_runs_avx2(struct trace_codec *codec, uint64_t *run,
                                           const uint64_t *end, uint32_t known)
 {
-    return decode_runs(codec, run, end, known);
+    return decode_runs(codec, run, end, known, AVX2_LANES);
 }
 
 static bool decode_words(struct trace_codec *codec, uint64_t *words, const struct chunk *chunk,
@@ -259,8 +282,9 @@ static bool decode_words(struct trace_codec *codec, uint64_t *words, const struc
         record = chunk_next_record(chunk, record);
         size_t end = record ? record->position : chunk->word_count;
         if (end > done &&
-            !(known && (cpu_has_avx2() ? decode_runs_avx2(codec, words + done, words + end, known)
-                                       : decode_runs(codec, words + done, words + end, known))))
+            !(known && (codec->use_avx2 ? decode_runs_avx2(codec, words + done, words + end, known)
+                                        : decode_runs(codec, words + done, words + end, known,
+                                                      PORTABLE_LANES))))
             return false;
         done = end;
         known += record && record->kind == RECORD_SEGMENT;

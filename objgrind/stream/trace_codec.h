@@ -19,19 +19,25 @@ struct segment_history {
 };
 
 enum {
-    RECORD_MAX_FIELDS = 16
+    RECORD_MAX_FIELDS = 16,
+    STRIDE_BATCH = 512,
 };
 
 struct trace_codec {
     uint8_t *columns[COLUMN_COUNT];
     uint8_t *at[COLUMN_COUNT];
     uint8_t *ends[COLUMN_COUNT]; /* When decoding */
+    bool use_avx2;               /* Either way the results are the same */
 
     VECTOR(struct segment_history) segments;
     struct site_history *sites; /* By segment */
     size_t site_capacity;
     uint32_t segment; /* That ran last */
     uint64_t stride;  /* That was stated last */
+    /* New strides pass through here, so that they can be coded many at a time. */
+    uint64_t strides[STRIDE_BATCH + 2 * SEGMENT_MAX_ACCESSES];
+    size_t strides_used, strides_read; /* When decoding */
+
     uint64_t code_address;
     uint64_t fields[RECORD_KIND_COUNT][RECORD_MAX_FIELDS]; /* Of the last record of each kind */
 };
@@ -51,3 +57,7 @@ void trace_encode_records(struct trace_codec *codec, const struct chunk *chunk);
 bool trace_decode_records(struct trace_codec *codec, struct chunk_buffer *buffer,
                           struct chunk *chunk);
 void trace_codec_add_segment(struct trace_codec *codec, const struct segment *segment);
+
+/* The parts that trace_strides.c does. Decoding gives how many it found, up to `most`. */
+void trace_encode_strides(struct trace_codec *codec, const uint64_t *strides, size_t count);
+size_t trace_decode_strides(struct trace_codec *codec, uint64_t *strides, size_t most);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
+#define ZSTD_STATIC_LINKING_ONLY /* For the name of one parameter */
 #include <zstd.h>
 
 #include "objgrind/base/output_file.h"
@@ -13,11 +14,25 @@ enum {
     /* Short and far matches seldom pay in the columns: these save a sixth of the time. */
     SHORTEST_MATCH = 7,
     HASH_BITS = 11,
+    BLOCKS_PER_CHOICE = 64,
 };
+
+/* Noise has only short matches, which cost much time and save little. */
+enum effort {
+    FIND_MATCHES,
+    CODE_BYTES,
+    STORE_BYTES,
+    EFFORT_COUNT,
+};
+
+/* How much larger than with matches a column may get for the time that is saved. */
+static const unsigned allowed_percent[] = {[CODE_BYTES] = 200, [STORE_BYTES] = 130};
 
 struct trace_writer {
     struct trace_codec codec;
-    ZSTD_CCtx *compressor;
+    ZSTD_CCtx *compressors[EFFORT_COUNT];
+    enum effort efforts[COLUMN_COUNT];
+    uint64_t event_blocks;
     byte_vector block;
 
     char *path;
@@ -85,17 +100,56 @@ static void close_file(struct trace_writer *writer)
     output_file_deinit(&writer->file);
 }
 
-static void add_part(struct trace_writer *writer, const void *data, size_t bytes)
+static ZSTD_CCtx *compressor_new(enum effort effort)
+{
+    ZSTD_CCtx *compressor = ZSTD_createCCtx();
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel,
+                           effort == FIND_MATCHES ? COMPRESSION_LEVEL : ZSTD_minCLevel());
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode,
+                           effort == STORE_BYTES ? ZSTD_ps_disable : ZSTD_ps_enable);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, SHORTEST_MATCH);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, HASH_BITS);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
+    return compressor;
+}
+
+/* Gives the bytes that it has added to the block. */
+static size_t add_part(struct trace_writer *writer, enum effort effort, const void *data,
+                       size_t bytes)
 {
     byte_vector *block = &writer->block;
     block->count = max(block->count, sizeof(struct block_header));
     vector_reserve(block, block->count + ZSTD_compressBound(bytes));
-    size_t stored = ZSTD_compress2(writer->compressor, block->items + block->count,
+    size_t stored = ZSTD_compress2(writer->compressors[effort], block->items + block->count,
                                    block->capacity - block->count, data, bytes);
-    if (!ZSTD_isError(stored))
-        block->count += stored;
-    else if (!writer->failure)
-        writer->failure = error_new("cannot compress the trace: %s", ZSTD_getErrorName(stored));
+    if (ZSTD_isError(stored)) {
+        writer->failure =
+            writer->failure
+                ?: error_new("cannot compress the trace: %s", ZSTD_getErrorName(stored));
+        return 0;
+    }
+    block->count += stored;
+    return stored;
+}
+
+/* Now and then it tries every effort, and chooses one for the blocks to come. */
+static void add_column(struct trace_writer *writer, unsigned column)
+{
+    const uint8_t *data = writer->codec.columns[column];
+    size_t bytes = writer->codec.at[column] - data;
+    enum effort *chosen = &writer->efforts[column];
+    bool chooses = writer->event_blocks % BLOCKS_PER_CHOICE == 1;
+    if (chooses)
+        *chosen = FIND_MATCHES;
+    size_t least = add_part(writer, *chosen, data, bytes);
+    /* A column that is all but empty says nothing of the next. */
+    for (enum effort effort = CODE_BYTES; chooses && least > 4096 && effort < EFFORT_COUNT;
+         effort++) {
+        size_t stored = add_part(writer, effort, data, bytes);
+        writer->block.count -= stored;
+        if (100 * stored <= allowed_percent[effort] * least)
+            *chosen = effort;
+    }
 }
 
 static void end_block(struct trace_writer *writer, enum trace_block kind)
@@ -124,7 +178,8 @@ static void write_events(struct trace_writer *writer)
     if (!pending_bytes(codec))
         return;
     for (unsigned column = 0; column < COLUMN_COUNT; column++)
-        add_part(writer, codec->columns[column], codec->at[column] - codec->columns[column]);
+        add_column(writer, column);
+    writer->event_blocks++;
     end_block(writer, TRACE_EVENTS);
     trace_codec_rewind(codec);
 }
@@ -135,14 +190,11 @@ struct error *trace_writer_new(const char *path, const byte_vector *facts,
     struct trace_writer *writer = *result = xcalloc(1, sizeof(*writer));
     trace_codec_init(&writer->codec);
     writer->path = xstrdup(path);
-    writer->compressor = ZSTD_createCCtx();
-    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_minMatch, SHORTEST_MATCH);
-    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_hashLog, HASH_BITS);
-    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
+    for (enum effort effort = 0; effort < EFFORT_COUNT; effort++)
+        writer->compressors[effort] = compressor_new(effort);
     TRY(create_file(writer));
     TRY(append(writer, TRACE_FIRST_LINE, strlen(TRACE_FIRST_LINE)));
-    add_part(writer, facts->items, facts->count);
+    add_part(writer, FIND_MATCHES, facts->items, facts->count);
     end_block(writer, TRACE_FACTS);
     return take(writer->failure);
 }
@@ -153,7 +205,8 @@ void trace_writer_free(struct trace_writer *writer)
         return;
     close_file(writer);
     trace_codec_deinit(&writer->codec);
-    ZSTD_freeCCtx(writer->compressor);
+    for (enum effort effort = 0; effort < EFFORT_COUNT; effort++)
+        ZSTD_freeCCtx(writer->compressors[effort]);
     vector_free(&writer->block);
     error_free(writer->failure);
     free(writer->path);
@@ -174,8 +227,8 @@ void trace_writer_add_file(struct trace_writer *writer, const byte_vector *facts
 {
     if (writer->failure)
         return;
-    add_part(writer, facts->items, facts->count);
-    add_part(writer, contents, bytes);
+    add_part(writer, FIND_MATCHES, facts->items, facts->count);
+    add_part(writer, FIND_MATCHES, contents, bytes);
     end_block(writer, TRACE_FILE);
 }
 
@@ -183,7 +236,7 @@ struct error *trace_writer_finish(struct trace_writer *writer, const char *path,
                                   const byte_vector *facts)
 {
     write_events(writer);
-    add_part(writer, facts->items, facts->count);
+    add_part(writer, FIND_MATCHES, facts->items, facts->count);
     end_block(writer, TRACE_END);
     if (writer->failure)
         return error_new("%s", writer->failure->message);

@@ -1,4 +1,5 @@
-/* The trace's codec, and the dependence test of an interchange. */
+/* The trace's codec, the table of blocks, and the dependence test of an interchange. */
+#include "objgrind/replay/block_table.h"
 #include "objgrind/replay/nest.h"
 #include "objgrind/replay/stage.h"
 #include "objgrind/stream/trace_codec.h"
@@ -37,7 +38,7 @@ static struct chunk random_chunk(uint64_t *seed)
     struct chunk_builder builder = {.to = &room};
     for (unsigned number = 0; number < SEGMENTS; number++)
         add_segment(&builder, number);
-    uint64_t addresses[SEGMENTS][SEGMENT_MAX_ACCESSES] = {0};
+    uint64_t addresses[SEGMENTS][SEGMENT_MAX_ACCESSES] = {0}, leap = 0;
     for (unsigned run = 0, segment = 0; run < 5000; run++) {
         segment = random_below(seed, 4) ? (segment + 1) % SEGMENTS : random_below(seed, SEGMENTS);
         unsigned accesses = segment % (SEGMENT_MAX_ACCESSES + 1);
@@ -46,8 +47,9 @@ static struct chunk random_chunk(uint64_t *seed)
         *words++ = fetch_word(segment, start + segment % 3 * 16, start + 50, accesses);
         for (unsigned i = 0; i < accesses; i++) {
             uint64_t *address = &addresses[segment][i];
-            *address +=
-                random_below(seed, 3) ? 8 : random_below(seed, 2ULL << random_below(seed, 56));
+            if (random_below(seed, 2))
+                leap = (uint64_t)unzigzag(random_below(seed, 2ULL << random_below(seed, 56)));
+            *address += random_below(seed, 3) ? 8 : leap;
             words[i] = data_word(data_address(*address), 8, 0);
         }
     }
@@ -68,6 +70,8 @@ TEST_ROUNDS(a_chunk_comes_back_as_it_was, 10)
     CLEANUP(trace_codec_deinit) struct trace_codec decoder;
     trace_codec_init(&encoder);
     trace_codec_init(&decoder);
+    encoder.use_avx2 &= _i & 1;
+    decoder.use_avx2 &= _i >> 1 & 1;
     struct chunk chunk = random_chunk(&seed), decoded;
     trace_encode(&encoder, &chunk);
     copy_columns(&encoder, &decoder);
@@ -90,6 +94,30 @@ TEST_ROUNDS(columns_that_end_early_are_refused, COLUMN_COUNT)
     copy_columns(&encoder, &decoder);
     decoder.ends[_i]--;
     ck_assert(!trace_decode(&decoder, &read_back, &chunk));
+}
+
+/* Blocks of any size and alignment come and go, near and far. */
+TEST_ROUNDS(the_table_finds_the_block_that_a_search_finds, 4)
+{
+    uint64_t seed = _i, held = 0;
+    CLEANUP(block_table_deinit) struct block_table table;
+    block_table_init(&table);
+    for (uint32_t block = 1; block < 20000; block++) {
+        uint64_t address =
+            random_below(&seed, 1 << 20) + random_below(&seed, 2) * NEAR_ADDRESS_LIMIT;
+        const struct range *next = range_set_next(&table.ranges, address);
+        struct range range = {
+            address, address + 1 + random_below(&seed, 2 << random_below(&seed, 15)), block, 0};
+        if (next && next->start <= address) {
+            ck_assert_uint_eq(block_table_guess(&table, address), next->value);
+            ck_assert(block_table_take(&table, next->start, &range));
+            ck_assert_uint_ne(block_table_guess(&table, address), range.value);
+            held++;
+        } else {
+            block_table_add(&table, range);
+        }
+    }
+    ck_assert_uint_gt(held, 1000);
 }
 
 static struct reference random_reference(uint64_t *seed, uint64_t rows, uint64_t columns)

@@ -14,7 +14,8 @@ static const struct command conflicts_command = {
     .help = "usage: objgrind conflicts [OPTIONS] [PROFILE]\n\n"
             "For each loop and object: the miss classes, re-conflict distances, set pressure,\n"
             "stride, line use and evictors. All but the classes are estimates, unless the run had\n"
-            "--detail=yes. With no PROFILE it reads the newest objgrind.out.* in this folder.\n"
+            "--detail=yes. A sampled profile is judged by its distances alone, as CCProf does.\n"
+            "With no PROFILE it reads the newest objgrind.out.* in this folder.\n"
             "\n" COMMON_OPTIONS_HELP "\n"
             "  objgrind conflicts\n"
             "  objgrind conflicts --format=csv --table=loops.evictions\n",

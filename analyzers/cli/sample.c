@@ -70,6 +70,7 @@ static struct error *run_sample(int argc, char **argv, int *exit_status)
         {"source", .choice = &run.request.source, .choices = sources},
         {"period", .count = &run.request.period},
         {"latency", .count = &run.request.least_latency},
+        {"first-touch", .flag = &run.request.first_touches},
         {"allocations", .flag = &follows_allocations},
         {"alloc-fn", .each = &wrappers},
         {"objgrind-out-file", .text = &out_file},
@@ -100,6 +101,7 @@ static const struct command sample_command = {
         "                    else timer, whose samples measure time and not misses)\n"
         "  --period=N        events, or the timer's nanoseconds, for each sample\n"
         "  --latency=CYCLES  PEBS samples only loads slower than this (default: 8)\n"
+        "  --first-touch=yes also note which thread touches each page first, for `threads`\n"
         "  --allocations=no  preload nothing; the heap then has no names\n"
         "  --alloc-fn=NAME   a function that only wraps an allocator\n"
         "  --objgrind-out-file=FILE  the profile's name, with %p and %q{VAR}\n" COMMON_OPTIONS_HELP

@@ -2,10 +2,11 @@
 
 #include <math.h>
 
+#include "objgrind/profile/sampling.h"
+
 enum {
-    MATTERS_PERCENT = 2, /* CCProf's threshold */
     CONFLICT_PERCENT = 25,
-    /* In a short run, even the dynamic loader would pass the two above. */
+    /* In a short run, even the dynamic loader would pass the shares. */
     FEWEST_CONFLICTS = 500,
     MOST_SETS = 1 << 16,
 };
@@ -30,7 +31,9 @@ void conflicts_init(struct conflicts *conflicts, const struct profile *profile)
 {
     *conflicts = (struct conflicts){
         .profile = profile,
-        .sets = min(cache_sets(profile_data_cache(profile, 0)), MOST_SETS),
+        .sets = profile_is_sampled(profile)
+                    ? SAMPLED_SETS
+                    : min(cache_sets(profile_data_cache(profile, 0)), MOST_SETS),
         .totals = profile_totals(profile),
     };
     use_index_init(&conflicts->uses, profile);
@@ -57,13 +60,23 @@ void miss_pattern_deinit(struct miss_pattern *pattern)
     free(pattern->sets);
 }
 
+double use_sampled_misses(const struct conflicts *conflicts, uint32_t use)
+{
+    double misses = 0;
+    grouping_for_each (row, &conflicts->set_misses, use)
+        misses += (double)conflicts->profile->set_misses.items[*row].misses;
+    return misses;
+}
+
 void miss_pattern_add(struct miss_pattern *pattern, const struct conflicts *conflicts, uint32_t use)
 {
     const struct profile *profile = conflicts->profile;
-    if (use == NO_INDEX || !profile->uses.items[use].seen.misses[0])
+    bool is_sampled = profile_is_sampled(profile);
+    if (use == NO_INDEX || (!is_sampled && !profile->uses.items[use].seen.misses[0]))
         return;
-    double misses = (double)costs_data_misses(&conflicts->uses.costs[use], 0);
-    double scale = misses / (double)profile->uses.items[use].seen.misses[0];
+    double misses = is_sampled ? use_sampled_misses(conflicts, use)
+                               : (double)costs_data_misses(&conflicts->uses.costs[use], 0);
+    double scale = is_sampled ? 1 : misses / (double)profile->uses.items[use].seen.misses[0];
     pattern->misses += misses;
     pattern->short_distances += scale * (double)profile->uses.items[use].short_distances;
     use_add_line_use(&conflicts->uses, use, &pattern->line_use);
@@ -101,9 +114,14 @@ double contribution_factor(const struct miss_pattern *pattern)
     return pattern->misses ? 100 * pattern->short_distances / pattern->misses : NAN;
 }
 
-/* Refitted to the 16 loops that CCProf was trained on, at its shorter sampling period. */
-double ccprof_probability(double contribution)
+/* Refitted to the 16 loops that CCProf was trained on, at its periods of 171 and 1212 misses. */
+double ccprof_probability(const struct profile *profile, double contribution)
 {
+    enum {
+        BETWEEN_PERIODS = 455
+    };
+    if (profile_is_sampled(profile) && profile->sample_period - 1 >= BETWEEN_PERIODS)
+        return 1 / (1 + exp(0.919 - 0.0539 * contribution));
     return 1 / (1 + exp(2.209 - 0.1155 * contribution));
 }
 

@@ -5,7 +5,8 @@
 #include "objgrind/profile/uses.h"
 
 enum {
-    DISTANCE_BARS = 16, /* 0, 1, 2 to 3, 4 to 7, and so on */
+    MATTERS_PERCENT = 2, /* CCProf's threshold */
+    DISTANCE_BARS = 16,  /* 0, 1, 2 to 3, 4 to 7, and so on */
 };
 
 /* How L1 misses fell over the sets and in time. Counts are scaled to the whole run. */
@@ -37,6 +38,8 @@ void conflicts_deinit(struct conflicts *conflicts);
 
 struct miss_pattern miss_pattern_new(const struct conflicts *conflicts);
 void miss_pattern_deinit(struct miss_pattern *pattern);
+/* Of a sampled profile: those that missed L1, or all that have an address if no level is told. */
+double use_sampled_misses(const struct conflicts *conflicts, uint32_t use);
 /* Both take NO_INDEX for a use that no burst saw, and add nothing. */
 void miss_pattern_add(struct miss_pattern *pattern, const struct conflicts *conflicts,
                       uint32_t use);
@@ -45,7 +48,7 @@ void evictions_add(eviction_list *list, const struct conflicts *conflicts, uint3
 /* CCProf's contribution factor, in percent. NaN without misses. */
 double contribution_factor(const struct miss_pattern *pattern);
 /* The chance of conflicts that CCProf's regression gives for that factor. */
-double ccprof_probability(double contribution);
+double ccprof_probability(const struct profile *profile, double contribution);
 /* How few of the sets take nine in ten of the misses. */
 uint32_t busy_sets(const struct conflicts *conflicts, const struct miss_pattern *pattern);
 
@@ -58,4 +61,7 @@ uint64_t cache_sets(const struct profile_cache *cache);
 /* How many of a cache's sets a walk with this stride uses. */
 uint64_t sets_reached(const struct profile_cache *cache, uint64_t stride);
 
+void add_counts_cell(struct table *table, const double *counts, size_t count, bool measured);
+MUST_CHECK struct error *sampled_conflicts_report(const struct profile *profile,
+                                                  struct document *document);
 MUST_CHECK struct error *conflicts_report(const struct profile *profile, struct document *document);

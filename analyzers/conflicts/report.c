@@ -3,6 +3,7 @@
 
 #include "analyzers/conflicts/conflicts.h"
 #include "objgrind/base/quantity.h"
+#include "objgrind/profile/sampling.h"
 
 enum {
     USUAL_LOOPS = 8,
@@ -64,7 +65,7 @@ static const char *object_name(const struct profile *profile, uint32_t object)
     return object == NO_INDEX ? "(code)" : profile->objects.items[object].name;
 }
 
-static void add_counts_cell(struct table *table, const double *counts, size_t count, bool measured)
+void add_counts_cell(struct table *table, const double *counts, size_t count, bool measured)
 {
     AUTO_FREE struct cell *cells = xcalloc(count + 1, sizeof(*cells));
     for (size_t i = 0; measured && i < count; i++)
@@ -170,7 +171,7 @@ static void add_uses(struct report *report, const struct loop_view *view)
 static bool ccprof_verdict(const struct report *report, const struct loop_view *view)
 {
     return costs_matter(&report->conflicts, view->loop->costs, 0) &&
-           ccprof_probability(contribution_factor(&view->pattern)) > 0.5;
+           ccprof_probability(report->conflicts.profile, contribution_factor(&view->pattern)) > 0.5;
 }
 
 static void add_loop(struct report *report, const struct loop_view *view)
@@ -185,7 +186,7 @@ static void add_loop(struct report *report, const struct loop_view *view)
     table_row(report->loops, cell_text(view->site.text), cell_text(view->function),
               cell_flag(level_count), cell_list(levels, level_count),
               view->pattern.misses ? cell_flag(ccprof_verdict(report, view)) : cell_none(),
-              cell_real(ccprof_probability(contribution_factor(&view->pattern)), 3));
+              cell_real(ccprof_probability(profile, contribution_factor(&view->pattern)), 3));
     add_pattern_cells(report->loops, &report->conflicts, view->loop->costs, &view->pattern);
     for (size_t i = 0; i < document_limit(report->document, view->evictions.count, 0); i++) {
         const struct eviction *eviction = &view->evictions.items[i];
@@ -350,6 +351,8 @@ static void report_loops(struct report *report)
 
 struct error *conflicts_report(const struct profile *profile, struct document *document)
 {
+    if (profile_is_sampled(profile))
+        return sampled_conflicts_report(profile, document);
     if (!event_set_has(profile->events, EVENT_D1CONF))
         return error_new("this profile has no miss classes; record one with `objgrind run`");
     struct report report = {.document = document};

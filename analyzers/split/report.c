@@ -2,6 +2,7 @@
 
 #include "analyzers/split/layout.h"
 #include "objgrind/base/quantity.h"
+#include "objgrind/profile/sampling.h"
 
 enum {
     USUAL_STRUCTS = 3,
@@ -13,6 +14,7 @@ enum {
 struct report {
     const struct profile *profile;
     struct document *document;
+    bool has_misses; /* Samples of time or of page faults have none */
     struct arena arena;
     struct table *structs, *fields, *affinities, *loops; /* For programs */
 };
@@ -40,13 +42,15 @@ static void add_count_columns(struct table *table)
         table_add_column(table, NULL, keys[i]);
 }
 
-static void add_count_cells(struct table *table, const struct profile *profile,
+static void add_count_cells(struct table *table, const struct report *report,
                             const struct seen_counts *counts)
 {
     table_row(table, cell_count(counts->accesses));
     for (unsigned level = 0; level < EVENT_LEVELS; level++)
-        table_row(table, profile_has_level(profile, level) ? cell_count(counts->misses[level])
-                                                           : cell_none());
+        table_row(table, report->has_misses && (profile_is_sampled(report->profile) ||
+                                                profile_has_level(report->profile, level))
+                             ? cell_count(counts->misses[level])
+                             : cell_none());
 }
 
 static void add_tables(struct report *report)
@@ -101,7 +105,7 @@ static void tabulate(struct report *report, const struct struct_profile *record)
     vector_for_each (field, &record->fields) {
         table_row(report->fields, cell_text(field->name), cell_count(field->offset),
                   cell_size(field->bytes), cell_count(field->group));
-        add_count_cells(report->fields, profile, &field->counts);
+        add_count_cells(report->fields, report, &field->counts);
     }
     vector_for_each (edge, &record->affinities)
         table_row(report->affinities, title, cell_pair(report, record, edge),
@@ -110,7 +114,7 @@ static void tabulate(struct report *report, const struct struct_profile *record)
         table_row(report->loops, title, cell_text(region_site(profile, entry->region).text),
                   cell_text(region_owner(profile, entry->region)),
                   cell_text(record->fields.items[entry->field].name));
-        add_count_cells(report->loops, profile, &entry->counts);
+        add_count_cells(report->loops, report, &entry->counts);
     }
 }
 
@@ -141,14 +145,16 @@ static void show_loops(struct report *report, const struct struct_profile *recor
         total += access_cost(profile, &entry->counts);
     }
     vector_sort(&loops, costliest_first);
-    struct table *table = document_table(report->document, NULL, {"Loop", NULL}, {"Function", NULL},
-                                         {"Cost", NULL}, {"L1 misses", NULL}, {"Fields", NULL});
+    struct table *table =
+        document_table(report->document, NULL, {"Loop", NULL}, {"Function", NULL}, {"Cost", NULL},
+                       {report->has_misses ? "L1 misses" : "Samples", NULL}, {"Fields", NULL});
     vector_for_each (loop, &loops) {
         if (table->row_count < document_limit(report->document, loops.count, USUAL_LOOPS))
-            table_row(table, cell_text(region_site(profile, loop->region).text),
-                      cell_text(region_owner(profile, loop->region)),
-                      cell_percent(loop->cost, total), cell_count(loop->counts.misses[0]),
-                      cell_field_names(record, &loop->fields, &report->arena));
+            table_row(
+                table, cell_text(region_site(profile, loop->region).text),
+                cell_text(region_owner(profile, loop->region)), cell_percent(loop->cost, total),
+                cell_count(report->has_misses ? loop->counts.misses[0] : loop->counts.accesses),
+                cell_field_names(record, &loop->fields, &report->arena));
         vector_free(&loop->fields);
     }
 }
@@ -176,15 +182,19 @@ static void show_groups(struct report *report, const struct struct_profile *reco
 static void show_summary(struct report *report, const struct struct_profile *record)
 {
     struct arena *arena = &report->arena;
+    bool is_sampled = profile_is_sampled(report->profile);
     const char *others = "", *line_use = "";
     if (record->objects.count > 1)
         others = arena_format(arena, " and %zu more", record->objects.count - 1);
     if (record->line_use.fetched > 0)
         line_use = arena_format(arena, " %.0f%% of each fetched line is used.",
                                 100 * record->line_use.used / record->line_use.fetched);
-    document_paragraph(report->document, "In %s%s, with %s L1 misses.%s%s",
+    document_paragraph(report->document, "In %s%s, with %s %s.%s%s",
                        report->profile->objects.items[record->objects.items[0]].name, others,
-                       format_count(costs_data_misses(&record->costs, 0)).text, line_use,
+                       format_count(is_sampled ? record->costs.of[EVENT_SAMPLES]
+                                               : costs_data_misses(&record->costs, 0))
+                           .text,
+                       is_sampled ? "samples" : "L1 misses", line_use,
                        record->name ? "" : " Its size and offsets are inferred from strides.");
 }
 
@@ -193,7 +203,7 @@ static void show(struct report *report, const struct struct_profile *record)
     struct document *document = report->document;
     document_heading(document, "%s", title_of(report, record));
     show_summary(report, record);
-    AUTO_FREE char *drawing = draw_layout(record, report->profile);
+    AUTO_FREE char *drawing = draw_layout(record, report->profile, report->has_misses);
     document_code(document, "%s", drawing);
     show_loops(report, record);
     if (record->copied_cost > record->cost / 4)
@@ -218,15 +228,30 @@ static uint64_t least_score(const struct report *report)
     return profile_miss_score(report->profile, &totals) / NEGLIGIBLE_RATIO;
 }
 
+static void add_meaning(struct document *document, const struct profile *profile)
+{
+    const char *meaning = sample_meaning(profile_sample_source(profile));
+    document_value(document, "meaning", cell_text(meaning));
+    document_paragraph(document,
+                       "%s A field that is always reached quickly, as the second of a line is, may "
+                       "have no samples though it is used: check the groups against the source.",
+                       meaning);
+}
+
 struct error *split_report(const struct profile *profile, struct document *document)
 {
-    if (!event_set_has(profile->events, EVENT_D1MR))
+    bool is_sampled = profile_is_sampled(profile);
+    if (!is_sampled && !event_set_has(profile->events, EVENT_D1MR))
         return error_new("this profile has no simulated misses; record one with `objgrind run`");
-    struct report report = {.profile = profile, .document = document};
+    struct report report = {.profile = profile,
+                            .document = document,
+                            .has_misses = !is_sampled || profile_has_sampled_levels(profile)};
     CLEANUP(struct_list_deinit) struct struct_list list;
     struct_list_init(&list, profile);
     document->title = "Structs";
     document_value(document, "estimated", cell_flag(!profile->has_full_detail));
+    if (is_sampled)
+        add_meaning(document, profile);
     add_tables(&report);
     uint64_t least = least_score(&report);
     size_t count = 0, limit = document_limit(document, list.all.count, USUAL_STRUCTS);
@@ -237,8 +262,8 @@ struct error *split_report(const struct profile *profile, struct document *docum
     document_paragraph(document, "%s%s",
                        count
                            ? "`objgrind advise` simulates new layouts, and says which of them gain."
-                           : "No struct was seen to cause a noticeable share of the misses.",
-                       profile->has_full_detail
+                           : "No struct was seen to cause a noticeable share of the cost.",
+                       profile->has_full_detail || is_sampled
                            ? ""
                            : " Fields and line use are estimated from bursts, which may miss a "
                              "rare field; record with --detail=yes to have them exact.");

@@ -11,4 +11,5 @@ struct cell cell_field_names(const struct struct_profile *record, const index_li
                              struct arena *arena);
 
 /* The struct as pahole shows it, with each field's heat and group. The caller frees it. */
-char *draw_layout(const struct struct_profile *record, const struct profile *profile);
+char *draw_layout(const struct struct_profile *record, const struct profile *profile,
+                  bool has_misses);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "objgrind/profile/sampling.h"
+
 enum {
     HIT_CYCLES = 4,
     MAX_INFERRED_BYTES = 1 << 16,
@@ -11,7 +13,9 @@ double access_cost(const struct profile *profile, const struct seen_counts *coun
 {
     double cost = HIT_CYCLES * (double)counts->accesses;
     for (unsigned level = 0; level < EVENT_LEVELS; level++)
-        cost += profile_miss_weight(profile, level) * (double)counts->misses[level];
+        cost += (profile_is_sampled(profile) ? usual_miss_weight(level)
+                                             : profile_miss_weight(profile, level)) *
+                (double)counts->misses[level];
     return cost;
 }
 

@@ -240,7 +240,7 @@ struct error *validation_init(struct validation *validation, const struct profil
     if (!profile_has_level(simulated, 0) || !profile_is_sampled(sampled))
         return error_new("validate needs one profile from `objgrind run` and one from `objgrind "
                          "sample` or `import`");
-    if (sampled->uses.count)
+    if (profile_has_sampled_levels(sampled))
         validation->yardstick = BY_L1_LOAD_MISSES;
     else if (profile_sample_source(sampled) == SOURCE_PAGE_FAULTS)
         validation->yardstick = BY_FIRST_TOUCHES;

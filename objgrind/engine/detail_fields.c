@@ -22,23 +22,31 @@ uint32_t detail_type_of(struct detail *detail, uint32_t object)
     return detail->types.items[number].fields.count <= MAX_FIELDS ? number : NO_INDEX;
 }
 
-/* `type` is NULL if it is unknown. */
-static uint64_t offset_in_block(struct detail *detail, const struct seen_access *access,
-                                const struct binary_type *type)
+struct span *detail_keep_block(struct detail *detail, const struct probe *probe, struct span block)
+{
+    if (probe->type != NO_INDEX) {
+        const struct binary_type *type = detail->types.items[probe->type].type;
+        block.low +=
+            array_cookie_bytes(block.low, block.high - block.low, type->bytes, type->alignment);
+    }
+    struct span *kept = &detail->blocks[probe->object % ARRAY_SIZE(detail->blocks)];
+    *kept = block;
+    return kept;
+}
+
+static uint64_t offset_in_block(struct detail *detail, const struct seen_access *access)
 {
     uint64_t address = data_address(access->word);
     struct span *block = &detail->blocks[access->object % ARRAY_SIZE(detail->blocks)];
     if (address < block->low || address >= block->high) {
-        *block = object_map_find(&detail->space->map, address);
-        if (type)
-            block->low += array_cookie_bytes(block->low, block->high - block->low, type->bytes,
-                                             type->alignment);
+        detail_keep_block(detail, &detail->counts.probes.items[access->probe],
+                          object_map_find(&detail->space->map, address));
         detail->bursts.spent += SEARCH_WORDS;
     }
     return address - min(block->low, address);
 }
 
-static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
+uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 {
     return b ? greatest_common_divisor(b, a % b) : a;
 }
@@ -64,7 +72,7 @@ static struct field_counts *counts_for(struct detail_counts *counts, uint32_t nu
 static void count_typed(struct detail *detail, const struct seen_access *access,
                         const struct flat_type *flat)
 {
-    uint64_t offset = offset_in_block(detail, access, flat->type) % flat->type->bytes;
+    uint64_t offset = offset_in_block(detail, access) % flat->type->bytes;
     uint64_t end = offset + data_last_address(access->word) - data_address(access->word);
     uint32_t first = flat_type_field_at(flat, offset), last = first;
     while (last + 1 < flat->fields.count && flat->fields.items[last + 1].offset <= end)
@@ -85,7 +93,7 @@ void detail_count_fields(struct detail *detail, const struct seen_access *access
         if (detail->types.items[probe->type].fields.count)
             count_typed(detail, access, &detail->types.items[probe->type]);
     } else if (may_hold_elements(detail, access->object) && probe->period != 1) {
-        uint64_t offset = offset_in_block(detail, access, NULL);
+        uint64_t offset = offset_in_block(detail, access);
         if (!probe->seen.accesses)
             probe->first_offset = offset;
         probe->period =

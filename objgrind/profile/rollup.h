@@ -108,14 +108,17 @@ static inline bool profile_has_level(const struct profile *profile, unsigned lev
     return event_set_has(profile->events, event_at_level(EVENT_D1MR, level));
 }
 
-/*
- * What one miss at `level` adds to the score that ranks objects and loops: roughly the cycles that
- * the next level takes beyond this one. 0 for a level that the profile lacks.
- */
-static inline unsigned profile_miss_weight(const struct profile *profile, unsigned level)
+/* Roughly the cycles that the next level takes beyond this one. */
+static inline unsigned usual_miss_weight(unsigned level)
 {
     static const unsigned weights[EVENT_LEVELS] = {10, 30, 200};
-    return profile_has_level(profile, level) ? weights[level] : 0;
+    return weights[level];
+}
+
+/* What one miss adds to the score that ranks objects and loops. 0 at a level that it lacks. */
+static inline unsigned profile_miss_weight(const struct profile *profile, unsigned level)
+{
+    return profile_has_level(profile, level) ? usual_miss_weight(level) : 0;
 }
 
 /* The weighted sum of data misses over all levels; in a sampled profile, latency or samples. */

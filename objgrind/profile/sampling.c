@@ -30,6 +30,22 @@ enum sample_source profile_sample_source(const struct profile *profile)
     return source;
 }
 
+bool profile_has_sampled_levels(const struct profile *profile)
+{
+    vector_for_each (use, &profile->uses) {
+        if (use->seen.accesses)
+            return profile_is_sampled(profile);
+    }
+    return false;
+}
+
+uint32_t store_samples(struct profile *profile, uint64_t samples, uint64_t latency)
+{
+    struct costs costs = {.of = {[EVENT_SAMPLES] = samples, [EVENT_LATENCY] = latency}};
+    profile->events |= costs_nonzero(&costs);
+    return profile_store_counts(profile, &costs);
+}
+
 const char *profile_score_name(const struct profile *profile)
 {
     if (!profile_is_sampled(profile))

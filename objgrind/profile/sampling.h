@@ -3,6 +3,7 @@
  *
  * Its costs are Samples and perhaps Latency. Where the hardware tells which level served an access,
  * the `seen` counts of its uses hold the sampled loads, and how many of them missed each level.
+ * Its field uses count every sample that has an address.
  */
 #pragma once
 
@@ -17,6 +18,12 @@ enum sample_source {
     SOURCE_POWER,
     SOURCE_HARDWARE, /* Of a kind that the recording does not name */
     SOURCE_COUNT
+};
+
+/* The first level, as on every x86 processor. A larger one has more sets within each of these. */
+enum {
+    SAMPLED_SETS = 64,
+    SAMPLED_LINE_BYTES = 64,
 };
 
 /* The object of the samples that gave no address. */
@@ -44,6 +51,11 @@ static inline enum event sampled_cost_event(const struct profile *profile)
 {
     return event_set_has(profile->events, EVENT_LATENCY) ? EVENT_LATENCY : EVENT_SAMPLES;
 }
+
+/* Whether the hardware told which level served its loads. */
+bool profile_has_sampled_levels(const struct profile *profile);
+/* As profile_store_counts. The profile gains the event Latency when there first is some. */
+uint32_t store_samples(struct profile *profile, uint64_t samples, uint64_t latency);
 
 /* What profile_miss_score measures: "miss cost", "sampled latency" or "samples". */
 const char *profile_score_name(const struct profile *profile);

@@ -1,5 +1,7 @@
 #include "objgrind/profile/uses.h"
 
+#include "objgrind/profile/sampling.h"
+
 void use_index_init(struct use_index *index, const struct profile *profile)
 {
     *index = (struct use_index){.profile = profile,
@@ -30,6 +32,8 @@ static uint64_t share_of(uint64_t total, uint64_t part, uint64_t whole)
 struct seen_counts use_scale(const struct use_index *index, uint32_t use,
                              const struct seen_counts *part)
 {
+    if (profile_is_sampled(index->profile))
+        return *part;
     const struct seen_counts *seen = &index->profile->uses.items[use].seen;
     const struct costs *exact = &index->costs[use];
     struct seen_counts scaled = {

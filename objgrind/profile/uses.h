@@ -24,7 +24,7 @@ static inline uint32_t use_index_find(const struct use_index *index, uint32_t re
     return index_map_get(&index->by_region_and_object, key_pair(region, object));
 }
 
-/* What a part of a use's seen counts comes to over the whole run. Exact with full detail. */
+/* What a part of a use's seen counts comes to over the whole run. Samples stay as they are. */
 struct seen_counts use_scale(const struct use_index *index, uint32_t use,
                              const struct seen_counts *part);
 

@@ -1,11 +1,13 @@
 libobjgrind_a_SOURCES += \
 	%D%/attribution.c %D%/attribution.h \
+	%D%/data_source.c %D%/data_source.h \
 	%D%/heap_log.h \
 	%D%/heap_reader.c %D%/heap_reader.h \
 	%D%/import.c %D%/import.h \
 	%D%/incident.h \
 	%D%/live.c %D%/live.h \
 	%D%/mappings.c %D%/mappings.h \
+	%D%/patterns.c %D%/patterns.h \
 	%D%/perf_file.c \
 	%D%/perf_record.c %D%/perf_record.h \
 	%D%/perf_rings.c %D%/perf_rings.h \
@@ -13,6 +15,9 @@ libobjgrind_a_SOURCES += \
 	%D%/pmu.c %D%/pmu.h \
 	%D%/processes.c %D%/processes.h \
 	%D%/program.c %D%/program.h \
+	%D%/seen_sample.h \
+	%D%/sharing.c %D%/sharing.h \
+	%D%/thread_samples.c %D%/thread_samples.h \
 	%D%/young_blocks.c %D%/young_blocks.h
 bin_objgrind_SOURCES += analyzers/cli/import.c analyzers/cli/sample.c \
 	analyzers/cli/new_profile.c analyzers/cli/new_profile.h

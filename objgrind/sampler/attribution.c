@@ -1,8 +1,7 @@
 #include "objgrind/sampler/attribution.h"
 
-#include <linux/perf_event.h>
-
 #include "objgrind/engine/catalogue.h"
+#include "objgrind/engine/preparation.h"
 #include "objgrind/profile/uses.h"
 #include "objgrind/sampler/heap_log.h"
 
@@ -11,6 +10,7 @@ void attribution_init(struct attribution *attribution, enum sample_source source
 {
     *attribution = (struct attribution){.source = source};
     processes_init(&attribution->processes, wrapper_functions);
+    patterns_init(&attribution->patterns, &attribution->processes.space);
 }
 
 void attribution_deinit(struct attribution *attribution)
@@ -20,112 +20,111 @@ void attribution_deinit(struct attribution *attribution)
     vector_free(&attribution->recipes);
     vector_free(&attribution->tallies);
     index_map_deinit(&attribution->tally_by_key);
+    patterns_deinit(&attribution->patterns);
+    sharing_deinit(&attribution->sharing);
+    thread_samples_deinit(&attribution->threads);
     processes_deinit(&attribution->processes);
 }
 
-/* The older encoding has a bit for each level, and says whether that level hit or missed. */
-static int level_from_bits(unsigned bits)
-{
-    enum {
-        BEYOND_CACHES = PERF_MEM_LVL_LOC_RAM | PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2 |
-                        PERF_MEM_LVL_REM_CCE1 | PERF_MEM_LVL_REM_CCE2 | PERF_MEM_LVL_IO |
-                        PERF_MEM_LVL_UNC
-    };
-    if (bits & BEYOND_CACHES)
-        return EVENT_LEVELS;
-    if (bits & PERF_MEM_LVL_L3)
-        return 2;
-    if (bits & (PERF_MEM_LVL_L2 | PERF_MEM_LVL_LFB))
-        return 1;
-    return bits & PERF_MEM_LVL_L1 ? 0 : UNKNOWN_LEVEL;
-}
+/* An instruction, and an address in the object that it touched, or 0. */
+struct touch {
+    struct code_place place;
+    uint64_t address;
+    bool is_exact;
+};
 
-/* A hit in a fill buffer has missed L1; where its line came from is not told. */
-static int level_from_number(unsigned number)
-{
-    enum {
-        L2_MISS_BUFFER = 5 /* Newer than the oldest headers that we build with */
-    };
-    if (number == PERF_MEM_LVLNUM_L1)
-        return 0;
-    if (number == PERF_MEM_LVLNUM_L2 || number == PERF_MEM_LVLNUM_LFB)
-        return 1;
-    bool is_cache = number <= L2_MISS_BUFFER || number == PERF_MEM_LVLNUM_ANY_CACHE;
-    return is_cache ? 2 : EVENT_LEVELS;
-}
-
-int levels_missed(uint64_t data_source)
-{
-    union perf_mem_data_src source = {.val = data_source};
-    bool has_number = source.mem_lvl_num && source.mem_lvl_num != PERF_MEM_LVLNUM_NA;
-    int level =
-        has_number ? level_from_number(source.mem_lvl_num) : level_from_bits(source.mem_lvl);
-    if (!(source.mem_op & PERF_MEM_OP_LOAD) || level == UNKNOWN_LEVEL)
-        return UNKNOWN_LEVEL;
-    bool missed = (source.mem_lvl & (PERF_MEM_LVL_MISS | PERF_MEM_LVL_HIT)) == PERF_MEM_LVL_MISS;
-    return source.mem_remote ? EVENT_LEVELS : min(level + missed, EVENT_LEVELS);
-}
-
-/* A timer's interrupt waits for the slow instruction, and so lands just after it. 0 if unknown. */
-static uint64_t recover_address(struct attribution *attribution, const struct sample *sample,
-                                struct code_place *place)
+/* A timer's interrupt waits for the slow instruction, and so lands just after it. */
+static struct touch recover_touch(struct attribution *attribution, const struct sample *sample,
+                                  struct code_place place)
 {
     const struct modules *modules = &attribution->processes.space.modules;
-    struct binary *binary = modules_binary(modules, place->module);
-    if (!binary || !sample->has_registers)
-        return 0;
+    struct binary *binary = modules_binary(modules, place.module);
     vector_resize(&attribution->recipes, modules->all.count);
     const struct address_recipe *recipe =
-        address_recipe_before(&attribution->recipes.items[place->module], binary, place->address);
+        binary && sample->has_registers
+            ? address_recipe_before(&attribution->recipes.items[place.module], binary,
+                                    place.address)
+            : NULL;
     if (!recipe)
-        return 0;
-    uint64_t values[NO_REGISTER + 1] = {[BASE_IS_IMAGE] = sample->ip - place->address};
+        return (struct touch){.place = place};
+    uint64_t values[NO_REGISTER + 1] = {[BASE_IS_IMAGE] = sample->ip - place.address};
     memcpy(values, sample->registers, sizeof(sample->registers));
-    place->address = recipe->instruction;
-    return values[recipe->base] + values[recipe->index] * recipe->scale + recipe->displacement;
+    uint64_t address =
+        values[recipe->base] + values[recipe->index] * recipe->scale + recipe->displacement;
+    /* The end of a list leaves only a field's offset. */
+    return (struct touch){
+        {place.module, recipe->instruction}, address < 4096 ? 0 : address, recipe->is_exact};
 }
 
-static uint32_t object_of(struct processes *processes, uint64_t address)
+static struct span block_of(struct processes *processes, uint64_t address)
 {
     if (address && !is_kernel_address(address))
-        return processes_object_at(processes, address);
-    return objects_named(&processes->space.objects, OBJECT_OTHER,
-                         address ? "(kernel)" : NO_ADDRESS_OBJECT);
+        return processes_block_at(processes, address);
+    return (struct span){.object = objects_named(&processes->space.objects, OBJECT_OTHER,
+                                                 address ? "(kernel)" : NO_ADDRESS_OBJECT)};
 }
 
-static struct sample_tally *tally_of(struct attribution *attribution, struct code_place place,
-                                     uint32_t object)
+static uint32_t tally_of(struct attribution *attribution, struct code_place place, uint32_t object)
 {
     uint64_t key = hash_mix(hash_mix(0, key_pair(place.module, object)), place.address);
     uint32_t index = index_map_intern(&attribution->tally_by_key, key, attribution->tallies.count);
-    if (index == attribution->tallies.count)
-        vector_push(&attribution->tallies, {.place = place, .object = object});
-    return &attribution->tallies.items[index];
+    if (index < attribution->tallies.count)
+        return index;
+    struct modules *modules = &attribution->processes.space.modules;
+    struct binary *binary = modules_binary(modules, place.module);
+    struct sample_tally tally = {place, modules_function_at(modules, place), .object = object};
+    tally.bytes = binary ? access_bytes(binary, place.address, &tally.writes) : 0;
+    /* Now the program runs on another core, and at the end its user would be waiting. */
+    prepare_function(modules, tally.function);
+    return vector_push(&attribution->tallies, tally);
+}
+
+static void count_sample(struct attribution *attribution, struct seen_sample *seen)
+{
+    struct sample_tally *tally = &attribution->tallies.items[seen->tally];
+    tally->samples++;
+    tally->latency += seen->latency;
+    tally->loads.accesses += seen->source.levels_missed != UNKNOWN_LEVEL;
+    for (int level = 0; level < seen->source.levels_missed; level++)
+        tally->loads.misses[level]++;
+    /* Without the code, the address's alignment is the best guess at the size. */
+    unsigned aligned = 1U << __builtin_ctzll(seen->address | sizeof(uint64_t));
+    seen->bytes = min(tally->bytes ?: aligned, SAMPLED_LINE_BYTES);
+    seen->writes = tally->writes || seen->source.is_store;
+    struct element_place place = patterns_add(&attribution->patterns, seen);
+    thread_samples_add(&attribution->threads, seen);
+    if (seen->address && attribution->processes.most_threads > 1 &&
+        attribution->source != SOURCE_PAGE_FAULTS)
+        sharing_add(&attribution->sharing, seen, place);
 }
 
 static void add_sample(struct attribution *attribution, const struct incident *incident)
 {
     const struct sample *sample = &incident->sample;
-    /* IBS tags any operation, and most touch no memory. */
-    if (attribution->source != SOURCE_TIMER && !sample->address &&
-        !(sample->data_source & (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE)))
-        return;
     struct processes *processes = &attribution->processes;
-    processes_enter(processes, incident->pid);
+    struct seen_sample seen = {.time = incident->time,
+                               .thread = processes_enter_thread(processes, incident),
+                               .latency = sample->weight,
+                               .source = data_source_read(sample->data_source)};
+    seen.process = processes->current;
+    if (incident->kind == INCIDENT_FIRST_TOUCH || attribution->source == SOURCE_PAGE_FAULTS)
+        thread_samples_add_fault(&attribution->threads, seen.process, seen.thread, sample->address);
+    /* IBS tags any operation, and most touch no memory. */
+    if (incident->kind == INCIDENT_FIRST_TOUCH ||
+        (attribution->source != SOURCE_TIMER && !sample->address && !seen.source.is_load &&
+         !seen.source.is_store))
+        return;
     struct code_place place = modules_place(&processes->space.modules, sample->ip);
     /* The logging of allocations is no part of the program. */
     if (strcmp(basename(processes->space.modules.all.items[place.module].path), PRELOAD_NAME) == 0)
         return;
-    uint64_t address = attribution->source == SOURCE_TIMER
-                           ? recover_address(attribution, sample, &place)
-                           : sample->address;
-    struct sample_tally *tally = tally_of(attribution, place, object_of(processes, address));
-    tally->samples++;
-    tally->latency += sample->weight;
-    int missed = levels_missed(sample->data_source);
-    tally->loads.accesses += missed != UNKNOWN_LEVEL;
-    for (int level = 0; level < missed; level++)
-        tally->loads.misses[level]++;
+    struct touch touch = attribution->source == SOURCE_TIMER
+                             ? recover_touch(attribution, sample, place)
+                             : (struct touch){place, sample->address, true};
+    seen.block = block_of(processes, touch.address);
+    seen.address = touch.is_exact && seen.block.high ? touch.address : 0;
+    seen.tally = tally_of(attribution, touch.place, seen.block.object);
+    count_sample(attribution, &seen);
 }
 
 uint32_t attribution_add(struct attribution *attribution, const struct incident *incident)
@@ -134,7 +133,7 @@ uint32_t attribution_add(struct attribution *attribution, const struct incident 
     attribution->start_time = attribution->start_time ?: incident->time;
     if (incident->time > attribution->start_time + objects->clock)
         objects->clock = incident->time - attribution->start_time;
-    if (incident->kind == INCIDENT_SAMPLE)
+    if (incident->kind == INCIDENT_SAMPLE || incident->kind == INCIDENT_FIRST_TOUCH)
         add_sample(attribution, incident);
     else if (incident->kind == INCIDENT_LOST)
         attribution->lost += incident->lost;
@@ -143,51 +142,61 @@ uint32_t attribution_add(struct attribution *attribution, const struct incident 
     return 0;
 }
 
-static struct profile_use *use_of(struct profile *profile, struct index_map *uses,
-                                  const struct profile_cost *row)
+static int by_place(const void *left, const void *right)
 {
-    uint32_t region = profile_region_of(profile, row->instruction);
-    const struct profile_instruction *instruction = &profile->instructions.items[row->instruction];
-    /* Regions are renumbered as loops are added, and a function's complement is not. */
-    uint32_t stable = instruction->loop == NO_INDEX ? ~instruction->function : instruction->loop;
-    uint32_t use = index_map_intern(uses, key_pair(stable, row->object), profile->uses.count);
-    if (use == profile->uses.count)
-        vector_push(&profile->uses, {.function = region_function(profile, region),
-                                     .loop = instruction->loop,
-                                     .object = row->object});
-    return &profile->uses.items[use];
+    const struct code_place *a = left, *b = right;
+    return compare_values(a->module, b->module) ?: compare_values(a->address, b->address);
 }
 
-static int by_place_and_object(const void *left, const void *right)
+/* A row for each tally. Its instructions go in order of address, as a simulation's do. */
+static void export_costs(struct attribution *attribution, struct catalogue *catalogue)
 {
-    const struct sample_tally *a = left, *b = right;
-    return compare_values(a->place.module, b->place.module)
-               ?: compare_values(a->place.address, b->place.address) ?: compare_values(a->object, b->object);
+    struct profile *profile = catalogue->profile;
+    AUTO_VECTOR(struct sample_tally, sorted);
+    vector_for_each (tally, &attribution->tallies)
+        vector_push(&sorted, *tally);
+    vector_sort(&sorted, by_place);
+    vector_for_each (tally, &sorted)
+        catalogue_instruction(catalogue, tally->function, tally->place.address);
+    vector_for_each (tally, &attribution->tallies) {
+        struct profile_cost row = {
+            .instruction = catalogue_instruction(catalogue, tally->function, tally->place.address),
+            .object = catalogue_object(catalogue, tally->object),
+            .counts = store_samples(profile, tally->samples, tally->latency)};
+        vector_push(&profile->costs, row);
+    }
+}
+
+static void export_details(struct attribution *attribution, struct catalogue *catalogue)
+{
+    struct profile *profile = catalogue->profile;
+    AUTO_VECTOR(uint32_t, rows);
+    vector_for_each (cost, &profile->costs)
+        vector_push(&rows, cost->instruction);
+    patterns_export(&attribution->patterns, catalogue, rows.items);
+    /* Here only the loads whose level is known count. */
+    vector_for_each (use, &profile->uses)
+        use->seen = (struct seen_counts){0};
+    for (size_t i = 0; i < rows.count; i++)
+        seen_counts_add(&profile->uses.items[rows.items[i]].seen,
+                        &attribution->tallies.items[i].loads);
+    if (attribution->processes.most_threads < 2)
+        return;
+    thread_samples_export(&attribution->threads, profile, rows.items,
+                          attribution->processes.most_threads);
+    sharing_export(&attribution->sharing, profile);
 }
 
 void attribution_export(struct attribution *attribution, struct profile *profile)
 {
-    struct address_space *space = &attribution->processes.space;
-    CLEANUP(catalogue_deinit) struct catalogue catalogue = {.space = space, .profile = profile};
-    CLEANUP(index_map_deinit) struct index_map uses = {0};
+    CLEANUP(catalogue_deinit)
+    struct catalogue catalogue = {.space = &attribution->processes.space, .profile = profile};
     profile->source =
         string_table_intern(&profile->strings, sample_source_names[attribution->source]);
     profile->events = event_bit(EVENT_SAMPLES);
     profile->lost_samples = attribution->lost;
     profile->complete = true;
-    vector_sort(&attribution->tallies, by_place_and_object);
-    vector_for_each (tally, &attribution->tallies) {
-        struct costs costs = {
-            .of = {[EVENT_SAMPLES] = tally->samples, [EVENT_LATENCY] = tally->latency}};
-        profile->events |= costs_nonzero(&costs);
-        uint32_t function = modules_function_at(&space->modules, tally->place);
-        struct profile_cost row = {
-            .instruction = catalogue_instruction(&catalogue, function, tally->place.address)};
-        row.object = catalogue_object(&catalogue, tally->object);
-        row.counts = profile_store_counts(profile, &costs);
-        vector_push(&profile->costs, row);
-        if (tally->loads.accesses)
-            seen_counts_add(&use_of(profile, &uses, &row)->seen, &tally->loads);
-    }
+    export_costs(attribution, &catalogue);
+    export_details(attribution, &catalogue);
     catalogue_finish(&catalogue);
 }

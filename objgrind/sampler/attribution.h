@@ -2,13 +2,17 @@
 #pragma once
 
 #include "objgrind/binary/accesses.h"
-#include "objgrind/profile/sampling.h"
+#include "objgrind/sampler/patterns.h"
 #include "objgrind/sampler/processes.h"
+#include "objgrind/sampler/sharing.h"
+#include "objgrind/sampler/thread_samples.h"
 
 /* The samples of one instruction on one object. */
 struct sample_tally {
     struct code_place place;
-    uint32_t object;
+    uint32_t function, object;
+    unsigned bytes; /* Of its access; 0 if the code is not at hand */
+    bool writes;
     uint64_t samples, latency;
     struct seen_counts loads; /* Those whose level is known */
 };
@@ -20,6 +24,9 @@ struct attribution {
     VECTOR(struct address_recipes) recipes; /* By module */
     VECTOR(struct sample_tally) tallies;
     struct index_map tally_by_key;
+    struct patterns patterns;
+    struct sharing sharing;
+    struct thread_samples threads;
     uint64_t start_time, lost;
 };
 
@@ -31,10 +38,3 @@ void attribution_deinit(struct attribution *attribution);
 uint32_t attribution_add(struct attribution *attribution, const struct incident *incident);
 /* Fills a zeroed profile, but for what describes the run and the machine. */
 void attribution_export(struct attribution *attribution, struct profile *profile);
-
-enum {
-    UNKNOWN_LEVEL = -1
-};
-
-/* How many levels of cache a load missed, from 0 to EVENT_LEVELS. UNKNOWN_LEVEL for a store too. */
-int levels_missed(uint64_t data_source);

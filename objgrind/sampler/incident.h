@@ -1,5 +1,4 @@
-/* One thing that happened in a sampled run, whether the kernel, a file or the heap log told of it.
- */
+/* One thing that happened in a sampled run, as the kernel, a file or the heap log told it. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,6 +7,7 @@
 enum incident_kind {
     INCIDENT_NONE, /* A record of no use here */
     INCIDENT_SAMPLE,
+    INCIDENT_FIRST_TOUCH, /* A sample of a page fault, beside those of the run's source */
     INCIDENT_LOST,
     INCIDENT_FORK, /* Of a process or a thread */
     INCIDENT_EXEC,

@@ -10,7 +10,7 @@
 
 enum {
     RING_BYTES = 512 << 10, /* What the default perf_event_mlock_kb allows for each processor */
-    MAPPED_BYTES = 4096 + RING_BYTES,
+    HEAD_BYTES = 4096,
 };
 
 static const char *remedy_for(int number, enum sample_source source,
@@ -48,22 +48,24 @@ static int open_event(struct perf_rings *rings, const struct perf_event_attr *at
     return descriptor;
 }
 
-static struct error *open_ring(struct perf_rings *rings, enum sample_source source,
+static struct error *open_ring(struct perf_rings *rings, const struct sampling_plan *plan,
                                struct planned_event *event, pid_t pid)
 {
+    enum sample_source source = plan->source;
+    size_t bytes = RING_BYTES >> plan->has_first_touches;
     int leader = -1;
     if (event->has_leader && (leader = open_event(rings, &event->leader, pid, event->cpu, -1)) < 0)
         return explain_refusal(errno, source, &event->leader);
     event->attributes.watermark = 1;
-    event->attributes.wakeup_watermark = RING_BYTES / 8;
+    event->attributes.wakeup_watermark = bytes / 8;
     int descriptor = open_event(rings, &event->attributes, pid, event->cpu, leader);
     if (descriptor < 0)
         return explain_refusal(errno, source, &event->attributes);
-    void *page = mmap(NULL, MAPPED_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    void *page = mmap(NULL, HEAD_BYTES + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (page == MAP_FAILED)
         return error_errno(
             "cannot map the samples; raise `ulimit -l` or `sysctl kernel.perf_event_mlock_kb`");
-    vector_push(&rings->all, {&event->attributes, page, 0, xreallocarray(NULL, UINT16_MAX, 1)});
+    vector_push(&rings->all, {event, page, 0, xreallocarray(NULL, UINT16_MAX, 1)});
     vector_push(&rings->wakers, {.fd = descriptor, .events = POLLIN});
     return NULL;
 }
@@ -92,7 +94,7 @@ struct error *perf_rings_open(struct perf_rings *rings, struct sampling_plan *pl
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     vector_for_each (event, &plan->events)
-        TRY(open_ring(rings, plan->source, event, pid));
+        TRY(open_ring(rings, plan, event, pid));
     open_counters(rings, pid);
     return NULL;
 }
@@ -100,7 +102,7 @@ struct error *perf_rings_open(struct perf_rings *rings, struct sampling_plan *pl
 void perf_rings_close(struct perf_rings *rings)
 {
     vector_for_each (ring, &rings->all) {
-        munmap(ring->page, MAPPED_BYTES);
+        munmap(ring->page, HEAD_BYTES + ring->page->data_size);
         free(ring->record);
     }
     vector_for_each (descriptor, &rings->descriptors)
@@ -113,7 +115,8 @@ void perf_rings_close(struct perf_rings *rings)
 static void copy_from_tail(const struct perf_ring *ring, void *to, size_t bytes)
 {
     const uint8_t *data = (const uint8_t *)ring->page + ring->page->data_offset;
-    size_t start = ring->tail % RING_BYTES, first = min(bytes, RING_BYTES - start);
+    size_t start = ring->tail & (ring->page->data_size - 1),
+           first = min(bytes, ring->page->data_size - start);
     memcpy(mempcpy(to, data + start, first), data, bytes - first);
 }
 
@@ -127,9 +130,13 @@ bool perf_ring_next(struct perf_ring *ring, struct incident *incident)
         struct byte_cursor body = {ring->record + sizeof(header), ring->record + header.size,
                                    false};
         /* Before it had a filter, IBS sampled the kernel too. */
-        if (perf_record_decode(ring->attributes, header, body, incident) && incident->kind &&
-            !(incident->kind == INCIDENT_SAMPLE && is_kernel_address(incident->sample.ip)))
-            return true;
+        if (!perf_record_decode(&ring->event->attributes, header, body, incident) ||
+            !incident->kind ||
+            (incident->kind == INCIDENT_SAMPLE && is_kernel_address(incident->sample.ip)))
+            continue;
+        if (incident->kind == INCIDENT_SAMPLE && ring->event->is_first_touch)
+            incident->kind = INCIDENT_FIRST_TOUCH;
+        return true;
     }
     return false;
 }

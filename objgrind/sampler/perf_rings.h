@@ -8,7 +8,7 @@
 #include "objgrind/sampler/pmu.h"
 
 struct perf_ring {
-    const struct perf_event_attr *attributes;
+    const struct planned_event *event;
     struct perf_event_mmap_page *page;
     uint64_t tail;
     uint8_t *record; /* The last one read, in one piece */

@@ -179,7 +179,7 @@ static struct error *pebs_event(const struct sampling_plan *plan, const char *pm
 static struct error *plan_pebs(struct sampling_plan *plan, const char *sysfs, const char *devices,
                                uint64_t latency)
 {
-    static const char *const names[] = {"cpu", "cpu_core", "cpu_atom"};
+    static const char *const names[] = {"cpu", "cpu_core", "cpu_atom", "cpu_lowpower"};
     for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
         AUTO_FREE char *pmu = xformat("%s/%s", devices, names[i]);
         struct planned_event event;
@@ -205,6 +205,28 @@ static struct error *plan_ibs(struct sampling_plan *plan, const char *sysfs, con
         TRY(set_term(pmu, "swfilt", 1, &event.attributes));
     else
         event.attributes.exclude_kernel = event.attributes.exclude_hv = 0;
+    return add_everywhere(plan, event, sysfs);
+}
+
+static struct error *plan_source(struct sampling_plan *plan, const char *sysfs, const char *devices,
+                                 uint64_t latency)
+{
+    if (plan->source == SOURCE_PEBS)
+        return plan_pebs(plan, sysfs, devices, latency);
+    if (plan->source == SOURCE_IBS)
+        return plan_ibs(plan, sysfs, devices);
+    uint64_t config =
+        plan->source == SOURCE_TIMER ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_PAGE_FAULTS;
+    return add_everywhere(plan, sampled_event(plan, PERF_TYPE_SOFTWARE, config), sysfs);
+}
+
+static struct error *plan_first_touches(struct sampling_plan *plan, const char *sysfs)
+{
+    struct planned_event event = {
+        .attributes = inherited_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS),
+        .is_first_touch = true};
+    event.attributes.sample_period = event.attributes.sample_id_all = 1;
+    event.attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
     return add_everywhere(plan, event, sysfs);
 }
 
@@ -236,11 +258,7 @@ struct error *sampling_plan_init(struct sampling_plan *plan, const char *sysfs,
     uint64_t latency = request->least_latency ?: USUAL_LEAST_LATENCY;
     if (latency < 3 || latency > MOST_LATENCY)
         return error_new("--latency must be from 3 to %d cycles", MOST_LATENCY);
-    if (plan->source == SOURCE_PEBS)
-        return plan_pebs(plan, sysfs, devices, latency);
-    if (plan->source == SOURCE_IBS)
-        return plan_ibs(plan, sysfs, devices);
-    uint64_t config =
-        plan->source == SOURCE_TIMER ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_PAGE_FAULTS;
-    return add_everywhere(plan, sampled_event(plan, PERF_TYPE_SOFTWARE, config), sysfs);
+    TRY(plan_source(plan, sysfs, devices, latency));
+    plan->has_first_touches = request->first_touches && plan->source != SOURCE_PAGE_FAULTS;
+    return plan->has_first_touches ? plan_first_touches(plan, sysfs) : NULL;
 }

@@ -84,7 +84,7 @@ static uint32_t start_process(struct processes *processes, uint32_t pid)
     return index;
 }
 
-void processes_enter(struct processes *processes, uint32_t pid)
+static void processes_enter(struct processes *processes, uint32_t pid)
 {
     if (likely(pid == processes->current_pid))
         return;
@@ -117,14 +117,22 @@ static void fork_process(struct processes *processes, uint32_t parent_pid, uint3
     child->has_heap_log = parent->has_heap_log;
 }
 
-static uint32_t thread_number(struct process *process, uint32_t tid)
+static uint32_t thread_number(struct processes *processes, uint32_t tid)
 {
+    struct process *process = current(processes);
     uint32_t number = index_map_intern(&process->thread_numbers, tid, process->threads_made);
     if (number == process->threads_made) {
         process->threads_made++;
         process->threads_alive++;
     }
+    processes->most_threads = max(processes->most_threads, process->threads_made);
     return number;
+}
+
+uint32_t processes_enter_thread(struct processes *processes, const struct incident *incident)
+{
+    processes_enter(processes, incident->pid);
+    return thread_number(processes, incident->tid);
 }
 
 static void end_process(struct processes *processes, uint32_t pid)
@@ -137,7 +145,7 @@ static void end_process(struct processes *processes, uint32_t pid)
 static void end_thread(struct processes *processes, const struct incident *incident)
 {
     struct process *process = current(processes);
-    uint32_t number = thread_number(process, incident->tid);
+    uint32_t number = thread_number(processes, incident->tid);
     if (number < process->thread_locals.pointers.count)
         thread_locals_set(&process->thread_locals, &processes->space.map, number, 0);
     index_map_remove(&process->thread_numbers, incident->tid);
@@ -159,7 +167,7 @@ static void keep_only_own_images_alive(struct address_space *space)
 static void describe_thread(struct processes *processes, const struct incident *incident)
 {
     struct process *process = current(processes);
-    uint32_t number = thread_number(process, incident->tid);
+    uint32_t number = thread_number(processes, incident->tid);
     process->has_heap_log = true;
     if (number)
         address_space_stack(&processes->space, number, incident->thread.stack,
@@ -249,7 +257,7 @@ uint32_t processes_apply(struct processes *processes, const struct incident *inc
     processes_enter(processes, incident->pid);
     switch (incident->kind) {
     case INCIDENT_FORK:
-        thread_number(current(processes), incident->tid);
+        thread_number(processes, incident->tid);
         break;
     case INCIDENT_EXEC:
         end_process(processes, incident->pid);
@@ -286,14 +294,13 @@ static const struct range *range_at(struct range_set *set, uint64_t address)
     return range && range->start <= address ? range : NULL;
 }
 
-uint32_t processes_object_at(struct processes *processes, uint64_t address)
+struct span processes_block_at(struct processes *processes, uint64_t address)
 {
     young_blocks_settle(&processes->young, &processes->space);
     struct process *process = current(processes);
     const struct range *inherited = range_at(&process->inherited_blocks, address);
-    if (inherited)
-        return inherited->value;
-    uint32_t object = object_map_touch(&processes->space.map, address);
-    inherited = object == OTHER_OBJECT ? range_at(&process->inherited_mappings, address) : NULL;
-    return inherited ? inherited->value : object;
+    if (!inherited && object_map_touch(&processes->space.map, address) == OTHER_OBJECT)
+        inherited = range_at(&process->inherited_mappings, address);
+    return inherited ? (struct span){inherited->value, inherited->start, inherited->end}
+                     : object_map_find(&processes->space.map, address);
 }

@@ -42,6 +42,7 @@ struct processes {
     VECTOR(struct process) all;
     struct index_map by_pid;
     uint32_t current, current_pid;
+    uint32_t most_threads;  /* That any one process has made */
     VECTOR(uint32_t) ended; /* Emptied only if another starts, to spare the work at the end */
     struct known_caller *callers;
 };
@@ -49,9 +50,9 @@ struct processes {
 void processes_init(struct processes *processes, const pattern_list *wrapper_functions);
 void processes_deinit(struct processes *processes);
 
-/* Makes the incident's process the current one. */
-void processes_enter(struct processes *processes, uint32_t pid);
+/* Makes the incident's process the current one, and gives the number of its thread. */
+uint32_t processes_enter_thread(struct processes *processes, const struct incident *incident);
 /* For any incident but a sample. Gives how many of its return addresses decided its object. */
 uint32_t processes_apply(struct processes *processes, const struct incident *incident);
-/* The owner of an address in the current process. */
-uint32_t processes_object_at(struct processes *processes, uint64_t address);
+/* The owner of an address in the current process, and its block. */
+struct span processes_block_at(struct processes *processes, uint64_t address);

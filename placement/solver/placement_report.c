@@ -236,6 +236,11 @@ static void add_caveats(const struct report *report)
     if (problem->memories.latencies_assumed)
         document_paragraph(report->document,
                            "The latencies are assumed. Give measured ones in a memories file.");
+    if (problem->workload.sample_meaning) {
+        document_value(report->document, "meaning", cell_text(problem->workload.sample_meaning));
+        document_paragraph(report->document, "%s %s", problem->workload.sample_meaning,
+                           problem->workload.sample_estimate);
+    }
     if (problem->workload.incomplete)
         document_paragraph(report->document, "A profile is incomplete: its program was killed.");
     document_value(report->document, "latencies_assumed",

@@ -89,6 +89,7 @@ struct workload {
     uint64_t instructions; /* 0 if unknown */
     uint64_t ranks;
     bool incomplete;
+    const char *sample_meaning, *sample_estimate; /* Sentences, if the misses come from samples */
     struct string_table names, strings;
 };
 

@@ -1,5 +1,6 @@
 #include "objgrind/profile/merge.h"
 #include "objgrind/profile/rollup.h"
+#include "objgrind/profile/sampling.h"
 #include "placement/solver/workload.h"
 
 struct import {
@@ -47,6 +48,46 @@ static void add_frames(const struct import *import)
     }
 }
 
+/* What each sample stands for: a period of events, or of time that is all spent on memory. */
+static double loads_for_each_sample(const struct profile *profile, const char **estimate)
+{
+    enum {
+        LOAD_NANOSECONDS = 100,
+        PAGE_LINES = 64
+    };
+    double period = (double)max(profile->sample_period, 1);
+    switch (profile_sample_source(profile)) {
+    case SOURCE_TIMER:
+        *estimate = "Each 100 ns counts as one load from memory, so the gain is an upper bound.";
+        return (profile->sample_period ? period : 250000) / LOAD_NANOSECONDS;
+    case SOURCE_PAGE_FAULTS:
+        *estimate = "Each counts as one load of every line of its page.";
+        return period * PAGE_LINES;
+    default:
+        *estimate = profile_has_sampled_levels(profile)
+                        ? "Misses are the samples that memory served, times the period."
+                        : "No level is told, so misses are all the samples, times the period.";
+        return period;
+    }
+}
+
+static void add_sampled_misses(struct workload *workload, const struct profile *profile,
+                               const struct costs *costs)
+{
+    AUTO_FREE uint64_t *from_memory = xcalloc(profile->objects.count + 1, sizeof(*from_memory));
+    vector_for_each (use, &profile->uses)
+        from_memory[use->object] += use->seen.misses[EVENT_LEVELS - 1];
+    bool has_levels = profile_has_sampled_levels(profile);
+    double scale = loads_for_each_sample(profile, &workload->sample_estimate);
+    workload->sample_meaning = sample_meaning(profile_sample_source(profile));
+    for (size_t i = 0; i < profile->objects.count; i++) {
+        const char *name = profile->objects.items[i].name;
+        double misses = scale * (double)(has_levels ? from_memory[i] : costs[i].of[EVENT_SAMPLES]);
+        if (strcmp(name, NO_ADDRESS_OBJECT) != 0)
+            workload_object(workload, name)->load_misses += (uint64_t)min(misses, 0x1p62);
+    }
+}
+
 static void import_profile(struct workload *workload, const struct profile *profile)
 {
     AUTO_FREE uint32_t *modules = xcalloc(profile->modules.count + 1, sizeof(*modules));
@@ -58,7 +99,9 @@ static void import_profile(struct workload *workload, const struct profile *prof
     for (size_t i = 0; i < profile->objects.count; i++)
         add_object(&import, &profile->objects.items[i], &costs[i]);
     add_frames(&import);
-    workload->instructions = profile_totals(profile).of[EVENT_IR];
+    if (profile_is_sampled(profile))
+        add_sampled_misses(workload, profile, costs);
+    workload->instructions = profile_totals(profile).of[EVENT_IR] ?: profile->counted.instructions;
     workload->incomplete = !profile->complete;
     workload->ranks = max(profile->ranks, 1);
     /* Each rank has its own clock, so one's early objects may meet another's late ones. */
@@ -83,7 +126,7 @@ void workload_take_profile(struct workload *workload, struct profile *profile, u
 static struct error *read_rank(struct profile *profile, const char *path, uint64_t page)
 {
     TRY(profile_read(profile, path));
-    if (!event_set_has(profile->events, EVENT_DLMR))
+    if (!profile_is_sampled(profile) && !event_set_has(profile->events, EVENT_DLMR))
         return error_new("%s has no last-level load misses (DLmr) to place by", path);
     count_pages(profile, page);
     return NULL;

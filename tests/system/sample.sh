@@ -42,6 +42,11 @@ assert_leads() {
     assert_between $((100 * $(count "$1" Samples) / $(jq .totals.Samples report.json))) "$2" 100 "share of $1"
 }
 
+need_pmu() {
+    need perf
+    perf stat -x, -e instructions true 2>&1 | grep -q '^[0-9]' || skip "\`perf stat -e instructions true\` shows no PMU"
+}
+
 need_pebs_file() {
     [[ -r $PEBS.perf.data ]] || skip "the public PEBS recording is not here"
 }
@@ -127,11 +132,21 @@ test_the_timer_follows_a_pointer_chase() {
 
 test_hardware_samples_find_the_array_that_misses() {
     local devices=/sys/bus/event_source/devices
+    need_pmu
     [[ -e $devices/ibs_op ]] || compgen -G "$devices/cpu*/events/mem-loads" || skip "there is no PEBS or IBS"
     objgrind sample -- true 2>probe.err || skip "$(cat probe.err)"
     compile sampled/stalls.c
     sample -- ./stalls gather 50000000
     assert_json report.json '.objects[0].name == "cells" and .totals.Latency > 0'
+}
+
+test_the_counted_instructions_are_the_simulated_ones() {
+    need_pmu
+    compile sampled/stalls.c
+    sample --source=timer -- ./stalls gather 2000000
+    profile -- ./stalls gather 2000000
+    objgrind validate profile sampled --format=json >validation.json
+    assert_json validation.json '.totals[0].ratio | . > 0.95 and . < 1.05'
 }
 
 test_the_program_keeps_its_input_output_and_exit_status() {
@@ -216,6 +231,76 @@ test_spe_and_power_text_is_charged_to_mappings() {
     sed s/aarch64/ppc64le/ spe.txt >power.txt
     import power.txt
     assert_json report.json '.source == "power" and .totals.Samples == 3'
+}
+
+# samples THREAD DATA_SOURCE COUNT 'ADDRESS OF SAMPLE i': text as perf prints it.
+samples() {
+    local i
+    for ((i = 0; i < $3; i++)); do
+        printf '41/%d 1.%06d: %x %s |OP LOAD| 100 %x\n' "$1" $((++microseconds)) $(($4)) "$2" 0x1234
+    done
+}
+
+begin_text() {
+    microseconds=1
+    echo "41/41 1.000001: PERF_RECORD_MMAP2 41/41: [0x1000000(0x1000000) @ 0 fd:01 7 0]: rw-s /data/grid"
+    echo "41/41 1.000001: PERF_RECORD_MMAP2 41/41: [0x2000000(0x1000000) @ 0 fd:01 8 0]: rw-s /data/table"
+}
+
+L1_HIT=10268100142 L2_HIT=10468100442 FROM_MEMORY=1a49081042 MODIFIED_ELSEWHERE=10668800842
+
+test_conflicts_judges_sampled_misses_by_their_distances() {
+    { begin_text && samples 41 $L2_HIT 200 '0x1000000 + i * 1024' && samples 41 $L1_HIT 500 '0x2000000 + i * 64'; } >columns.txt
+    import columns.txt
+    objgrind conflicts --format=json sampled >conflicts.json
+    # Four sets in turn: all but the first four misses have a distance of 3. Hits do not count.
+    assert_json conflicts.json '.loops[0] | .conflict and .samples == 200 and .contribution == 98 and
+        .busy_sets == 4 and .distances[2] == 196 and [.objects[].name] == ["grid"]'
+    { begin_text && samples 41 $L2_HIT 200 '0x1000000 + i * 1088'; } >padded.txt
+    import padded.txt
+    objgrind conflicts --format=json sampled >conflicts.json
+    assert_json conflicts.json '.loops[0] | .conflict == false and .contribution == 0'
+    { begin_text && samples 41 $L2_HIT 10 '0x1000000 + i * 1024'; } >few.txt
+    import few.txt
+    assert_contains <(objgrind conflicts sampled) "too few samples"
+}
+
+test_the_timer_shows_a_column_walk_to_conflict() {
+    compile sampled/patterns.c -pthread
+    sample --source=timer --period=50000 -- ./patterns columns 128
+    objgrind conflicts --format=json sampled >conflicts.json
+    assert_json conflicts.json "(.meaning | test(\"samples of time\")) and
+        (.loops[0] | .conflict and .site == \"$(site_of sampled/patterns.c 'column loop')\")"
+    sample --source=page-faults -- true
+    assert_fails 2 "page faults say nothing" objgrind conflicts sampled
+}
+
+test_split_groups_sampled_fields_with_types_or_by_strides() {
+    compile sampled/patterns.c -pthread
+    sample --source=page-faults -- ./patterns fields
+    objgrind split --format=json sampled >split.json
+    assert_json split.json '(.meaning | test("page faults")) and (.structs[0] |
+        .groups == [["key", "note"], ["value"], ["spare"]] and [.fields[].accesses] == [200, 200, 200, 0])'
+    { begin_text && samples 41 $FROM_MEMORY 30 '0x1000028 + i * i * 64'; } >strides.txt
+    import strides.txt
+    objgrind split --format=json sampled >split.json
+    assert_json split.json '.structs[0] | .inferred and .bytes == 64 and
+        [.fields[] | select(.DLm == 30).offset] == [40]'
+}
+
+test_place_weighs_the_samples_that_memory_served() {
+    echo '<memories><memory name="HBM" size="512MiB" load-latency="100"/>
+        <memory name="DRAM" size="1GiB" load-latency="200"/></memories>' >memories.xml
+    { begin_text && samples 41 $L2_HIT 90 0x1000000 && samples 41 $FROM_MEMORY 3 0x1000000 &&
+        samples 41 $FROM_MEMORY 10 0x2000000; } >levels.txt
+    import levels.txt
+    objgrind place --memories=memories.xml --format=json sampled >plan.json
+    assert_json plan.json '[.objects[] | [.name, .load_misses]] == [["table", 10], ["grid", 3]]'
+    compile sampled/stalls.c
+    sample --source=timer --period=200000 -- ./stalls gather >output
+    assert_contains <(objgrind place --memories=memories.xml sampled) "samples of time"
+    objgrind place --memories=memories.xml --format=json sampled >plan.json
+    assert_json plan.json '.objects[0] | .name == "cells" and .memory == "HBM"'
 }
 
 test_bad_recordings_are_refused() {

@@ -27,6 +27,17 @@ static const char *const alder_lake[] = {"cpu_core/type=4",
                                          INTEL_FORMATS("cpu_atom"),
                                          "cpu_atom/events/mem-loads=event=0xd0,umask=0x5,ldlat=3",
                                          NULL};
+static const char *const arrow_lake[] = {"cpu_core/type=4",
+                                         "cpu_core/cpus=0",
+                                         INTEL_FORMATS("cpu_core"),
+                                         ("cpu_core" MEM_LOADS),
+                                         "cpu_atom/type=10",
+                                         "cpu_atom/cpus=1-2",
+                                         INTEL_FORMATS("cpu_atom"),
+                                         "cpu_atom/events/mem-loads=event=0xd0,umask=0x5,ldlat=3",
+                                         "cpu_lowpower/type=11",
+                                         "cpu_lowpower/cpus=6",
+                                         NULL};
 static const char *const zen_before_the_filter[] = {"cpu/type=4", "ibs_op/type=11",
                                                     "ibs_op/format/cnt_ctl=config:19", NULL};
 static const char *const zen[] = {"cpu/type=4", "ibs_op/type=11", "ibs_op/format/cnt_ctl=config:19",
@@ -110,6 +121,15 @@ TEST(each_kind_of_hybrid_core_gets_its_own_event)
     }
 }
 
+TEST(a_core_that_cannot_sample_still_reports_mappings)
+{
+    PLAN(plan, arrow_lake, .period = 0);
+    ck_assert_uint_eq(plan.events.count, 4);
+    const struct planned_event *last = vector_last(&plan.events);
+    ck_assert(last->cpu == 6 && last->attributes.type == PERF_TYPE_SOFTWARE &&
+              last->attributes.config == PERF_COUNT_SW_DUMMY && last->attributes.mmap);
+}
+
 TEST(ibs_leaves_the_kernel_out_only_where_it_has_the_filter)
 {
     PLAN(old, zen_before_the_filter, .period = 100007);
@@ -143,6 +163,9 @@ TEST(data_sources_give_the_levels_missed)
                  {0x10468100442, 1},
                  {0x10668100842, 2},
                  {0x1a49081042, 3},
+                 {0xe00000042, 0},  /* L0 */
+                 {0x1600008842, 2}, /* Any cache: IBS before Zen 4 */
+                 {0x3600008042, 3}, /* A cache of another die */
                  {0x68100442, 1},
                  {0x68100882, 3},
                  {0x1e68100182, 1},
@@ -150,7 +173,7 @@ TEST(data_sources_give_the_levels_missed)
                  {0x1e05080021, UNKNOWN_LEVEL},
                  {0, UNKNOWN_LEVEL}};
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-        ck_assert_int_eq(levels_missed(cases[i].source), cases[i].missed);
+        ck_assert_int_eq(data_source_read(cases[i].source).levels_missed, cases[i].missed);
 }
 
 TEST(a_sample_is_read_past_its_variable_fields_and_never_past_its_end)

@@ -153,7 +153,7 @@ static void answer(struct service *service, struct error *error, const char *tex
 static struct error *follow_fork(struct service *service)
 {
     int socket = service->receiver.child_socket, ring = service->receiver.child_ring;
-    engine_settle(service->engine);
+    engine_pause(service->engine);
     if (fork() != 0) {
         close(socket);
         close(ring);

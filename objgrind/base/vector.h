@@ -47,6 +47,15 @@
         (vector)->count++;                                                                         \
     })
 
+/* For a vector that serves as a queue: removes the first `*taken` items, and zeroes that number. */
+#define vector_drop_front(vector, taken)                                                           \
+    do {                                                                                           \
+        (vector)->count -= *(taken);                                                               \
+        memmove((vector)->items, (vector)->items + *(taken),                                       \
+                (vector)->count * sizeof(*(vector)->items));                                       \
+        *(taken) = 0;                                                                              \
+    } while (0)
+
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 
 #define vector_sort(vector, compare)                                                               \

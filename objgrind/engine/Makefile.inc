@@ -1,5 +1,6 @@
 libobjgrind_a_SOURCES += \
 	%D%/address_space.c %D%/address_space.h \
+	%D%/agenda.c %D%/agenda.h \
 	%D%/allocation_contexts.c \
 	%D%/allocation_sites.c %D%/allocation_sites.h \
 	%D%/blocks.c %D%/branches.c %D%/branches.h \
@@ -27,6 +28,7 @@ libobjgrind_a_SOURCES += \
 	%D%/object_map.c %D%/object_map.h \
 	%D%/objects.c %D%/objects.h \
 	%D%/options.c %D%/options.h \
+	%D%/ordering.c %D%/ordering.h \
 	%D%/outcome_costs.h \
 	%D%/pipeline.c %D%/pipeline.h \
 	%D%/plain_cache.c %D%/plain_cache.h \
@@ -37,6 +39,8 @@ libobjgrind_a_SOURCES += \
 	%D%/statics.c %D%/statics.h \
 	%D%/tally.c %D%/tally.h \
 	%D%/thread_locals.c %D%/thread_locals.h \
+	%D%/thread_places.c %D%/thread_sharing.c %D%/thread_use.c %D%/thread_use.h \
+	%D%/weave.c %D%/weave.h \
 	%D%/timeline.c %D%/timeline.h \
 	%D%/topology.c %D%/topology.h \
 	%D%/traffic.c %D%/traffic.h \

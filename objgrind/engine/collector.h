@@ -15,6 +15,7 @@ struct observed_runs {
     size_t from, to;
     const struct miss *misses, *misses_end;
     bool collecting; /* If not, the caches saw these runs, but they are not to be counted */
+    uint64_t weight; /* Of all of them: see code.h */
 };
 
 struct collector {

@@ -2,6 +2,7 @@
 
 #include "objgrind/engine/export.h"
 #include "objgrind/engine/pipeline.h"
+#include "objgrind/engine/thread_use.h"
 
 struct engine {
     const struct engine_options *options;
@@ -9,12 +10,15 @@ struct engine {
     struct simulation simulation;
     struct pipeline pipeline;
     struct ledger ledger;
+    struct chunk_releaser releaser;
+    struct weave *weave; /* NULL until there is a second thread */
 };
 
 struct engine *engine_new(const struct engine_options *options, struct chunk_releaser releaser)
 {
     struct engine *engine = sparse_alloc(sizeof(*engine));
     engine->options = options;
+    engine->releaser = releaser;
     simulation_init(&engine->simulation, options, &engine->segments);
     ledger_init(&engine->ledger, options, &engine->segments);
     engine->ledger.space.modules.archive = options->archive;
@@ -28,19 +32,55 @@ void engine_free(struct engine *engine)
         return;
     pipeline_deinit(&engine->pipeline);
     ledger_deinit(&engine->ledger);
+    weave_free(engine->weave);
     simulation_deinit(&engine->simulation);
     segment_store_deinit(&engine->segments);
     sparse_free(engine, sizeof(*engine));
 }
 
+/* The pipeline then gets the weave's copies. */
+static void keep_chunk(void *context)
+{
+    (void)context;
+}
+
+static void start_weaving(struct engine *engine)
+{
+    pipeline_drain(&engine->pipeline);
+    engine->pipeline.releaser.release = keep_chunk;
+    engine->weave = weave_new(&engine->simulation, engine->options);
+    thread_use_attach(&engine->ledger, engine->options, engine->weave);
+}
+
+static void pass_woven_chunks(struct engine *engine, bool flush)
+{
+    for (const struct woven_chunk *woven; (woven = weave_next(engine->weave, flush));)
+        pipeline_feed(&engine->pipeline, woven->chunk);
+}
+
 void engine_feed(struct engine *engine, struct chunk chunk)
 {
-    pipeline_feed(&engine->pipeline, chunk);
+    if (!engine->weave && chunk_needs_weave(&chunk, engine->options))
+        start_weaving(engine);
+    if (!engine->weave) {
+        pipeline_feed(&engine->pipeline, chunk);
+        return;
+    }
+    weave_feed(engine->weave, &chunk);
+    engine->releaser.release(engine->releaser.context);
+    pass_woven_chunks(engine, false);
+}
+
+void engine_pause(struct engine *engine)
+{
+    pipeline_drain(&engine->pipeline);
 }
 
 void engine_settle(struct engine *engine)
 {
-    pipeline_drain(&engine->pipeline);
+    if (engine->weave)
+        pass_woven_chunks(engine, true);
+    engine_pause(engine);
 }
 
 void engine_zero(struct engine *engine)
@@ -55,7 +95,7 @@ static void describe_model(const struct engine_options *options, struct profile 
     profile->model = string_table_intern(&profile->strings, model_name(options->model));
     if (options->processor[0])
         profile->processor = string_table_intern(&profile->strings, options->processor);
-    profile->events = (1ULL << (EVENT_DLCOH + 1)) - 1;
+    profile->events = cache_events();
     for (unsigned name = 0; name < CACHE_NAME_COUNT; name++) {
         const struct cache_geometry *cache = &options->machine.caches[name];
         if (cache->bytes)

@@ -23,7 +23,9 @@ enum {
 };
 void engine_feed(struct engine *engine, struct chunk chunk);
 
-/* Finishes all that was fed and leaves no thread running, so that the process may fork. */
+/* Leaves no thread running, so that the process may fork. It changes no count. */
+void engine_pause(struct engine *engine);
+/* Also finishes all that was fed, even what waits to be interleaved with more. */
 void engine_settle(struct engine *engine);
 /* Forgets the counts. Objects, stacks and the caches' contents stay. */
 void engine_zero(struct engine *engine);

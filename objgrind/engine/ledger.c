@@ -183,8 +183,12 @@ static void take_stretch(struct ledger *ledger, const uint64_t *words, size_t en
     ledger->stretch_words =
         min(2 * (weight == stretch->weight ? ledger->stretch_words : taken + 8), STRETCH_WORDS);
     ledger->space.objects.clock += weight >> WEIGHT_INSTRUCTIONS & WEIGHT_INSTRUCTION_MASK;
-    struct observed_runs runs = {words, progress->word, progress->word + taken, progress->miss,
-                                 .collecting = ledger->collecting};
+    struct observed_runs runs = {words,
+                                 progress->word,
+                                 progress->word + taken,
+                                 progress->miss,
+                                 .collecting = ledger->collecting,
+                                 .weight = weight};
     progress->word += taken;
     retract(ledger, ledger->collecting ? taken : 0);
     if (ledger->collecting) {

@@ -48,6 +48,22 @@ static struct error *parse_tracing(struct engine_options *options, const char *v
     return NULL;
 }
 
+static struct error *parse_counts(const char *value, uint32_t *const *counts, const char *form)
+{
+    enum {
+        MOST = 4096
+    };
+    for (; *counts; counts++) {
+        char *end;
+        unsigned long count = strtoul(value, &end, 10);
+        if (count < 1 || count > MOST || *end != (counts[1] ? ',' : '\0'))
+            return error_new("the value must be %s from 1 to %d", form, MOST);
+        **counts = count;
+        value = end + 1;
+    }
+    return NULL;
+}
+
 static struct error *parse_value(struct engine_options *options, const char *name,
                                  const char *value)
 {
@@ -57,6 +73,16 @@ static struct error *parse_value(struct engine_options *options, const char *nam
     }
     if (strcmp(name, "model") == 0)
         return parse_model(options, value);
+    struct core_layout *layout = &options->layout;
+    if (strcmp(name, "topology") == 0)
+        return parse_counts(value,
+                            (uint32_t *[]){&layout->last_levels, &layout->l2s_per_last_level,
+                                           &layout->cores_per_l2, NULL},
+                            "LLS,L2S,CORES, each");
+    if (strcmp(name, "smt") == 0)
+        return parse_counts(value, (uint32_t *[]){&layout->threads_per_core, NULL}, "a number");
+    if (strcmp(name, "separate-threads") == 0)
+        return parse_flag(value, "yes", &options->separate_threads);
     if (strcmp(name, "trace") == 0)
         return parse_tracing(options, value);
     if (strcmp(name, "detail") == 0)
@@ -108,11 +134,19 @@ struct error *engine_options_finish(struct engine_options *options)
             return error_new("--model=cachegrind has no L2, so --L2 cannot go with it");
         options->cache_given[CACHE_L2] = true;
     }
+    bool has_layout = options->layout.last_levels;
+    uint32_t siblings = max(options->layout.threads_per_core, 1);
+    if (!has_layout)
+        options->layout = (struct core_layout){1, 1, 1, 1};
+    options->layout.threads_per_core = siblings;
     if (!options->machine_file && !memchr(options->cache_given, false, CACHE_NAME_COUNT))
         return NULL;
     struct topology topology;
     TRY(topology_read(options->machine_file, &topology));
     strcpy(options->processor, topology.processor);
+    if (!has_layout)
+        options->layout = topology.layout;
+    options->layout.threads_per_core = siblings;
     for (unsigned name = 0; name < CACHE_NAME_COUNT; name++) {
         const struct cache_geometry *found = &topology.machine.caches[name];
         if (options->cache_given[name] || (name == CACHE_L2 && !found->bytes))

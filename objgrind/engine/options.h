@@ -2,6 +2,7 @@
 #pragma once
 
 #include "objgrind/base/vector.h"
+#include "objgrind/sim/core_layout.h"
 #include "objgrind/sim/geometry.h"
 
 enum model {
@@ -24,6 +25,8 @@ struct engine_options {
     const char *machine_file;
     char processor[128]; /* Empty if every cache was given */
     enum model model;
+    struct core_layout layout;
+    bool separate_threads;
 
     bool detail; /* The finer collectors see every access, and not bursts */
     bool curves; /* Also fill the profile's `curve_points` */

@@ -1,5 +1,7 @@
 #include "objgrind/engine/simulation.h"
 
+#include "objgrind/engine/weave.h"
+
 static void empty_lower_levels(struct simulation *simulation)
 {
     for (unsigned i = 0; i < ARRAY_SIZE(simulation->lower); i++) {
@@ -37,6 +39,12 @@ static void run_words(struct simulation *simulation, struct batch *batch, size_t
 
 void simulate_first_level(struct simulation *simulation, struct batch *batch)
 {
+    if (simulation->is_woven) {
+        const struct woven_chunk *woven = woven_chunk_of(batch->chunk.words);
+        memcpy(batch->misses, woven->misses.items, woven->misses.count * sizeof(*batch->misses));
+        batch->miss_count = woven->misses.count - 1;
+        return;
+    }
     size_t done = 0;
     batch->miss_count = 0;
     for (const struct record *record = NULL; (record = chunk_next_record(&batch->chunk, record));) {
@@ -72,18 +80,16 @@ static uint64_t blame_instruction(const struct simulation *simulation, uint64_t 
     return data_word(address, segment->lengths[instruction], 0);
 }
 
-static void blame_instructions(struct simulation *simulation, const struct batch *batch,
-                               struct miss *misses, size_t count)
+void blame_instructions(const struct simulation *simulation, struct descent *descent,
+                        const struct miss *first, struct miss *misses, size_t count)
 {
-    struct descent *descent = &simulation->descent;
     descent->pending_count = 0;
     for (size_t i = 0; i < count; i++) {
         struct miss *miss = &misses[i];
         if (word_is_fetch(descent->accesses[i])) {
             descent->accesses[i] = blame_instruction(simulation, descent->accesses[i], miss);
             /* An instruction misses once, even if both its lines do. */
-            if (miss > batch->misses && miss[-1].word == miss->word &&
-                miss[-1].part == miss->part) {
+            if (miss > first && miss[-1].word == miss->word && miss[-1].part == miss->part) {
                 descent->outcomes[i] = NO_MISS;
                 continue;
             }
@@ -107,7 +113,7 @@ static struct miss *descend(struct simulation *simulation, const struct batch *b
     }
     descent->pending_count = count;
     if (word_is_fetch(all_words))
-        blame_instructions(simulation, batch, misses, count);
+        blame_instructions(simulation, descent, batch->misses, misses, count);
     for (unsigned i = 0; i < ARRAY_SIZE(simulation->lower); i++) {
         if (simulation->lower[i].tags)
             cache_run(&simulation->lower[i], i + 1, descent);
@@ -119,6 +125,8 @@ static struct miss *descend(struct simulation *simulation, const struct batch *b
 
 void simulate_lower_levels(struct simulation *simulation, struct batch *batch)
 {
+    if (simulation->is_woven)
+        return;
     struct miss *next = batch->misses;
     for (const struct record *record = NULL; (record = chunk_next_record(&batch->chunk, record));) {
         if (record->kind != RECORD_CONTROL)

@@ -22,6 +22,7 @@ struct simulation {
     const struct machine *machine;
     struct segment_store *segments;
 
+    bool is_woven; /* A weave has the caches, and every chunk comes from it with its misses */
     bool simulating;
     struct first_level *first_level;
 
@@ -37,3 +38,10 @@ void simulation_deinit(struct simulation *simulation);
 /* Also takes in the segments that the chunk describes. */
 void simulate_first_level(struct simulation *simulation, struct batch *batch);
 void simulate_lower_levels(struct simulation *simulation, struct batch *batch);
+
+/*
+ * For misses that a descent has been filled with: turns the fetches into accesses, and lists those
+ * that go on. The misses from `first` on are this thread's.
+ */
+void blame_instructions(const struct simulation *simulation, struct descent *descent,
+                        const struct miss *first, struct miss *misses, size_t count);

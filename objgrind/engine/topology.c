@@ -58,6 +58,28 @@ static void describe(hwloc_obj_t unit, struct topology *result)
     }
 }
 
+static uint32_t cores_under(hwloc_topology_t topology, hwloc_obj_t cache)
+{
+    return max(hwloc_get_nbobjs_inside_cpuset_by_type(topology, cache->cpuset, HWLOC_OBJ_CORE), 1);
+}
+
+static struct core_layout layout_around(hwloc_topology_t topology, hwloc_obj_t unit)
+{
+    hwloc_obj_t second = NULL, last = NULL;
+    for (hwloc_obj_t above = unit; above; above = above->parent) {
+        if (hwloc_obj_type_is_dcache(above->type) && above->type != HWLOC_OBJ_L1CACHE) {
+            second = second ?: last;
+            last = above;
+        }
+    }
+    struct core_layout layout = {1, 1, second ? cores_under(topology, second) : 1, 1};
+    if (last) {
+        layout.last_levels = hwloc_get_nbobjs_by_depth(topology, last->depth);
+        layout.l2s_per_last_level = max(cores_under(topology, last) / layout.cores_per_l2, 1);
+    }
+    return layout;
+}
+
 struct error *topology_read(const char *xml_path, struct topology *result)
 {
     *result = (struct topology){0};
@@ -74,5 +96,6 @@ struct error *topology_read(const char *xml_path, struct topology *result)
          hwloc_topology_load(topology)))
         return error_errno("cannot read this host's caches");
     describe(first_usable_processor(topology), result);
+    result->layout = layout_around(topology, first_usable_processor(topology));
     return NULL;
 }

@@ -1,10 +1,12 @@
 /* A machine's caches, from hwloc. */
 #pragma once
 
+#include "objgrind/sim/core_layout.h"
 #include "objgrind/sim/geometry.h"
 
 struct topology {
-    struct machine machine; /* Unchecked: what hwloc does not know is 0 */
+    struct machine machine;    /* Unchecked: what hwloc does not know is 0 */
+    struct core_layout layout; /* With one thread for each core */
     char processor[128];
 };
 

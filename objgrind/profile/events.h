@@ -113,6 +113,12 @@ const char *event_description(enum event event);
 enum event event_by_name(const char *name);
 /* "L1", "L2" or "LL". */
 const char *level_name(unsigned level);
+/* Instructions, accesses, and every level's misses. */
+static inline event_set cache_events(void)
+{
+    return event_bit(EVENT_DLCOH + 1) - 1;
+}
+
 /* The events of instructions themselves, which belong to no object. */
 event_set fetch_events(void);
 /* Stall, and the events of the TLBs and the prefetcher that it comes from. */

@@ -1,7 +1,7 @@
 #include "objgrind/replay/counter.h"
 
 #include "objgrind/engine/outcome_costs.h"
-#include "objgrind/engine/simulation.h"
+#include "objgrind/engine/weave.h"
 
 /* The action of a RECORD_CONTROL that only a gate sends. */
 enum {
@@ -15,6 +15,7 @@ struct counter {
     uint64_t outcomes[AS_WRITE + 1][1 << OUTCOME_BITS];
     struct segment_store segments;
     struct simulation simulation;
+    struct weave *weave; /* NULL until there is a second thread */
     struct batch batch;
     struct chunk_buffer room;
 };
@@ -24,37 +25,62 @@ static struct chunk_buffer *counter_room(struct stage *stage)
     return &((struct counter *)stage)->room;
 }
 
-static const struct miss *count_misses(struct counter *self, const struct miss *miss, size_t end)
+static const struct miss *count_misses(struct counter *self, const uint64_t *words,
+                                       const struct miss *miss, size_t end)
 {
     for (uint64_t weight = !self->is_off; miss->word < end; miss++) {
-        uint64_t word = self->room.words[miss->word];
+        uint64_t word = words[miss->word];
         unsigned role = word_is_fetch(word) ? AS_FETCH : AS_READ + data_is_write(word);
         self->outcomes[role][miss->outcome] += weight;
     }
     return miss;
 }
 
-static void counter_feed(struct stage *stage, struct chunk chunk)
+static void count_chunk(struct counter *self, struct chunk chunk, const struct miss *miss)
 {
-    struct counter *self = (struct counter *)stage;
-    self->batch.chunk = chunk;
-    simulate_first_level(&self->simulation, &self->batch);
-    simulate_lower_levels(&self->simulation, &self->batch);
-    const struct miss *miss = self->batch.misses;
     for (const struct record *record = NULL; (record = chunk_next_record(&chunk, record));) {
         if (record->kind != RECORD_CONTROL)
             continue;
-        miss = count_misses(self, miss, record->position);
+        miss = count_misses(self, chunk.words, miss, record->position);
         self->is_off ^= record->payload[0] == GATE_SWITCHES;
         if (record->payload[0] == CONTROL_ZERO_COUNTS)
             memset(self->outcomes, 0, sizeof(self->outcomes));
     }
-    count_misses(self, miss, chunk.word_count);
+    count_misses(self, chunk.words, miss, chunk.word_count);
+}
+
+static void count_woven_chunks(struct counter *self, bool flush)
+{
+    for (const struct woven_chunk *woven; self->weave && (woven = weave_next(self->weave, flush));)
+        count_chunk(self, woven->chunk, woven->misses.items);
+}
+
+static void counter_feed(struct stage *stage, struct chunk chunk)
+{
+    struct counter *self = (struct counter *)stage;
+    const struct engine_options *options = &self->survey->replay->options;
+    if (!self->weave && chunk_needs_weave(&chunk, options))
+        self->weave = weave_new(&self->simulation, options);
+    if (self->weave) {
+        weave_feed(self->weave, &chunk);
+        count_woven_chunks(self, false);
+        return;
+    }
+    self->batch.chunk = chunk;
+    simulate_first_level(&self->simulation, &self->batch);
+    simulate_lower_levels(&self->simulation, &self->batch);
+    count_chunk(self, chunk, self->batch.misses);
+}
+
+static void counter_finish(struct stage *stage)
+{
+    count_woven_chunks((struct counter *)stage, true);
 }
 
 static void counter_free(struct stage *stage)
 {
     struct counter *self = (struct counter *)stage;
+    weave_free(self->weave);
     simulation_deinit(&self->simulation);
     segment_store_deinit(&self->segments);
     sparse_free(self, sizeof(*self));
@@ -63,7 +89,7 @@ static void counter_free(struct stage *stage)
 struct stage *counter_stage_new(const struct survey *survey)
 {
     struct counter *self = sparse_alloc(sizeof(*self));
-    self->stage = (struct stage){counter_room, counter_feed, NULL, counter_free, NULL};
+    self->stage = (struct stage){counter_room, counter_feed, counter_finish, counter_free, NULL};
     self->survey = survey;
     simulation_init(&self->simulation, &survey->replay->options, &self->segments);
     return &self->stage;

@@ -10,8 +10,8 @@
 static bool is_kept(const char *option)
 {
     static const char *const dropped[] = {
-        "--I1=",      "--D1=",   "--L2=", "--LL=", "--trace=", "--objgrind-out-file=",
-        "--machine=", "--model="};
+        "--I1=",      "--D1=",    "--L2=",      "--LL=", "--trace=", "--objgrind-out-file=",
+        "--machine=", "--model=", "--topology="};
     for (size_t i = 0; i < ARRAY_SIZE(dropped); i++) {
         if (strncmp(option, dropped[i], strlen(dropped[i])) == 0)
             return false;
@@ -35,6 +35,8 @@ struct error *recording_init(struct recording *recording, const char *path, cons
         AUTO_FREE char *text = cache->bytes ? cache_geometry_text(cache) : NULL;
         facts_add(&facts, "%s=%s", cache_name_text(name), text ?: "none");
     }
+    facts_add(&facts, "topology=%u,%u,%u", options->layout.last_levels,
+              options->layout.l2s_per_last_level, options->layout.cores_per_l2);
     for (; *arguments && strcmp(*arguments, "--") != 0; arguments++) {
         if (is_kept(*arguments))
             facts_add(&facts, "option=%s", *arguments);

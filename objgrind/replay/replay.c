@@ -9,6 +9,10 @@ static struct error *take_recorded_caches(struct replay *replay)
     if (memchr(options->cache_given, false, CACHE_NAME_COUNT))
         snprintf(options->processor, sizeof(options->processor), "%s",
                  facts_get(facts, "processor"));
+    if (!options->layout.last_levels && *facts_get(facts, "topology")) {
+        AUTO_FREE char *option = xformat("--topology=%s", facts_get(facts, "topology"));
+        TRY(error_wrap(engine_options_parse(options, option), "%s", replay->trace.path));
+    }
     for (unsigned cache = 0; cache < CACHE_NAME_COUNT; cache++) {
         if (options->cache_given[cache] ||
             (cache == CACHE_L2 && options->model == MODEL_CACHEGRIND))

@@ -1,5 +1,7 @@
 libobjgrind_a_SOURCES += \
 	%D%/cache.c %D%/cache.h \
+	%D%/core_layout.h %D%/cores.c %D%/cores.h \
+	%D%/directory.c %D%/directory.h \
 	%D%/first_level.c %D%/first_level.h \
 	%D%/geometry.c %D%/geometry.h \
 	%D%/ghosts.c %D%/ghosts.h \

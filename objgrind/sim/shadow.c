@@ -53,6 +53,13 @@ void shadow_deinit(struct shadow *shadow)
     vector_free(&shadow->leaves);
 }
 
+void shadow_save_memory(struct shadow *shadow)
+{
+    sparse_free(shadow->times, shadow->time_capacity * sizeof(uint32_t));
+    shadow->times = sparse_alloc(shadow->time_capacity * sizeof(uint32_t));
+    shadow->leaf_budget = max(1U << 11, shadow->lines / 4);
+}
+
 /* Gives the key a leaf, and its index in `times`, which may move. */
 static uint32_t add_leaf(struct shadow *shadow, uint32_t key)
 {

@@ -45,6 +45,8 @@ struct shadow {
 /* `most` bounds the keys given to shadow_run. */
 void shadow_init(struct shadow *shadow, uint32_t lines, uint32_t most);
 void shadow_deinit(struct shadow *shadow);
+/* For one of many: it is a little slower, and far smaller. The verdicts are the same. */
+void shadow_save_memory(struct shadow *shadow);
 
 /* Call first, and again if shadow_held_lines comes between. It may add to `leaves`. */
 void shadow_prepare(struct shadow *shadow, const uint32_t *keys, size_t count);

@@ -53,6 +53,7 @@ enum record_kind {
     RECORD_PHASE,          /* struct phase_record */
     RECORD_VALUE,          /* struct value_record */
     RECORD_WASTE,          /* struct waste_record */
+    RECORD_SYNC,           /* struct sync_record */
     RECORD_KIND_COUNT,
 };
 
@@ -138,6 +139,31 @@ struct allocate_record {
 struct thread_record {
     uint64_t thread;
 };
+
+enum sync_action {
+    SYNC_LOCK, /* It has got the lock at `address` */
+    SYNC_LOCK_SHARED,
+    SYNC_UNLOCK,
+    SYNC_POST, /* To a semaphore */
+    SYNC_TAKE,
+    SYNC_JOIN,  /* It has joined the thread whose thread pointer is `address` */
+    SYNC_WAIT,  /* It is about to sleep on a futex */
+    SYNC_WAKE,  /* Up to `count` of those that do */
+    SYNC_SPIN,  /* It waits for a write to the `count` bytes at `address` */
+    SYNC_AWAKE, /* It has slept for some other reason */
+    SYNC_ACTION_COUNT,
+};
+
+/* What orders the running thread against others. Sent only once there has been a second. */
+struct sync_record {
+    uint64_t action, address, count;
+};
+
+/* The recorder ends a thread's turn after this many chunks. */
+static inline unsigned turn_chunks(unsigned live_threads)
+{
+    return live_threads <= 24 ? 4 : live_threads <= 80 ? 2 : 1;
+}
 
 enum control_action {
     CONTROL_START_COLLECTING,

@@ -30,6 +30,7 @@ static const struct record_form forms[] = {
     {RECORD_PHASE, FIELDS(phase_record), true},
     {RECORD_VALUE, FIELDS(value_record), false},
     {RECORD_WASTE, FIELDS(waste_record), false},
+    {RECORD_SYNC, FIELDS(sync_record), false},
 };
 _Static_assert(ARRAY_SIZE(forms) == RECORD_KIND_COUNT, "give the new record a line in forms[]");
 

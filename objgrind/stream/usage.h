@@ -8,6 +8,8 @@
 "    --L2=BYTES,WAYS,LINE|none   the second level [this host's]\n" \
 "    --LL=BYTES,WAYS,LINE        the last level [this host's]\n" \
 "    --machine=FILE              take the caches from hwloc XML (lstopo FILE.xml)\n" \
+"    --topology=LLS,L2S,CORES    last levels, L2s under each, cores under each L2 [this host's]\n" \
+"    --smt=N                     threads that share each core's caches [1]\n" \
 "    --model=host|cachegrind     cachegrind: no L2, and one set of caches [host]\n"
 
 #define RECORDING_USAGE CACHE_USAGE \

@@ -11,17 +11,20 @@ libexec_objgrind_objgrind_amd64_linux_SOURCES = \
 	%D%/instrument.c %D%/instrument.h \
 	%D%/ir.h \
 	%D%/launch.c %D%/launch.h \
+	%D%/locks.c %D%/locks.h \
 	%D%/main.c \
 	%D%/mappings.c %D%/mappings.h \
 	%D%/requests.c %D%/requests.h \
 	%D%/sender.c %D%/sender.h \
 	%D%/syscalls.c %D%/syscalls.h \
 	%D%/threads.c %D%/threads.h \
+	%D%/turns.c %D%/turns.h \
 	%D%/undecodable.c %D%/undecodable.h \
 	%D%/valgrind.h \
 	%D%/value_shadow.c %D%/value_shadow.h \
 	%D%/value_sites.c %D%/value_sites.h \
 	%D%/values.c %D%/values.h \
+	%D%/waits.c %D%/waits.h \
 	%D%/whole_puts.c %D%/whole_puts.h
 libexec_objgrind_objgrind_amd64_linux_CPPFLAGS = -include config.h -I$(top_srcdir) \
 	-isystem $(VALGRIND_INCLUDEDIR) -isystem $(VALGRIND_INCLUDEDIR)/.. \

@@ -8,8 +8,10 @@
 #include "objgrind/tool/sender.h"
 #include "objgrind/tool/syscalls.h"
 #include "objgrind/tool/threads.h"
+#include "objgrind/tool/turns.h"
 #include "objgrind/tool/undecodable.h"
 #include "objgrind/tool/values.h"
+#include "objgrind/tool/waits.h"
 #include "objgrind/tool/whole_puts.h"
 
 /* The engine understands and checks them all. */
@@ -70,6 +72,8 @@ static void start(void)
     mappings_widen_break();
     allocators_init();
     threads_init();
+    if (!counts_as_cachegrind)
+        turns_enable();
 }
 
 static IRSB *translate(VgCallbackClosure *closure, IRSB *block, const VexGuestLayout *layout,
@@ -77,7 +81,8 @@ static IRSB *translate(VgCallbackClosure *closure, IRSB *block, const VexGuestLa
                        IRType host_word)
 {
     block = widen_puts(block);
-    block = values_instrument(block, instrument_block(block));
+    block = waits_instrument(block, values_instrument(block, instrument_block(block)),
+                             extents->base[0]);
     explain_undecodable(block);
     remove_dead_puts(block, syscalls_handles_faults());
     return block;

@@ -1,6 +1,7 @@
 #include "objgrind/tool/sender.h"
 
 #include "objgrind/tool/launch.h"
+#include "objgrind/tool/turns.h"
 
 enum {
     SOCK_SEQPACKET = 5,
@@ -15,6 +16,7 @@ struct link {
     struct chunk_buffer *ring;
     unsigned sent, announced, freed; /* Chunks */
     unsigned record_words, segments; /* In the chunk being filled */
+    unsigned last_position;          /* Of its latest record */
 };
 
 struct sender_window sender_window;
@@ -29,7 +31,7 @@ static void begin_chunk(void)
 {
     sender_window.cursor = current_chunk()->words;
     sender_window.limit = sender_window.cursor + CHUNK_MAX_WORDS - SENDER_SLACK_WORDS;
-    link.record_words = link.segments = 0;
+    link.record_words = link.segments = link.last_position = 0;
 }
 
 static Word must(Word result, const HChar *what)
@@ -153,6 +155,12 @@ void sender_flush(void)
     while (link.sent - link.freed >= RING_CHUNKS && receive()) {
     }
     begin_chunk();
+    turns_note_chunk();
+}
+
+uint64_t *sender_words_since_record(void)
+{
+    return current_chunk()->words + link.last_position;
 }
 
 void sender_record(enum record_kind kind, const void *fixed, SizeT bytes, const HChar *text)
@@ -175,6 +183,7 @@ void sender_record(enum record_kind kind, const void *fixed, SizeT bytes, const 
         VG_(memcpy)((HChar *)record->payload + bytes, text, length);
     }
     link.record_words += 1 + words;
+    link.last_position = record->position;
 }
 
 Bool sender_request(enum message_kind kind)

@@ -20,6 +20,9 @@ void sender_start(const HChar *const *options);
 /* Hands over the chunk so far, and begins the next. */
 void sender_flush(void);
 
+/* The first word of this chunk that no record follows. The cursor may go back that far. */
+uint64_t *sender_words_since_record(void);
+
 /* Appends a record, with `text` after its fixed part unless that is NULL. */
 void sender_record(enum record_kind kind, const void *fixed, SizeT bytes, const HChar *text);
 

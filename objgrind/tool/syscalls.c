@@ -3,6 +3,7 @@
 #include "objgrind/tool/requests.h"
 #include "objgrind/tool/sender.h"
 #include "objgrind/tool/threads.h"
+#include "objgrind/tool/waits.h"
 
 enum {
     X_OK = 1
@@ -28,6 +29,7 @@ static void note_signal_action(Int signal, Addr action)
 /* Valgrind does not call the tool again after an exec that works. */
 static void before_syscall(ThreadId tid, UInt number, UWord *arguments, UInt argument_count)
 {
+    waits_before_syscall(number, arguments);
     /* A search along PATH tries many files that are not there. */
     if (number == __NR_execveat ||
         (number == __NR_execve &&
@@ -39,6 +41,7 @@ static void after_syscall(ThreadId tid, UInt number, UWord *arguments, UInt argu
                           SysRes result)
 {
     threads_switch_to(tid);
+    waits_after_syscall(number, arguments, result);
     if (number == __NR_arch_prctl && arguments[0] == VKI_ARCH_SET_FS)
         threads_send_pointer(tid);
     if (number == __NR_rt_sigaction)

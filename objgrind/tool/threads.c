@@ -1,7 +1,9 @@
 #include "objgrind/tool/threads.h"
 
 #include "objgrind/tool/allocators.h"
+#include "objgrind/tool/locks.h"
 #include "objgrind/tool/sender.h"
+#include "objgrind/tool/turns.h"
 
 /* Valgrind reuses its ids, and the stream does not. */
 static uint32_t *numbers;
@@ -11,6 +13,7 @@ static ThreadId running;
 void threads_init(void)
 {
     numbers = VG_(calloc)("objgrind.threads", VG_N_THREADS, sizeof(*numbers));
+    locks_init();
 }
 
 void threads_switch_to(ThreadId tid)
@@ -20,6 +23,8 @@ void threads_switch_to(ThreadId tid)
     allocators_switch_thread(running, tid);
     running = tid;
     SEND(RECORD_THREAD_SWITCH, thread_record, numbers[tid]);
+    turns_note_switch();
+    locks_switch_thread(tid);
 }
 
 void threads_send_pointer(ThreadId tid)
@@ -32,8 +37,11 @@ void threads_send_pointer(ThreadId tid)
 static void on_create(ThreadId parent, ThreadId child)
 {
     threads_switch_to(parent);
+    locks_forget_thread(child);
     numbers[child] = created++;
     SEND(RECORD_THREAD_CREATE, thread_record, numbers[child]);
+    if (numbers[child])
+        turns_note_creation(parent, child);
 }
 
 static void on_first_instruction(ThreadId tid)
@@ -47,11 +55,13 @@ static void on_first_instruction(ThreadId tid)
 static void on_exit(ThreadId tid)
 {
     SEND(RECORD_THREAD_EXIT, thread_record, numbers[tid]);
+    turns_note_exit(tid);
 }
 
 static void on_turn(ThreadId tid, ULong blocks_so_far)
 {
     threads_switch_to(tid);
+    turns_note_running(tid);
 }
 
 static void on_signal(ThreadId tid, Int signal, Bool on_alternate_stack)

@@ -1,0 +1,229 @@
+#include "objgrind/engine/agenda.h"
+
+void agenda_deinit(struct agenda *agenda)
+{
+    vector_for_each (thread, &agenda->threads)
+        vector_free(&thread->tasks);
+    vector_free(&agenda->threads);
+    vector_free(&agenda->open);
+    vector_free(&agenda->locks);
+    vector_free(&agenda->taken_seats);
+}
+
+static void enqueue(struct agenda *agenda, struct thread_queue *queue, uint32_t thread)
+{
+    *(queue->count++ ? &agenda->threads.items[queue->last].next : &queue->first) = thread;
+    queue->last = thread;
+}
+
+static uint32_t dequeue(struct agenda *agenda, struct thread_queue *queue)
+{
+    uint32_t thread = queue->first;
+    queue->first = agenda->threads.items[thread].next;
+    queue->count--;
+    return thread;
+}
+
+static struct agenda_thread *thread_numbered(struct agenda *agenda, uint32_t number)
+{
+    while (unlikely(agenda->threads.count <= number))
+        vector_push(&agenda->threads, {.seat = NO_INDEX, .nearest_watch = UINT64_MAX});
+    return &agenda->threads.items[number];
+}
+
+static struct task *next_task(const struct agenda_thread *thread)
+{
+    return thread->head < thread->tasks.count ? &thread->tasks.items[thread->head] : NULL;
+}
+
+void agenda_add(struct agenda *agenda, uint32_t number, struct task task)
+{
+    struct agenda_thread *thread = thread_numbered(agenda, number);
+    if (task.kind >= TASK_LOCK && task.kind <= TASK_UNLOCK) {
+        vector_resize(&agenda->locks, max(agenda->locks.count, task.lock + 1));
+        task.serial = agenda->lock_tasks++;
+    }
+    if (thread->tasks.count == thread->tasks.capacity && thread->head > thread->tasks.count / 2)
+        vector_drop_front(&thread->tasks, &thread->head);
+    vector_push(&thread->tasks, task);
+    if (!thread->is_open)
+        vector_push(&agenda->open, number);
+    if (!thread->is_queued)
+        enqueue(agenda, &agenda->ready, number);
+    thread->is_open = thread->is_queued = true;
+}
+
+struct milestone agenda_latest(struct agenda *agenda, uint32_t number)
+{
+    const struct agenda_thread *thread = thread_numbered(agenda, number);
+    return (struct milestone){number, thread->done + thread->tasks.count - thread->head};
+}
+
+void agenda_await(struct agenda *agenda, uint32_t thread, struct milestone milestone)
+{
+    if (milestone.thread != thread &&
+        thread_numbered(agenda, milestone.thread)->done < milestone.tasks)
+        agenda_add(agenda, thread, (struct task){TASK_AWAIT, .awaited = milestone});
+}
+
+static void watch(struct agenda *agenda, uint32_t watcher)
+{
+    struct milestone awaited = next_task(&agenda->threads.items[watcher])->awaited;
+    struct agenda_thread *watched = &agenda->threads.items[awaited.thread];
+    bool is_passed = watched->done >= awaited.tasks;
+    enqueue(agenda, is_passed ? &agenda->ready : &watched->watchers, watcher);
+    if (!is_passed)
+        watched->nearest_watch = min(watched->nearest_watch, awaited.tasks);
+}
+
+static void finish_task(struct agenda *agenda, struct agenda_thread *thread)
+{
+    thread->head++;
+    if (likely(++thread->done < thread->nearest_watch))
+        return;
+    thread->nearest_watch = UINT64_MAX;
+    for (uint32_t count = thread->watchers.count; count; count--)
+        watch(agenda, dequeue(agenda, &thread->watchers));
+}
+
+/* Gives the thread that was running. */
+static uint32_t end_slice(struct agenda *agenda)
+{
+    agenda->used_words = 0;
+    return dequeue(agenda, &agenda->ready);
+}
+
+static uint32_t take_seat(struct agenda *agenda)
+{
+    uint32_t seat = 0;
+    while (seat < agenda->taken_seats.count && agenda->taken_seats.items[seat])
+        seat++;
+    vector_resize(&agenda->taken_seats, max(agenda->taken_seats.count, seat + 1));
+    agenda->taken_seats.items[seat] = true;
+    return seat;
+}
+
+static void close_thread(struct agenda *agenda, uint32_t number)
+{
+    struct agenda_thread *thread = &agenda->threads.items[number];
+    if (thread->seat != NO_INDEX)
+        agenda->taken_seats.items[thread->seat] = false;
+    thread->seat = NO_INDEX;
+    if (next_task(thread))
+        return;
+    vector_free(&thread->tasks);
+    thread->head = 0;
+    thread->is_open = false;
+    uint32_t *place = agenda->open.items;
+    while (*place != number)
+        place++;
+    *place = agenda->open.items[--agenda->open.count];
+}
+
+/* As with a futex, the one that is woken must still compete. */
+static void wake_waiter(struct agenda *agenda, struct agenda_lock *lock)
+{
+    if (lock->waiters.count)
+        enqueue(agenda, &agenda->ready, dequeue(agenda, &lock->waiters));
+}
+
+static bool try_lock(struct agenda *agenda, uint32_t thread, const struct task *task)
+{
+    struct agenda_lock *lock = &agenda->locks.items[task->lock];
+    if ((lock->depth && lock->owner != thread) || (lock->readers && task->kind == TASK_LOCK)) {
+        enqueue(agenda, &lock->waiters, end_slice(agenda));
+        return false;
+    }
+    if (task->kind == TASK_LOCK) {
+        lock->owner = thread;
+        lock->depth++;
+    } else {
+        lock->readers++;
+        wake_waiter(agenda, lock);
+    }
+    return true;
+}
+
+static void unlock(struct agenda *agenda, uint32_t thread, struct agenda_lock *lock)
+{
+    if (lock->depth && lock->owner == thread)
+        lock->depth--;
+    else if (lock->readers)
+        lock->readers--;
+    if (!lock->depth && !lock->readers)
+        wake_waiter(agenda, lock);
+}
+
+/* Locks taken in another order than the program's own may deadlock. */
+static bool break_lock(struct agenda *agenda)
+{
+    const struct task *oldest = NULL;
+    uint32_t chosen = 0;
+    vector_for_each (number, &agenda->open) {
+        const struct task *task = next_task(&agenda->threads.items[*number]);
+        if (task && task->kind != TASK_AWAIT && (!oldest || task->serial < oldest->serial)) {
+            oldest = task;
+            chosen = *number;
+        }
+    }
+    if (!oldest)
+        return false;
+    struct agenda_lock *lock = &agenda->locks.items[oldest->lock];
+    lock->depth = lock->readers = 0;
+    while (lock->waiters.first != chosen)
+        enqueue(agenda, &lock->waiters, dequeue(agenda, &lock->waiters));
+    wake_waiter(agenda, lock);
+    return true;
+}
+
+/* A thread that runs alone need not be cut short. */
+static struct agenda_slice cut_slice(struct agenda *agenda, uint32_t number, struct stint *stint)
+{
+    struct agenda_thread *thread = &agenda->threads.items[number];
+    if (unlikely(thread->seat == NO_INDEX))
+        thread->seat = take_seat(agenda);
+    struct agenda_slice slice = {number, thread->seat, *stint};
+    if (agenda->ready.count > 1)
+        slice.stint.to = min(stint->to, stint->from + SLICE_WORDS - agenda->used_words);
+    agenda->used_words += slice.stint.to - stint->from;
+    stint->from = slice.stint.to;
+    if (stint->from == stint->to)
+        finish_task(agenda, thread);
+    if (agenda->used_words >= SLICE_WORDS)
+        enqueue(agenda, &agenda->ready, end_slice(agenda));
+    return slice;
+}
+
+static void synchronise(struct agenda *agenda, uint32_t number, const struct task *task)
+{
+    enum task_kind kind = task->kind;
+    if (kind == TASK_AWAIT &&
+        agenda->threads.items[task->awaited.thread].done < task->awaited.tasks) {
+        watch(agenda, end_slice(agenda));
+        return;
+    }
+    if ((kind == TASK_LOCK || kind == TASK_LOCK_SHARED) && !try_lock(agenda, number, task))
+        return;
+    if (kind == TASK_UNLOCK)
+        unlock(agenda, number, &agenda->locks.items[task->lock]);
+    finish_task(agenda, &agenda->threads.items[number]);
+    if (kind == TASK_EXIT)
+        close_thread(agenda, number);
+}
+
+bool agenda_next(struct agenda *agenda, struct agenda_slice *slice)
+{
+    while (agenda->ready.count || break_lock(agenda)) {
+        uint32_t number = agenda->ready.first;
+        struct task *task = next_task(&agenda->threads.items[number]);
+        if (!task) {
+            agenda->threads.items[end_slice(agenda)].is_queued = false;
+        } else if (likely(task->kind == TASK_RUN)) {
+            *slice = cut_slice(agenda, number, &task->stint);
+            return true;
+        } else {
+            synchronise(agenda, number, task);
+        }
+    }
+    return false;
+}

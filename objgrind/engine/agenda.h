@@ -1,0 +1,99 @@
+/*
+ * What each thread has yet to do, and the order in which cores would do it: threads that are free
+ * to run take slices of equal length in turn. A lock goes to whoever asks first in that order.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "objgrind/base/index_map.h"
+#include "objgrind/base/vector.h"
+
+enum {
+    /* About as much as a core does while a line travels to another. */
+    SLICE_WORDS = 128
+};
+
+/* Some words of one thread. The first two members are the caller's. */
+struct stint {
+    void *chunk;
+    uint32_t piece;
+    uint16_t from, to;
+};
+
+/* The point at which a thread has done so many tasks. */
+struct milestone {
+    uint32_t thread;
+    uint64_t tasks;
+};
+
+enum task_kind {
+    TASK_RUN,
+    TASK_AWAIT,
+    TASK_LOCK,
+    TASK_LOCK_SHARED,
+    TASK_UNLOCK,
+    TASK_EXIT,
+};
+
+struct task {
+    enum task_kind kind;
+    union {
+        struct stint stint;
+        struct milestone awaited;
+        struct {
+            uint32_t lock;
+            uint64_t serial;
+        };
+    };
+};
+
+/* Threads, linked through `next`. A zeroed one is empty. */
+struct thread_queue {
+    uint32_t count, first, last;
+};
+
+struct agenda_thread {
+    VECTOR(struct task) tasks;
+    size_t head;
+    uint64_t done;
+    bool is_open, is_queued; /* The latter also while it runs */
+    uint32_t next;
+    uint32_t seat; /* NO_INDEX until it runs */
+    struct thread_queue watchers;
+    uint64_t nearest_watch;
+};
+
+struct agenda_lock {
+    uint32_t owner, depth, readers;
+    struct thread_queue waiters;
+};
+
+/* A zeroed one is empty. */
+struct agenda {
+    VECTOR(struct agenda_thread) threads;
+    VECTOR(uint32_t) open; /* Those that have not come to their exit */
+    VECTOR(struct agenda_lock) locks;
+    VECTOR(bool) taken_seats;
+    struct thread_queue ready; /* The first is running */
+    uint32_t used_words;       /* Of its slice */
+    uint64_t lock_tasks;
+};
+
+void agenda_deinit(struct agenda *agenda);
+
+/* Locks are numbered by the caller, and `serial` is filled in. */
+void agenda_add(struct agenda *agenda, uint32_t thread, struct task task);
+/* The point after all that has been added for a thread. */
+struct milestone agenda_latest(struct agenda *agenda, uint32_t thread);
+/* Adds a task, unless the milestone has been passed or is the thread's own. */
+void agenda_await(struct agenda *agenda, uint32_t thread, struct milestone milestone);
+
+struct agenda_slice {
+    uint32_t thread;
+    uint32_t seat; /* The lowest number that no other thread had when it began */
+    struct stint stint;
+};
+
+/* False if nothing is left. If all that is left waits for locks, the oldest request is let in. */
+bool agenda_next(struct agenda *agenda, struct agenda_slice *slice);

@@ -1,0 +1,240 @@
+#include "objgrind/engine/ordering.h"
+
+enum {
+    /* A thread that has run this far since it last polled is no longer spinning. */
+    SPIN_WORDS = 1024,
+    MOST_POSTS = 1 << 16,
+};
+
+void ordering_deinit(struct ordering *ordering)
+{
+    agenda_deinit(&ordering->agenda);
+    vector_free(&ordering->waits);
+    vector_for_each (object, &ordering->objects)
+        vector_free(&object->posts);
+    vector_free(&ordering->objects);
+    index_map_deinit(&ordering->object_by_address);
+    index_map_deinit(&ordering->thread_by_pointer);
+}
+
+static struct milestone now(struct ordering *ordering)
+{
+    return agenda_latest(&ordering->agenda, ordering->running);
+}
+
+static size_t spin_slot(uint64_t address)
+{
+    return address / sizeof(uint64_t) % SPIN_FILTER_SLOTS;
+}
+
+static void count_spin(struct ordering *ordering, const struct ordering_wait *wait, int step)
+{
+    if (!wait->bytes)
+        return;
+    ordering->spin_count += step;
+    ordering->spins_by_slot[spin_slot(wait->address)] += step;
+}
+
+static void remove_wait(struct ordering *ordering, size_t index)
+{
+    struct ordering_wait *wait = &ordering->waits.items[index];
+    count_spin(ordering, wait, -1);
+    memmove(wait, wait + 1, (--ordering->waits.count - index) * sizeof(*wait));
+}
+
+static void age_waits(struct ordering *ordering, uint32_t thread, uint32_t words)
+{
+    for (size_t i = ordering->waits.count; i--;) {
+        struct ordering_wait *wait = &ordering->waits.items[i];
+        if (wait->began.thread == thread &&
+            (!wait->bytes || (wait->words_since += words) >= SPIN_WORDS))
+            remove_wait(ordering, i);
+    }
+}
+
+static void add_wait(struct ordering *ordering, uint64_t address, uint64_t bytes)
+{
+    struct ordering_wait fresh = {address, bytes, now(ordering), NO_INDEX, 0};
+    vector_for_each (wait, &ordering->waits) {
+        if (wait->began.thread == ordering->running && wait->address == address &&
+            wait->bytes == bytes) {
+            *wait = fresh;
+            return;
+        }
+    }
+    vector_push(&ordering->waits, fresh);
+    count_spin(ordering, &fresh, 1);
+}
+
+/*
+ * At a barrier, the thread that Valgrind ran last may not be the one that really comes last. So it
+ * waits for the others to arrive, and only then lets them go.
+ */
+static void await_arrival(struct ordering *ordering, const struct ordering_wait *wait)
+{
+    agenda_await(&ordering->agenda, ordering->running, wait->began);
+}
+
+static void release(struct ordering *ordering, struct ordering_wait *wait)
+{
+    agenda_await(&ordering->agenda, wait->began.thread, now(ordering));
+    wait->last_releaser = ordering->running;
+}
+
+static bool sleeps_on(const struct ordering_wait *wait, uint64_t address)
+{
+    return wait->address == address && !wait->bytes;
+}
+
+static void wake(struct ordering *ordering, uint64_t address, uint64_t count)
+{
+    vector_for_each (wait, &ordering->waits) {
+        if (count > 1 && sleeps_on(wait, address))
+            await_arrival(ordering, wait);
+    }
+    for (size_t i = 0; count && i < ordering->waits.count; i++) {
+        if (sleeps_on(&ordering->waits.items[i], address)) {
+            release(ordering, &ordering->waits.items[i]);
+            remove_wait(ordering, i--);
+            count--;
+        }
+    }
+}
+
+static bool ends_spin(const struct ordering *ordering, const struct ordering_wait *wait,
+                      uint64_t word)
+{
+    return wait->bytes && wait->began.thread != ordering->running &&
+           wait->last_releaser != ordering->running && wait->address <= data_last_address(word) &&
+           data_address(word) < wait->address + wait->bytes;
+}
+
+static void add_run(struct ordering *ordering, struct stint *stint, uint16_t end)
+{
+    struct task task = {TASK_RUN, .stint = *stint};
+    task.stint.to = end;
+    if (stint->from < end)
+        agenda_add(&ordering->agenda, ordering->running, task);
+    stint->from = end;
+}
+
+static NEVER_INLINE void follow_write(struct ordering *ordering, uint64_t word, uint16_t index,
+                                      struct stint *stint)
+{
+    vector_for_each (wait, &ordering->waits) {
+        if (ends_spin(ordering, wait, word)) {
+            add_run(ordering, stint, index);
+            await_arrival(ordering, wait);
+        }
+    }
+    vector_for_each (wait, &ordering->waits) {
+        if (ends_spin(ordering, wait, word)) {
+            add_run(ordering, stint, index + 1);
+            release(ordering, wait);
+        }
+    }
+}
+
+void ordering_add_words(struct ordering *ordering, const uint64_t *words, struct stint stint)
+{
+    age_waits(ordering, ordering->running, stint.to - stint.from);
+    const uint16_t *spins = ordering->spins_by_slot;
+#pragma GCC unroll 4
+    for (size_t i = ordering->spin_count ? stint.from : stint.to, end = stint.to; i < end; i++) {
+        uint64_t word = words[i];
+        if (unlikely(spins[spin_slot(word)]) && !word_is_fetch(word) &&
+            word >> DATA_TAG_SHIFT & DATA_TAG_MODIFIES)
+            follow_write(ordering, word, i, &stint);
+    }
+    add_run(ordering, &stint, stint.to);
+}
+
+static uint32_t object_at(struct ordering *ordering, uint64_t address)
+{
+    uint32_t number =
+        index_map_intern(&ordering->object_by_address, address, ordering->objects.count);
+    vector_resize(&ordering->objects, max(ordering->objects.count, number + 1));
+    return number;
+}
+
+static void lock(struct ordering *ordering, uint32_t number, enum task_kind kind)
+{
+    struct ordering_object *object = &ordering->objects.items[number];
+    if (kind == TASK_UNLOCK && !object->holds) {
+        object->first_release = now(ordering);
+        return;
+    }
+    object->holds += kind == TASK_UNLOCK ? -1 : 1;
+    agenda_await(&ordering->agenda, ordering->running, object->first_release);
+    agenda_add(&ordering->agenda, ordering->running, (struct task){kind, .lock = number});
+}
+
+static void use_semaphore(struct ordering *ordering, uint32_t number, enum sync_action action)
+{
+    struct ordering_object *object = &ordering->objects.items[number];
+    if (action == SYNC_POST)
+        vector_push(&object->posts, now(ordering));
+    else if (object->taken_posts < object->posts.count)
+        agenda_await(&ordering->agenda, ordering->running,
+                     object->posts.items[object->taken_posts++]);
+    object->taken_posts += object->posts.count - object->taken_posts > MOST_POSTS;
+    if (object->taken_posts > object->posts.count / 2)
+        vector_drop_front(&object->posts, &object->taken_posts);
+}
+
+static void await_thread(struct ordering *ordering, uint32_t thread)
+{
+    if (thread != NO_INDEX)
+        agenda_await(&ordering->agenda, ordering->running,
+                     agenda_latest(&ordering->agenda, thread));
+}
+
+static void synchronise(struct ordering *ordering, const struct sync_record *sync)
+{
+    switch (sync->action) {
+    case SYNC_LOCK:
+    case SYNC_LOCK_SHARED:
+    case SYNC_UNLOCK:
+        lock(ordering, object_at(ordering, sync->address), TASK_LOCK + sync->action - SYNC_LOCK);
+        break;
+    case SYNC_POST:
+    case SYNC_TAKE:
+        use_semaphore(ordering, object_at(ordering, sync->address), sync->action);
+        break;
+    case SYNC_JOIN:
+        await_thread(ordering, index_map_get(&ordering->thread_by_pointer, sync->address));
+        break;
+    case SYNC_WAIT:
+    case SYNC_SPIN:
+        add_wait(ordering, sync->address, sync->count);
+        break;
+    case SYNC_WAKE:
+        wake(ordering, sync->address, sync->count);
+        break;
+    case SYNC_AWAKE:
+        for (size_t i = 0; i < ordering->agenda.open.count; i++)
+            await_thread(ordering, ordering->agenda.open.items[i]);
+        break;
+    default:
+        break;
+    }
+}
+
+void ordering_add_record(struct ordering *ordering, const struct record *record)
+{
+    uint64_t subject = record->payload[0];
+    if (record->kind == RECORD_SYNC) {
+        synchronise(ordering, (const struct sync_record *)record->payload);
+    } else if (record->kind == RECORD_THREAD_SWITCH) {
+        ordering->running = subject;
+    } else if (record->kind == RECORD_THREAD_POINTER) {
+        index_map_put(&ordering->thread_by_pointer, subject, ordering->running);
+    } else if (record->kind == RECORD_THREAD_CREATE) {
+        ordering->further_threads += subject != 0;
+        agenda_await(&ordering->agenda, subject, now(ordering));
+    } else if (record->kind == RECORD_THREAD_EXIT) {
+        ordering->further_threads -= ordering->further_threads != 0;
+        age_waits(ordering, subject, SPIN_WORDS);
+        agenda_add(&ordering->agenda, subject, (struct task){.kind = TASK_EXIT});
+    }
+}

@@ -1,0 +1,52 @@
+/*
+ * Reads the stream in the order that Valgrind ran it, and fills an agenda: each thread's words,
+ * and between them only those waits that the program itself needs.
+ */
+#pragma once
+
+#include "objgrind/engine/agenda.h"
+#include "objgrind/stream/records.h"
+
+struct ordering_wait {
+    uint64_t address;
+    uint64_t bytes; /* That a spinning thread reads; 0 for a futex */
+    struct milestone began;
+    uint32_t last_releaser;
+    uint32_t words_since;
+};
+
+/* A lock or a semaphore. */
+struct ordering_object {
+    uint32_t holds;
+    struct milestone first_release; /* If it was locked before the stream told of locks */
+    VECTOR(struct milestone) posts;
+    size_t taken_posts;
+};
+
+enum {
+    SPIN_FILTER_SLOTS = 4096
+};
+
+/* A zeroed one is ready, with thread 0 running. */
+struct ordering {
+    struct agenda agenda;
+    uint32_t running;
+    uint32_t further_threads; /* Alive, beside one */
+    VECTOR(struct ordering_wait) waits;
+    VECTOR(struct ordering_object) objects;
+    struct index_map object_by_address, thread_by_pointer;
+    uint32_t spin_count;
+    uint16_t spins_by_slot[SPIN_FILTER_SLOTS];
+};
+
+void ordering_deinit(struct ordering *ordering);
+
+/* Whether the running thread's words up to this record must be added before it. */
+static inline bool ordering_wants(const struct record *record)
+{
+    return record->kind == RECORD_SYNC || record->kind == RECORD_THREAD_POINTER ||
+           (record->kind >= RECORD_THREAD_CREATE && record->kind <= RECORD_THREAD_EXIT);
+}
+
+void ordering_add_words(struct ordering *ordering, const uint64_t *words, struct stint stint);
+void ordering_add_record(struct ordering *ordering, const struct record *record);

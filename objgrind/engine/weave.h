@@ -1,0 +1,63 @@
+/*
+ * Simulates a run with several threads on several cores.
+ *
+ * Valgrind runs one thread at a time. The weave holds back a few turns of each, takes their words
+ * through the caches in the order of an agenda, and gives the chunks out again in their own order,
+ * with their misses. So whatever follows sees allocations and calls just as with one thread.
+ */
+#pragma once
+
+#include "objgrind/engine/simulation.h"
+#include "objgrind/sim/cores.h"
+
+struct weave;
+
+/* Adjacent words of one thread, and how much came of them. */
+struct woven_piece {
+    uint32_t thread, misses, handovers;
+};
+
+struct woven_chunk {
+    struct chunk chunk;
+    VECTOR(struct miss) misses; /* As simulate_lower_levels leaves them, with the closing entry */
+    handover_list handovers;
+
+    /* The weave's own: */
+    struct woven_chunk *next;
+    size_t unsimulated_words;
+    VECTOR(struct woven_piece) pieces;
+    struct chunk_buffer buffer;
+};
+
+/* From the words of its `chunk`. */
+static inline const struct woven_chunk *woven_chunk_of(const uint64_t *words)
+{
+    return (const void *)((const char *)words - offsetof(struct woven_chunk, buffer.words));
+}
+
+/* Whether a simulation must give way to a weave, from this chunk on. */
+static inline bool chunk_needs_weave(const struct chunk *chunk,
+                                     const struct engine_options *options)
+{
+    for (const struct record *record = NULL; (record = chunk_next_record(chunk, record));) {
+        if (unlikely(record->kind == RECORD_THREAD_CREATE) && record->payload[0])
+            return options->model != MODEL_CACHEGRIND;
+    }
+    return false;
+}
+
+/* Takes over the simulation's caches, which become the first thread's. Both outlive the weave. */
+struct weave *weave_new(struct simulation *simulation, const struct engine_options *options);
+void weave_free(struct weave *weave);
+
+/* Copies the chunk, and takes in the segments that it describes. */
+void weave_feed(struct weave *weave, const struct chunk *chunk);
+/*
+ * The oldest chunk, or NULL if it should wait for more; with `flush`, only if there is none. It
+ * lasts until ENGINE_CHUNKS more have been given.
+ */
+const struct woven_chunk *weave_next(struct weave *weave, bool flush);
+
+/* Whether the page was in use before the weave began. Any thread may ask, once it has a miss there.
+ */
+bool weave_inherited_page(const struct weave *weave, uint64_t address);

@@ -1,0 +1,317 @@
+#include "objgrind/sim/cores.h"
+
+#include <immintrin.h>
+
+#include "objgrind/base/cpu.h"
+
+#define MODIFIES_SHIFT (DATA_TAG_SHIFT + __builtin_ctz(DATA_TAG_MODIFIES))
+
+/* Neighbours stay neighbours, and large powers of two do not collide. */
+static inline size_t slot_of(uint64_t line, unsigned bits)
+{
+    return (line ^ (uint32_t)(line >> bits) * 0x9e3779b1U >> (32 - bits)) & ((1U << bits) - 1);
+}
+
+static struct loss *loss_at(const struct cores *cores, const struct core *core, uint64_t line)
+{
+    return &core->losses[slot_of(line, cores->loss_bits)];
+}
+
+/* The part of an access that lies in one line. */
+static uint64_t bytes_in(uint64_t word, uint64_t line, unsigned shift)
+{
+    uint64_t start = line << shift;
+    uint64_t first = max(data_address(word), start) - start;
+    uint64_t last = min(data_last_address(word) - start, (1ULL << shift) - 1);
+    return (2ULL << (last << 6 >> shift)) - (1ULL << (first << 6 >> shift));
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `number` is a declarator */
+#define for_each_core(number, cores, set)                                                          \
+    for (core_set rest_ = (set); rest_; rest_ &= rest_ - 1)                                        \
+        for (uint32_t number = __builtin_ctzll(rest_); number < (cores)->all.count;                \
+             number += CORE_SET_BITS)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Tells the cores that lost the line what was written under a right that now ends. */
+static void publish_writes(struct cores *cores, struct core *core, size_t slot,
+                           struct line_entry *entry)
+{
+    const struct right *right = &core->rights[slot];
+    core_set still_waiting = 0;
+    for_each_core(number, cores, entry->losers)
+    {
+        struct loss *loss = loss_at(cores, cores->all.items[number], right->line);
+        if (loss->line != right->line)
+            continue;
+        loss->bytes |= right->bytes;
+        loss->latest = core->first_writes[slot];
+        still_waiting |= core_bit(number);
+    }
+    entry->losers = still_waiting;
+}
+
+static void revoke_right(void *context, uint64_t line, struct line_entry *entry)
+{
+    struct cores *cores = context;
+    struct core *core = cores->all.items[entry->writer_core];
+    size_t slot = slot_of(line, RIGHT_BITS);
+    entry->is_exclusive = false;
+    if (core->rights[slot].line != line)
+        return;
+    if (core->first_writes[slot].thread != NO_INDEX)
+        publish_writes(cores, core, slot, entry);
+    core->rights[slot].line = 0;
+}
+
+static void add_core(struct cores *cores, struct first_level *first_level)
+{
+    struct core *core = xcalloc(1, sizeof(*core));
+    core->number = vector_push(&cores->all, core);
+    core->first_level = first_level;
+    core->losses = sparse_alloc(sizeof(struct loss) << cores->loss_bits);
+}
+
+void cores_init(struct cores *cores, const struct machine *machine, struct core_layout layout,
+                struct first_level *first)
+{
+    const struct cache_geometry *data = &machine->caches[CACHE_D1];
+    uint64_t lines = (data->bytes + machine->caches[CACHE_L2].bytes) / data->line;
+    *cores = (struct cores){.machine = machine,
+                            .layout = layout,
+                            .line_shift = __builtin_ctz(data->line),
+                            .loss_bits = min(max(64 - __builtin_clzll(lines), 12), 18),
+                            .use_avx2 = cpu_has_avx2()};
+    directory_init(&cores->directory);
+    cores->directory.revoke = revoke_right;
+    cores->directory.context = cores;
+    add_core(cores, first);
+}
+
+void cores_deinit(struct cores *cores)
+{
+    vector_for_each (core, &cores->all) {
+        first_level_free((*core)->first_level);
+        sparse_free((*core)->losses, sizeof(struct loss) << cores->loss_bits);
+        free(*core);
+    }
+    vector_free(&cores->all);
+    directory_deinit(&cores->directory);
+}
+
+void cores_empty(struct cores *cores)
+{
+    vector_for_each (core, &cores->all) {
+        first_level_free((*core)->first_level);
+        (*core)->first_level = first_level_new(cores->machine);
+        sparse_clear((*core)->losses, sizeof(struct loss) << cores->loss_bits);
+    }
+}
+
+static NEVER_INLINE void meet_page(struct cores *cores, const struct slice *slice, uint64_t line,
+                                   struct page_entry *page)
+{
+    page->is_inherited =
+        first_level_has_been_near(cores->all.items[0]->first_level, line << cores->line_shift);
+    page->sharers = core_bit(page->is_inherited ? 0 : slice->core);
+    page->only_thread = page->is_inherited && slice->core ? NO_INDEX : slice->thread;
+}
+
+static inline bool is_own_page(struct cores *cores, const struct slice *slice, uint64_t line)
+{
+    struct page_entry *page = directory_page(&cores->directory, line);
+    if (unlikely(!page->sharers))
+        meet_page(cores, slice, line, page);
+    return page->only_thread == slice->thread;
+}
+
+static void take_loss(const struct cores *cores, const struct slice *slice, struct miss *miss,
+                      const struct loss *loss, uint32_t writer_core, handover_list *handovers)
+{
+    const struct core_layout *layout = &cores->layout;
+    uint64_t word = slice->words[miss->word];
+    if (loss->was_in_first_level)
+        miss->outcome = MISS_COHERENCE;
+    if (core_l2(layout, writer_core) != core_l2(layout, slice->core))
+        miss->part |= STALE_IN_L2;
+    if (core_last_level(layout, writer_core) != core_last_level(layout, slice->core))
+        miss->part |= STALE_IN_LAST_LEVEL;
+    vector_push(handovers,
+                {miss->word, true, loss->bytes & bytes_in(word, loss->line, cores->line_shift),
+                 loss->latest.thread, loss->latest.segment, loss->latest.access,
+                 (loss->line << cores->line_shift) + loss->latest.offset - data_address(word)});
+}
+
+/* `may_tell` is false once the other line of the same access has had a handover. */
+static inline void share_line(struct cores *cores, const struct slice *slice, struct miss *miss,
+                              uint64_t line, handover_list *handovers, bool may_tell)
+{
+    if (is_own_page(cores, slice, line))
+        return;
+    struct line_entry *entry = directory_line(&cores->directory, line);
+    if (entry->is_exclusive && entry->writer_core != slice->core)
+        revoke_right(cores, line, entry);
+    bool is_new = !(entry->sharers & core_bit(slice->core));
+    entry->sharers |= core_bit(slice->core);
+    if (likely(!is_new && !(entry->losers & core_bit(slice->core))) || entry->writer == NO_INDEX)
+        return;
+    struct loss *loss = loss_at(cores, cores->all.items[slice->core], line);
+    if (loss->line == line) {
+        if (may_tell)
+            take_loss(cores, slice, miss, loss, entry->writer_core, handovers);
+        loss->line = 0;
+    } else if (is_new && may_tell && entry->writer != slice->thread) {
+        vector_push(handovers, {.word = miss->word, .is_true = true, .writer = entry->writer});
+    }
+    if (cores->all.count <= CORE_SET_BITS)
+        entry->losers &= ~core_bit(slice->core);
+}
+
+static void follow_misses(struct cores *cores, const struct slice *slice, struct miss *miss,
+                          const struct miss *end, handover_list *handovers)
+{
+    for (; miss < end; miss++) {
+        uint64_t word = slice->words[miss->word];
+        if (unlikely(word_is_fetch(word)))
+            continue;
+        miss->part = 0;
+        size_t told = handovers->count;
+        uint64_t last = data_last_address(word) >> cores->line_shift;
+        for (uint64_t line = data_address(word) >> cores->line_shift; line <= last; line++)
+            share_line(cores, slice, miss, line, handovers, told == handovers->count);
+    }
+}
+
+static struct first_write describe_write(const struct cores *cores, const struct slice *slice,
+                                         size_t index, uint64_t line)
+{
+    uint64_t start = line << cores->line_shift;
+    struct first_write write = {.thread = slice->thread,
+                                .offset = max(data_address(slice->words[index]), start) - start};
+    for (; write.access < NO_ACCESS && write.access < index; write.access++) {
+        uint64_t word = slice->words[index - 1 - write.access];
+        if (word_is_fetch(word)) {
+            write.segment = fetch_segment(word);
+            return write;
+        }
+    }
+    write.access = NO_ACCESS;
+    return write;
+}
+
+static void invalidate_others(struct cores *cores, uint32_t writer_core, uint64_t line,
+                              struct line_entry *entry, struct first_write write)
+{
+    core_set own = cores->all.count <= CORE_SET_BITS ? core_bit(writer_core) : 0;
+    for_each_core(number, cores, entry->sharers & ~own)
+    {
+        if (number == writer_core)
+            continue;
+        struct core *core = cores->all.items[number];
+        bool was_held = first_level_invalidate(core->first_level, line << cores->line_shift);
+        struct loss *loss = loss_at(cores, core, line);
+        if (was_held || loss->line != line)
+            *loss = (struct loss){line, 0, write, was_held};
+        entry->losers |= core_bit(number);
+    }
+}
+
+static void acquire_right(struct cores *cores, const struct slice *slice, size_t index,
+                          uint64_t line, size_t slot)
+{
+    struct core *core = cores->all.items[slice->core];
+    struct right *right = &core->rights[slot];
+    struct first_write *write = &core->first_writes[slot];
+    if (right->line && write->thread != NO_INDEX)
+        publish_writes(cores, core, slot, directory_line(&cores->directory, right->line));
+    right->line = 0;
+    write->thread = NO_INDEX;
+    if (is_own_page(cores, slice, line)) {
+        struct page_entry *page = directory_page(&cores->directory, line);
+        page->exclusive_lines |= 1ULL << line % PAGE_LINES;
+        page->writer = slice->thread;
+        page->writer_core = slice->core;
+    } else {
+        struct line_entry *entry = directory_line(&cores->directory, line);
+        if (entry->is_exclusive && entry->writer_core != slice->core)
+            revoke_right(cores, line, entry);
+        if (!entry->is_exclusive || entry->losers)
+            *write = describe_write(cores, slice, index, line);
+        if (!entry->is_exclusive)
+            invalidate_others(cores, slice->core, line, entry, *write);
+        *entry = (struct line_entry){core_bit(slice->core), entry->losers, slice->thread,
+                                     slice->core, true};
+        write->thread = entry->losers ? slice->thread : NO_INDEX;
+    }
+    *right = (struct right){line, 0};
+}
+
+static NEVER_INLINE void follow_any_write(struct cores *cores, const struct slice *slice,
+                                          size_t index)
+{
+    struct right *rights = cores->all.items[slice->core]->rights;
+    uint64_t word = slice->words[index], last = data_last_address(word) >> cores->line_shift;
+    for (uint64_t line = data_address(word) >> cores->line_shift; line <= last; line++) {
+        size_t slot = slot_of(line, RIGHT_BITS);
+        if (rights[slot].line != line)
+            acquire_right(cores, slice, index, line, slot);
+        rights[slot].bytes |= bytes_in(word, line, cores->line_shift);
+    }
+}
+
+static void follow_writes_portable(struct cores *cores, const struct slice *slice)
+{
+    for (size_t i = slice->from; i < slice->to; i++) {
+        if (!word_is_fetch(slice->words[i]) && slice->words[i] >> MODIFIES_SHIFT & 1)
+            follow_any_write(cores, slice, i);
+    }
+}
+
+/* A bit for each of up to 64 words that writes. Reads up to 7 more. */
+AVX2_CODE static inline uint64_t find_writes(const uint64_t *words, size_t count)
+{
+    uint64_t writes = 0;
+    for (size_t i = 0; i < count; i += 8) {
+        const float *pairs = (const float *)(words + i);
+        __m256i high = (__m256i)_mm256_shuffle_ps(_mm256_loadu2_m128(pairs + 8, pairs),
+                                                  _mm256_loadu2_m128(pairs + 12, pairs + 4), 0xdd);
+        __m256i marked = _mm256_andnot_si256(high, _mm256_slli_epi32(high, 63 - MODIFIES_SHIFT));
+        writes |= (uint64_t)_mm256_movemask_ps((__m256)marked) << i;
+    }
+    return _bzhi_u64(writes, count);
+}
+
+/* For lines of 64 bytes. */
+AVX2_CODE static void follow_writes_avx2(struct cores *cores, const struct slice *slice)
+{
+    struct right *rights = cores->all.items[slice->core]->rights;
+    for (size_t first = slice->from, end = slice->to; first < end; first += 64) {
+        const uint64_t *words = slice->words + first;
+        for (uint64_t writes = find_writes(words, min(end - first, 64)); writes;
+             writes &= writes - 1) {
+            size_t i = __builtin_ctzll(writes);
+            uint64_t word = words[i], line = data_address(word) / 64;
+            unsigned offset = word % 64, reach = (word >> DATA_TAG_SHIFT) % ACCESS_MAX_BYTES;
+            struct right *right = &rights[slot_of(line, RIGHT_BITS)];
+            if (likely(right->line == line && offset + reach < 64))
+                right->bytes |= ((2ULL << reach) - 1) << offset;
+            else
+                follow_any_write(cores, slice, first + i);
+        }
+    }
+}
+
+struct miss *cores_run(struct cores *cores, const struct slice *slice, struct miss *misses,
+                       handover_list *handovers)
+{
+    while (unlikely(cores->all.count <= slice->core))
+        add_core(cores, first_level_new(cores->machine));
+    struct miss *end = first_level_run(cores->all.items[slice->core]->first_level, slice->words,
+                                       slice->from, slice->to, misses);
+    follow_misses(cores, slice, misses, end, handovers);
+    if (cores->use_avx2 && cores->line_shift == 6)
+        follow_writes_avx2(cores, slice);
+    else
+        follow_writes_portable(cores, slice);
+    return end;
+}

@@ -1,0 +1,132 @@
+#include "objgrind/tool/turns.h"
+
+#include "objgrind/stream/records.h"
+
+enum {
+    FAIR_SCHEDULING = 1,
+    GRACE_CHUNKS = 2,
+    NAP_NANOSECONDS = 500 * 1000,
+    /* After so many turns in vain, a thread is no longer waited for. */
+    MOST_LATE_TURNS = 40,
+};
+
+static Bool is_enabled, is_threaded, is_held;
+static UInt live = 1, number, chunks;
+static ThreadId highest_id;
+static ThreadId creator; /* Until it runs again */
+
+/* Times are in turns that have been ended here, from 1. */
+static ULong ended_turns = 1, woken_since;
+static ULong *ready_since; /* By thread; 0 unless it is known to want a turn */
+static Int woken;
+
+void turns_enable(void)
+{
+    is_enabled = True;
+    VG_(clo_fair_sched) = FAIR_SCHEDULING;
+    ready_since = VG_(calloc)("objgrind.turns", VG_N_THREADS, sizeof(*ready_since));
+}
+
+Bool turns_are_taken(void)
+{
+    return is_threaded;
+}
+
+void turns_note_creation(ThreadId parent, ThreadId child)
+{
+    if (!is_enabled)
+        return;
+    is_threaded = True;
+    live++;
+    creator = parent;
+    highest_id = max(highest_id, max(parent, child));
+    ready_since[parent] = ready_since[child] = ended_turns;
+}
+
+void turns_note_exit(ThreadId tid)
+{
+    if (!is_threaded)
+        return;
+    live--;
+    ready_since[tid] = 0;
+}
+
+void turns_note_switch(void)
+{
+    number++;
+    chunks = 0;
+}
+
+void turns_note_woken(Int threads)
+{
+    woken += threads;
+    woken_since = ended_turns;
+}
+
+UInt turns_number(void)
+{
+    return number;
+}
+
+void turns_end(void)
+{
+    static const UInt none;
+    ThreadId tid = VG_(get_running_tid)();
+    if (tid != VG_INVALID_THREADID)
+        VG_(set_shadow_regs_area)
+        (tid, 0, offsetof(VexGuestAMD64State, host_EvC_COUNTER), sizeof(none),
+         (const UChar *)&none);
+}
+
+/* Whether a thread that was ready then has missed its place in the round. */
+static Bool is_late(ULong since)
+{
+    return since && ended_turns - since - (live + 1) < MOST_LATE_TURNS;
+}
+
+/* On a busy machine the kernel may keep a thread from asking for its turn for many rounds. */
+static void pass_turn(void)
+{
+    ready_since[VG_(get_running_tid)()] = ++ended_turns;
+    if (ended_turns - woken_since > live + MOST_LATE_TURNS)
+        woken = 0;
+    Bool any_is_late = woken > 0 && is_late(woken_since);
+    for (ThreadId tid = 1; tid <= highest_id; tid++)
+        any_is_late |= is_late(ready_since[tid]);
+    if (any_is_late)
+        raw_syscall(__NR_nanosleep, (UWord) & (struct vki_timespec){0, NAP_NANOSECONDS}, 0, 0, 0);
+    turns_end();
+}
+
+/* Valgrind stops a thread each time that it creates one, so the first would get far ahead. */
+void turns_note_running(ThreadId tid)
+{
+    if (!is_threaded)
+        return;
+    ready_since[tid] = 0;
+    if (creator && ready_since[creator] &&
+        ended_turns - ready_since[creator] < live + MOST_LATE_TURNS)
+        pass_turn();
+    else
+        creator = VG_INVALID_THREADID;
+}
+
+static void end_turn_if_due(void)
+{
+    if (live <= 1 || chunks < turn_chunks(live) + (is_held ? GRACE_CHUNKS : 0))
+        return;
+    chunks = turn_chunks(live) - 1;
+    pass_turn();
+}
+
+void turns_note_chunk(void)
+{
+    chunks++;
+    end_turn_if_due();
+}
+
+void turns_hold(Bool holding)
+{
+    is_held = holding;
+    end_turn_if_due();
+}

@@ -1,0 +1,197 @@
+#include "objgrind/tool/waits.h"
+
+#include "objgrind/tool/ir.h"
+#include "objgrind/tool/locks.h"
+#include "objgrind/tool/sender.h"
+#include "objgrind/tool/turns.h"
+
+enum {
+    LONGEST_ITERATION = 64, /* In words */
+    MOST_POLLS = 6,
+    FUTEX_COMMAND_MASK = 127,
+    ERROR_TIMED_OUT = 110,
+};
+
+/* A spin-wait's latest iteration. */
+struct spin {
+    SizeT words;
+    uint64_t checksum;
+    UInt turn;
+};
+
+static struct spin *spins; /* By thread */
+
+static void send_polls(const uint64_t *from, const uint64_t *to, SizeT most)
+{
+    uint64_t polls[MOST_POLLS];
+    SizeT count = 0;
+    while (to > from && count < most) {
+        uint64_t word = *--to;
+        if (!word_is_fetch(word) && !data_is_write(word))
+            polls[count++] = word;
+    }
+    for (SizeT i = 0; i < count; i++)
+        SEND(RECORD_SYNC, sync_record, SYNC_SPIN, data_address(polls[i]),
+             data_last_address(polls[i]) - data_address(polls[i]) + 1);
+}
+
+/*
+ * The records that this sends mark where the next iteration starts. One that repeats the last and
+ * stores nothing is taken out of the stream, as how often it runs is Valgrind's doing.
+ */
+static void note_spin(UWord first_polls)
+{
+    uint64_t *from = sender_words_since_record(), *to = sender_window.cursor;
+    struct spin *last = &spins[VG_(get_running_tid)()];
+    struct spin now = {to - from, 0, turns_number()};
+    Bool is_iteration = now.words <= LONGEST_ITERATION, stores = False;
+    if (!is_iteration)
+        from = to - LONGEST_ITERATION;
+    for (const uint64_t *word = from; word < to; word++) {
+        now.checksum = now.checksum * 31 + *word;
+        stores |= !word_is_fetch(*word) && data_is_write(*word);
+    }
+    Bool repeats = is_iteration && now.words == last->words && now.checksum == last->checksum;
+    if (repeats && !stores)
+        sender_window.cursor = from;
+    if (!repeats || stores || now.turn != last->turn)
+        send_polls(from, to, repeats ? MOST_POLLS : first_polls);
+    *last = now;
+}
+
+static void note_busy_loop(void)
+{
+    note_spin(1);
+    turns_end();
+}
+
+static Bool is_entry(const IRConst *target, Addr entry)
+{
+    return target->Ico.U64 == entry;
+}
+
+static Bool ends_at_entry(const IRSB *block, Addr entry)
+{
+    return block->jumpkind == Ijk_Boring && block->next->tag == Iex_Const &&
+           is_entry(block->next->Iex.Const.con, entry);
+}
+
+static Bool writes_register(const IRSB *block, Int offset, Int bytes)
+{
+    for (Int i = 0; i < block->stmts_used; i++) {
+        const IRStmt *statement = block->stmts[i];
+        if (statement->tag == Ist_Put && statement->Ist.Put.offset < offset + bytes &&
+            offset < statement->Ist.Put.offset +
+                         sizeofIRType(typeOfIRExpr(block->tyenv, statement->Ist.Put.data)))
+            return True;
+    }
+    return False;
+}
+
+/* Whether running the block again can only do the same, until another thread writes. */
+static Bool only_polls(const IRSB *block)
+{
+    Bool loads = False;
+    for (Int i = 0; i < block->stmts_used; i++) {
+        const IRStmt *statement = block->stmts[i];
+        IRStmtTag tag = statement->tag;
+        if (tag == Ist_Store || tag == Ist_StoreG || tag == Ist_CAS || tag == Ist_Dirty ||
+            tag == Ist_PutI)
+            return False;
+        const IRExpr *value = tag == Ist_WrTmp ? statement->Ist.WrTmp.data : NULL;
+        if (value && value->tag == Iex_Get &&
+            writes_register(block, value->Iex.Get.offset, sizeofIRType(value->Iex.Get.ty)))
+            return False;
+        loads |= value && value->tag == Iex_Load;
+    }
+    return loads;
+}
+
+IRSB *waits_instrument(const IRSB *original, IRSB *recording, Addr entry)
+{
+    if (!turns_are_taken())
+        return recording;
+    IRSB *out = deepCopyIRSBExceptStmts(recording);
+    locks_instrument_entry(out, entry);
+    for (Int i = 0; i < recording->stmts_used; i++) {
+        IRStmt *statement = recording->stmts[i];
+        if (statement->tag == Ist_Exit && statement->Ist.Exit.jk == Ijk_Boring &&
+            is_entry(statement->Ist.Exit.dst, entry) && only_polls(original))
+            ir_call(out, statement->Ist.Exit.guard, note_busy_loop, mkIRExprVec_0());
+        addStmtToIRSB(out, statement);
+    }
+    if (ends_at_entry(out, entry) && only_polls(original))
+        ir_call(out, NULL, note_busy_loop, mkIRExprVec_0());
+    if (out->jumpkind == Ijk_Yield)
+        ir_call(out, NULL, note_spin, mkIRExprVec_1(ir_word(1)));
+    if (out->jumpkind == Ijk_Ret)
+        locks_instrument_return(out);
+    return out;
+}
+
+static Bool futex_waits(const UWord *arguments)
+{
+    UInt command = arguments[1] & FUTEX_COMMAND_MASK;
+    return command == VKI_FUTEX_WAIT || command == VKI_FUTEX_WAIT_BITSET;
+}
+
+static Bool futex_wakes(const UWord *arguments)
+{
+    UInt command = arguments[1] & FUTEX_COMMAND_MASK;
+    return command == VKI_FUTEX_WAKE || command == VKI_FUTEX_WAKE_BITSET;
+}
+
+void waits_before_syscall(UInt number, const UWord *arguments)
+{
+    if (!turns_are_taken())
+        return;
+    /* The last read before this call is of its own address. */
+    if (number == __NR_sched_yield)
+        note_spin(3);
+    if (number != __NR_futex)
+        return;
+    if (futex_waits(arguments) && !locks_explain_wait(arguments[0]))
+        SEND(RECORD_SYNC, sync_record, SYNC_WAIT, arguments[0], 0);
+    if (futex_wakes(arguments))
+        SEND(RECORD_SYNC, sync_record, SYNC_WAKE, arguments[0], (UInt)arguments[2]);
+}
+
+static Bool has_slept(UInt number, const UWord *arguments, SysRes result)
+{
+    switch (number) {
+    case __NR_futex:
+        return sr_isError(result) && sr_Err(result) == ERROR_TIMED_OUT;
+    case __NR_read:
+        return raw_syscall(__NR_lseek, arguments[0], 0, VKI_SEEK_CUR, 0) == -VKI_ESPIPE;
+    case __NR_nanosleep:
+    case __NR_clock_nanosleep:
+    case __NR_poll:
+    case __NR_ppoll:
+    case __NR_select:
+    case __NR_pselect6:
+    case __NR_epoll_wait:
+    case __NR_epoll_pwait:
+    case __NR_accept:
+    case __NR_accept4:
+    case __NR_recvfrom:
+    case __NR_recvmsg:
+    case __NR_rt_sigtimedwait:
+        return True;
+    default:
+        return False;
+    }
+}
+
+void waits_after_syscall(UInt number, const UWord *arguments, SysRes result)
+{
+    if (!turns_are_taken())
+        return;
+    if (!spins) {
+        spins = VG_(calloc)("objgrind.spins", VG_N_THREADS, sizeof(*spins));
+        VG_(discard_translations)(0, ~0ULL >> 1, "objgrind");
+    }
+    if (has_slept(number, arguments, result))
+        SEND(RECORD_SYNC, sync_record, SYNC_AWAKE, 0, 0);
+    if (number == __NR_futex && !sr_isError(result))
+        turns_note_woken(futex_wakes(arguments) ? (Int)sr_Res(result) : -futex_waits(arguments));
+}

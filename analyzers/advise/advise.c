@@ -190,7 +190,7 @@ static struct error *try_combinations(struct advice *advice)
         first++;
     struct trial alone = {.totals = (*first)->after}, *best = &alone;
     vector_for_each (trial, &trials) {
-        if (gains(advice, &best->totals, &trial->totals))
+        if (!trial->is_withdrawn && gains(advice, &best->totals, &trial->totals))
             best = trial;
     }
     advice->combination = *best;

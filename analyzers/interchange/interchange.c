@@ -20,7 +20,12 @@ static struct site_text instruction_site(const struct profile *profile, uint32_t
                : code_site(profile, instruction->function, instruction->address);
 }
 
-static bool conclude(struct candidate *candidate, const struct survey *survey, struct stage *stage)
+static bool has_worked(struct stage *stage)
+{
+    return !interchange_outcome(stage).is_irregular;
+}
+
+static void conclude(struct candidate *candidate, const struct survey *survey, struct stage *stage)
 {
     struct interchange_outcome outcome = interchange_outcome(stage);
     if (outcome.has_dependence)
@@ -34,7 +39,6 @@ static bool conclude(struct candidate *candidate, const struct survey *survey, s
                 candidate->dependence
                     ?: "The trace shows no dependence against it; it cannot show values that pass "
                        "through registers.");
-    return !outcome.is_irregular;
 }
 
 struct ranked_loop {
@@ -56,6 +60,7 @@ static void propose(const struct survey *survey, const struct ranked_loop *ranke
     uint32_t inner = ranked->loop, outer = profile->loops.items[inner].parent;
     struct candidate *candidate = candidates_add(candidates, "interchange");
     candidate->make_stage = make_stage;
+    candidate->has_worked = has_worked;
     candidate->conclude = conclude;
     vector_push(&candidate->loops, outer);
     vector_push(&candidate->loops, inner);

@@ -1,10 +1,13 @@
 #include "objgrind/replay/block_table.h"
 
 #define PAGE_BYTES (1ULL << TABLE_PAGE_SHIFT)
+#define SHARED_PAGE PAGE_HAS_LEAF /* All the granules of the first leaf are shared */
 
 void block_table_init(struct block_table *table)
 {
     *table = (struct block_table){.pages = sparse_alloc(TABLE_PAGES * sizeof(*table->pages))};
+    for (unsigned i = 0; i < LEAF_GRANULES; i++)
+        vector_push(&table->granules, SHARED_GRANULE);
 }
 
 void block_table_deinit(struct block_table *table)
@@ -30,8 +33,8 @@ static void mark(struct block_table *table, struct range range, uint32_t old, ui
     for (uint64_t start = range.start, end; start < range.end; start = end) {
         end = start + min(PAGE_BYTES - start % PAGE_BYTES, range.end - start);
         uint32_t *page = &table->pages[start / PAGE_BYTES % TABLE_PAGES];
-        if (end - start == PAGE_BYTES && *page == old) {
-            *page = new;
+        if (end - start == PAGE_BYTES && *page < PAGE_HAS_LEAF) {
+            *page = *page == old ? new : SHARED_PAGE;
             continue;
         }
         uint32_t *leaf = leaf_of(table, page);
@@ -43,7 +46,8 @@ static void mark(struct block_table *table, struct range range, uint32_t old, ui
 
 bool block_table_add(struct block_table *table, struct range range)
 {
-    bool fits = range_set_add(&table->ranges, range);
+    bool fits =
+        range.end - range.start - 1 < NEAR_ADDRESS_LIMIT && range_set_add(&table->ranges, range);
     if (fits)
         mark(table, range, 0, range.value);
     return fits;

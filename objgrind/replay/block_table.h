@@ -23,7 +23,7 @@ struct block_table {
 void block_table_init(struct block_table *table);
 void block_table_deinit(struct block_table *table);
 
-/* These two are as those of a range_set. */
+/* These two are as those of a range_set, but no block may be larger than the table. */
 bool block_table_add(struct block_table *table, struct range range);
 bool block_table_take(struct block_table *table, uint64_t start, struct range *taken);
 

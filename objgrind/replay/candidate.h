@@ -25,9 +25,11 @@ struct candidate {
     /* For what a layout cannot do; else NULL. Its stage comes before the layout's. */
     struct stage *(*make_stage)(const struct candidate *candidate, const struct survey *survey,
                                 struct stage *next);
-    /* May be NULL. Sees that stage after the candidate has run alone; false withdraws it. */
-    bool (*conclude)(struct candidate *candidate, const struct survey *survey, struct stage *stage);
-    void *context;     /* For these two */
+    /* May be NULL. Whether that stage, now finished, could do what the change would. */
+    bool (*has_worked)(struct stage *stage);
+    /* May be NULL. Sees that stage after the candidate has run alone. */
+    void (*conclude)(struct candidate *candidate, const struct survey *survey, struct stage *stage);
+    void *context;     /* For these */
     bool moves_fields; /* Its stage breaks runs up, and so comes after the others' */
 
     struct arena arena; /* For its texts and its context */
@@ -56,7 +58,7 @@ bool is_worth_trying(const struct survey *survey, uint64_t miss_score);
 struct trial {
     candidate_list members;
     struct costs totals;
-    bool is_withdrawn;
+    bool is_withdrawn; /* A stage has not worked, and the totals mean nothing */
 };
 
 /* Simulates each trial, on all cores: over the whole trace, unless the survey `is_sample`. */

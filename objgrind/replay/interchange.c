@@ -249,7 +249,8 @@ static const uint64_t *take_level(struct interchange *self, const uint64_t *run,
     struct learner *learners = self->running->learners.items;
     const uint64_t *start = run;
     go_to_level(self, level);
-    while (run < end && (plan = &plans[fetch_segment(*run)])->level == level) {
+    while (run < end && word_is_fetch(*run) &&
+           (plan = &plans[fetch_segment(*run)])->level == level) {
         unsigned accesses = fetch_accesses(*run++);
         for (unsigned i = 0; level != OUTSIDE && i < accesses; i++)
             note_access(self, learners, plan->learners[i], run[i]);
@@ -260,12 +261,27 @@ static const uint64_t *take_level(struct interchange *self, const uint64_t *run,
     return run;
 }
 
+/* Another interchange has played these, without their fetches. Gives the next run. */
+static const uint64_t *pass_data(struct interchange *self, const uint64_t *start,
+                                 const uint64_t *end)
+{
+    const uint64_t *word = start;
+    while (word < end && !word_is_fetch(*word))
+        word++;
+    builder_copy_words(&self->relay.output, start, word - start);
+    return word;
+}
+
 static void take_words(struct relay *relay, uint64_t *words, size_t count)
 {
     struct interchange *self = (struct interchange *)relay;
     vector_resize(&self->running->learners, self->blanks.count);
     for (const uint64_t *run = words, *end = run + count;
          run < end && !self->outcome.is_irregular;) {
+        if (!word_is_fetch(*run)) {
+            run = pass_data(self, run, end);
+            continue;
+        }
         enum level level = self->plans.items[fetch_segment(*run)].level;
         if (level == MIXED) {
             take_mixed_run(self, run);

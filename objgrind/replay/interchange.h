@@ -4,7 +4,7 @@
  *
  * What the outer loop did around the inner one, such as the load and store of a sum, goes into the
  * new inner loop. What does not change in that loop is done once before it. The nest's fetches
- * are dropped, so only a counter may follow.
+ * are dropped, so no engine may follow.
  */
 #pragma once
 

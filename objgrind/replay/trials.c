@@ -7,13 +7,14 @@
 
 struct chain {
     struct stage *first, *counter;
-    struct stage *own; /* The last that a candidate has made */
+    struct stage **own; /* By member: the stage that it has made */
 };
 
 static struct chain chain_new(const struct survey *survey, const struct trial *trial,
                               bool has_two_threads)
 {
-    struct chain chain = {.counter = counter_stage_new(survey)};
+    struct chain chain = {.counter = counter_stage_new(survey),
+                          .own = xcalloc(trial->members.count + 1, sizeof(struct stage *))};
     chain.first = has_two_threads ? fan_stage_new(&chain.counter, 1) : chain.counter;
     AUTO_FREE layout_changes changes = {0};
     vector_for_each (member, &trial->members) {
@@ -25,17 +26,23 @@ static struct chain chain_new(const struct survey *survey, const struct trial *t
     for (int moves_fields = true; moves_fields >= 0; moves_fields--) {
         vector_for_each (member, &trial->members) {
             if ((*member)->make_stage && (*member)->moves_fields == moves_fields)
-                chain.first = chain.own = (*member)->make_stage(*member, survey, chain.first);
+                chain.first = chain.own[member - trial->members.items] =
+                    (*member)->make_stage(*member, survey, chain.first);
         }
     }
     return chain;
 }
 
-static void conclude(const struct survey *survey, const struct chain *chain, struct trial *trial)
+static void chain_end(const struct survey *survey, const struct chain *chain, struct trial *trial)
 {
     trial->totals = counter_totals(chain->counter);
-    struct candidate *alone = trial->members.count == 1 ? trial->members.items[0] : NULL;
-    trial->is_withdrawn = alone && alone->conclude && !alone->conclude(alone, survey, chain->own);
+    for (size_t i = 0; i < trial->members.count; i++) {
+        struct candidate *member = trial->members.items[i];
+        trial->is_withdrawn |= member->has_worked && !member->has_worked(chain->own[i]);
+        if (member->conclude && trial->members.count == 1)
+            member->conclude(member, survey, chain->own[i]);
+    }
+    free(chain->own);
 }
 
 /* Passes on the words of one window in a few, and the records of all. */
@@ -79,7 +86,7 @@ struct error *trials_run(const struct survey *survey, struct trial *trials, size
     struct stage *first = counting_gate_new(survey, survey->is_sample ? &windows.stage : fan);
     struct error *error = replay_run(survey->replay, first);
     for (size_t i = 0; i < count; i++)
-        conclude(survey, &chains[i], &trials[i]);
+        chain_end(survey, &chains[i], &trials[i]);
     stages_free(first);
     return error;
 }

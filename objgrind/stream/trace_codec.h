@@ -38,7 +38,7 @@ struct trace_codec {
     uint64_t strides[STRIDE_BATCH + 2 * SEGMENT_MAX_ACCESSES];
     size_t strides_used, strides_read; /* When decoding */
 
-    uint64_t code_address;
+    uint64_t code_address, created_threads;
     uint64_t fields[RECORD_KIND_COUNT][RECORD_MAX_FIELDS]; /* Of the last record of each kind */
 };
 

@@ -36,8 +36,10 @@ _Static_assert(ARRAY_SIZE(forms) == RECORD_KIND_COUNT, "give the new record a li
 
 enum {
     SEGMENT_WORDS = (sizeof(struct segment) + 7) / sizeof(uint64_t),
-    MOST_THREADS = 1 << 24,
 };
+
+/* More than Valgrind lets a program map. */
+#define LARGEST_RANGE (1ULL << 40)
 
 static void put_segment(struct trace_codec *codec, const struct segment *segment)
 {
@@ -96,6 +98,27 @@ static void put_fields(struct trace_codec *codec, const struct record_form *form
         *at = (uint8_t *)stpcpy((char *)*at, (const char *)(payload + form->fields)) + 1;
 }
 
+/*
+ * Whether the recorder could have sent it, where a stage would take time or memory in proportion.
+ * The numbers in a program's own requests may be anything.
+ */
+static bool is_possible(struct trace_codec *codec, const struct record *record)
+{
+    const struct range_record *range = (const struct range_record *)record->payload;
+    switch (record->kind) {
+    case RECORD_THREAD_CREATE:
+        return record->payload[0] <= ++codec->created_threads;
+    case RECORD_THREAD_SWITCH:
+    case RECORD_THREAD_EXIT:
+        return record->payload[0] <= codec->created_threads;
+    case RECORD_MAP:
+    case RECORD_ALLOCATE:
+        return range->bytes <= LARGEST_RANGE && range->address <= UINT64_MAX - range->bytes;
+    default:
+        return true;
+    }
+}
+
 static bool get_fields(struct trace_codec *codec, const struct record_form *form,
                        struct record *record, size_t room)
 {
@@ -115,9 +138,7 @@ static bool get_fields(struct trace_codec *codec, const struct record_form *form
         memcpy(record->payload + form->fields, *at, length);
         *at += length + 1;
     }
-    bool names_thread = form->kind == RECORD_THREAD_CREATE || form->kind == RECORD_THREAD_SWITCH ||
-                        form->kind == RECORD_THREAD_EXIT;
-    return !names_thread || fields[0] < MOST_THREADS;
+    return is_possible(codec, record);
 }
 
 void trace_encode_records(struct trace_codec *codec, const struct chunk *chunk)

@@ -114,14 +114,24 @@ test_a_dependence_is_found_where_an_interchange_changes_the_result() {
     [[ $(./app) != "$(<printed)" ]] || fail "the loops could have been swapped"
 }
 
-test_changes_that_add_up_are_combined() {
-    advise both.c
-    assert_json advice.json '[.advice[.combinations[0].advice[]].kind] | sort == ["interchange", "shift"]'
+# assert_combined KINDS: the best combination has those kinds, and comes true.
+assert_combined() {
+    assert_json advice.json "[.advice[.combinations[0].advice[]].kind] | sort == $1"
     local index
     for index in $(jq '.combinations[0].advice[]' advice.json); do
-        apply_advice both.c advice.json ".advice[$index]"
+        apply_advice "$source_file" advice.json ".advice[$index]"
     done
     assert_predicted '.combinations[0].after'
+}
+
+test_changes_that_add_up_are_combined() {
+    advise both.c
+    assert_combined '["interchange", "shift"]'
+}
+
+test_two_interchanges_are_combined() {
+    advise twice.c
+    assert_combined '["interchange", "interchange"]'
 }
 
 test_programs_with_nothing_to_fix_get_no_advice() {

@@ -113,6 +113,21 @@ test_a_cut_or_damaged_trace_is_refused() {
     assert_equal "$(find . -name '*objgrind.*')" ""
 }
 
+test_damage_behind_sound_checksums_is_refused_or_borne() {
+    gcc -O2 "$PROGRAMS/damage.c" -lzstd -o damage
+    compile pools.c -static
+    record --values=yes -- ./pools
+    local seed status statuses=() commands=(advise curve "replay --detail=yes")
+    for ((seed = 0; seed < ${DAMAGE_ROUNDS:-24}; seed++)); do
+        ./damage $seed <trace >damaged
+        status=0
+        # shellcheck disable=SC2086 # a command and its option
+        timeout 60 objgrind ${commands[seed % 3]} damaged >output 2>&1 || status=$?
+        statuses[status]=$seed
+    done
+    assert_equal "${!statuses[*]}" "0 2" "the exit statuses, of seeds ${statuses[*]}"
+}
+
 # It is of tests/programs/columns.c. Every release must give these numbers for it.
 test_the_first_version_of_the_format_still_opens() {
     cp "$SOURCE_DIR/tests/fixtures/version1.trace" trace

@@ -14,7 +14,8 @@ static candidate_proposer *const proposers[] = {
 enum {
     MOST_COMBINATIONS = 4,
     SHORTEST_SAMPLED_RUN = 128 << 20, /* Words */
-    SAMPLE_ALLOWANCE = 2, /* A sample need show only this part of a gain that would be listed */
+    SAMPLE_ALLOWANCE = 2,   /* A sample need show only this part of a gain that would be listed */
+    LEAST_GAIN_PERCENT = 3, /* Of the whole run */
 };
 
 typedef VECTOR(struct trial) trial_list;
@@ -28,14 +29,15 @@ static void trials_deinit(trial_list *trials)
 
 static uint64_t score_of(const struct advice *advice, const struct costs *totals)
 {
-    return profile_miss_score(&advice->survey.profile, totals);
+    return profile_rank_score(&advice->survey.profile, totals);
 }
 
 static bool gains(const struct advice *advice, const struct costs *before,
                   const struct costs *after)
 {
-    return score_of(advice, after) < score_of(advice, before) &&
-           is_worth_trying(&advice->survey, score_of(advice, before) - score_of(advice, after));
+    return 100 * score_of(advice, after) +
+               LEAST_GAIN_PERCENT * score_of(advice, &advice->survey.totals) <
+           100 * score_of(advice, before);
 }
 
 /*

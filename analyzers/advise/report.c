@@ -1,6 +1,7 @@
 #include "analyzers/summary/report.h"
 #include "analyzers/advise/advise.h"
 #include "objgrind/base/quantity.h"
+#include "objgrind/profile/sampling.h"
 
 /* "L1 misses 23.5M -> 24.2M, L2 23.5M -> 7.8M; LL is the same" */
 static const char *describe_gain(const struct survey *survey, const struct costs *after,
@@ -19,10 +20,11 @@ static const char *describe_gain(const struct survey *survey, const struct costs
                                    level_name(level), *changed ? "" : " misses",
                                    format_count(old).text, format_count(new).text);
     }
-    double left = (double)profile_miss_score(&survey->profile, after) /
-                  (double)profile_miss_score(&survey->profile, &survey->totals);
-    return arena_format(arena, "%s%s%s. The miss cost falls by %.0f%%.", changed,
-                        *same ? "; no change in " : "", same, 100 * (1 - left));
+    double left = (double)profile_rank_score(&survey->profile, after) /
+                  (double)profile_rank_score(&survey->profile, &survey->totals);
+    return arena_format(arena, "%s%s%s. The %s falls by %.0f%%.", changed,
+                        *same ? "; no change in " : "", same, profile_score_name(&survey->profile),
+                        100 * (1 - left));
 }
 
 static const char *describe_cost(int64_t bytes, struct arena *arena)

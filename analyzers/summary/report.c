@@ -27,8 +27,9 @@ void summary_add_opening(struct document *document, const struct profile *profil
         const struct profile_cache *cache = profile_data_cache(profile, level);
         if (!cache)
             continue;
-        text = arena_format(arena, "%s%s %s %s %u-way", text, separator, level_name(level),
-                            format_size(cache->bytes).text, cache->ways);
+        text = arena_format(arena, "%s%s %s %s %u-way%s", text, separator, level_name(level),
+                            format_size(cache->bytes).text, cache->ways,
+                            cache->traits ? arena_format(arena, " (%s)", cache->traits) : "");
         separator = ",";
     }
     document_paragraph(document, "%s", text);
@@ -52,10 +53,10 @@ static void add_answer(struct document *document, const struct summary *summary)
                                            region_site(profile, region).text)
                             : "";
     document_paragraph(
-        document, "Object %s has %.0f%% of the miss cost: mostly %s%s%s misses, above all in %s%s.",
+        document, "Object %s has %.0f%% of the %s: mostly %s%s%s misses, above all in %s%s.",
         profile->objects.items[worst->index].name, 100.0 * worst->score / summary->total_score,
-        level_name(cause.level), cause.class ? " " : "", cause.class ?: "", place,
-        region_owner(profile, region));
+        profile_score_name(profile), level_name(cause.level), cause.class ? " " : "",
+        cause.class ?: "", place, region_owner(profile, region));
 }
 
 static void add_remainder(struct document *document, const struct summary *summary,
@@ -69,6 +70,20 @@ static void add_remainder(struct document *document, const struct summary *summa
         document_paragraph(document, "%zu more, with %.1f%% of the %s; --top=%zu lists them.",
                            missing - listed, 100.0 * score / summary->total_score,
                            profile_score_name(summary->profile), missing);
+}
+
+static void add_stalls(struct document *document, const struct summary *summary)
+{
+    const uint64_t *totals = summary->totals.of;
+    bool is_exact = summary->profile->has_exact_stalls;
+    document_value(document, "stalls_from_bursts", cell_flag(!is_exact));
+    document_paragraph(
+        document,
+        "Columns named for a cache count its data misses. Share is of the stall estimate: %s "
+        "cycles, with %s page walks, and %s of the L1 misses prefetched.%s",
+        format_count(totals[EVENT_STALL]).text, format_count(totals[EVENT_TLBM]).text,
+        format_count(totals[EVENT_D1PREF]).text,
+        is_exact ? "" : " These are estimated from bursts; --detail=yes counts them all.");
 }
 
 static void add_totals(struct document *document, const struct summary *summary)
@@ -85,6 +100,10 @@ static void add_totals(struct document *document, const struct summary *summary)
         return;
     document_heading(document, "Totals");
     add_levels_table(document, summary);
+    if (event_set_has(profile->events, EVENT_STALL)) {
+        add_stalls(document, summary);
+        return;
+    }
     document_paragraph(
         document, "Columns named for a cache count its data misses. Share is of the miss cost: %s.",
         formula);

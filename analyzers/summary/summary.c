@@ -12,7 +12,7 @@ static int worst_first(const void *left, const void *right)
 static void rank(const struct summary *summary, ranking *items, uint32_t index,
                  const struct costs *costs)
 {
-    vector_push(items, (struct ranked){index, profile_miss_score(summary->profile, costs), costs});
+    vector_push(items, (struct ranked){index, profile_rank_score(summary->profile, costs), costs});
 }
 
 static void find_worst_regions(struct summary *summary)
@@ -25,7 +25,7 @@ static void find_worst_regions(struct summary *summary)
         uint32_t region = summary->regions.items[i].index;
         region_breakdown_select(&summary->breakdown, region);
         vector_for_each (used, &summary->breakdown.objects) {
-            uint64_t score = profile_miss_score(summary->profile, &used->costs);
+            uint64_t score = profile_rank_score(summary->profile, &used->costs);
             if (score > worst_scores[used->object]) {
                 worst_scores[used->object] = score;
                 summary->worst_regions[used->object] = region;
@@ -49,7 +49,7 @@ void summary_init(struct summary *summary, const struct profile *profile)
         if (costs_nonzero(&summary->region_costs[region]))
             rank(summary, &summary->regions, region, &summary->region_costs[region]);
     }
-    summary->total_score = profile_miss_score(profile, &summary->totals);
+    summary->total_score = profile_rank_score(profile, &summary->totals);
     vector_sort(&summary->objects, worst_first);
     vector_sort(&summary->regions, worst_first);
     find_worst_regions(summary);

@@ -6,7 +6,7 @@
 /* An object or a region. */
 struct ranked {
     uint32_t index;
-    uint64_t score; /* From profile_miss_score */
+    uint64_t score; /* From profile_rank_score */
     const struct costs *costs;
 };
 

@@ -15,6 +15,9 @@ libobjgrind_a_SOURCES += \
 	%D%/code.c %D%/code.h \
 	%D%/collector.c %D%/collector.h \
 	%D%/curves.c %D%/curves.h \
+	%D%/calibration.c %D%/calibration.h \
+	%D%/delay_options.c %D%/delay_options.h \
+	%D%/delays.c %D%/delays.h \
 	%D%/detail.c %D%/detail.h %D%/detail_export.c %D%/detail_fields.c %D%/detail_lines.c \
 	%D%/engine.c %D%/engine.h \
 	%D%/export.c %D%/export.h \
@@ -36,6 +39,7 @@ libobjgrind_a_SOURCES += \
 	%D%/relocation.c %D%/relocation.h \
 	%D%/segment_store.h \
 	%D%/simulation.c %D%/simulation.h \
+	%D%/stalls.c %D%/stalls.h \
 	%D%/statics.c %D%/statics.h \
 	%D%/tally.c %D%/tally.h \
 	%D%/thread_locals.c %D%/thread_locals.h \
@@ -47,6 +51,7 @@ libobjgrind_a_SOURCES += \
 	%D%/values.c %D%/values.h \
 	%D%/unique_names.c %D%/unique_names.h
 bin_objgrind_SOURCES += \
+	analyzers/cli/calibrate.c \
 	analyzers/cli/engine.c \
 	analyzers/cli/result_files.c analyzers/cli/result_files.h \
 	analyzers/cli/run.c \

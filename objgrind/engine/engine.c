@@ -98,10 +98,12 @@ static void describe_model(const struct engine_options *options, struct profile 
     profile->events = cache_events();
     for (unsigned name = 0; name < CACHE_NAME_COUNT; name++) {
         const struct cache_geometry *cache = &options->machine.caches[name];
+        const char *traits = cache_traits_text(cache);
         if (cache->bytes)
             vector_push(&profile->caches,
                         {string_table_intern(&profile->strings, cache_name_text(name)),
-                         cache->bytes, cache->ways, cache->line});
+                         cache->bytes, cache->ways, cache->line,
+                         traits ? string_table_intern(&profile->strings, traits) : NULL});
         else
             profile->events &= ~(((1ULL << EVENTS_PER_LEVEL) - 1) << EVENT_I2MR);
     }

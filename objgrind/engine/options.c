@@ -1,7 +1,9 @@
 #include "objgrind/engine/options.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 
+#include "objgrind/engine/delay_options.h"
 #include "objgrind/engine/topology.h"
 
 const char *model_name(enum model model)
@@ -21,11 +23,14 @@ static struct error *parse_flag(const char *value, const char *setting, bool *fl
 static struct error *parse_cache(struct engine_options *options, enum cache_name name,
                                  const char *value)
 {
+    bool is_none = name == CACHE_L2 && strcmp(value, "none") == 0;
+    if (isalpha((unsigned char)*value) && !is_none) {
+        options->cache_traits[name] = value;
+        return cache_traits_parse(value, &(struct cache_geometry){0});
+    }
     options->cache_given[name] = true;
     options->machine.caches[name] = (struct cache_geometry){0};
-    if (name == CACHE_L2 && strcmp(value, "none") == 0)
-        return NULL;
-    return cache_geometry_parse(name, value, &options->machine.caches[name]);
+    return is_none ? NULL : cache_geometry_parse(name, value, &options->machine.caches[name]);
 }
 
 static struct error *parse_model(struct engine_options *options, const char *value)
@@ -71,6 +76,8 @@ static struct error *parse_value(struct engine_options *options, const char *nam
         if (strcmp(name, cache_name_text(cache)) == 0)
             return parse_cache(options, cache, value);
     }
+    if (is_delay_option(name))
+        return delay_option_parse(&options->machine, name, value);
     if (strcmp(name, "model") == 0)
         return parse_model(options, value);
     struct core_layout *layout = &options->layout;
@@ -122,18 +129,20 @@ struct error *engine_options_parse(struct engine_options *options, const char *a
     return error_wrap(parse_value(options, name, *end ? end + 1 : ""), "%s", argument);
 }
 
-struct error *engine_options_finish(struct engine_options *options)
+/* Those that agree best with hardware counts; docs/model.md has the figures. */
+static void add_hardware_traits(enum cache_name name, struct cache_geometry *cache)
 {
-    if (options->values && options->toggle_functions.count)
-        return error_new(
-            "--values=yes cannot follow --toggle-collect; use the requests of objgrind.h");
-    if (options->toggle_functions.count && !options->collect_at_start_given)
-        options->skip_collecting_at_start = true;
-    if (options->model == MODEL_CACHEGRIND) {
-        if (options->machine.caches[CACHE_L2].bytes)
-            return error_new("--model=cachegrind has no L2, so --L2 cannot go with it");
-        options->cache_given[CACHE_L2] = true;
-    }
+    if (name == CACHE_D1 && cache->ways == 8)
+        cache->replacement = REPLACE_PLRU;
+    if (name == CACHE_L2 && cache->ways <= MOST_WAYS_WITHOUT_LRU)
+        cache->replacement = REPLACE_RRIP;
+    if (name > CACHE_D1 && cache->line < 1 << SMALL_PAGE_SHIFT)
+        cache->page_shift = SMALL_PAGE_SHIFT;
+}
+
+/* Fills in what was not given from the host, or from the machine that a file describes. */
+static struct error *take_topology(struct engine_options *options)
+{
     bool has_layout = options->layout.last_levels;
     uint32_t siblings = max(options->layout.threads_per_core, 1);
     if (!has_layout)
@@ -159,7 +168,45 @@ struct error *engine_options_finish(struct engine_options *options)
         TRY(error_wrap(cache_geometry_check(name, found), "give --%s, as that of %s is impossible",
                        cache, source));
         options->machine.caches[name] = *found;
+        if (options->model == MODEL_HOST)
+            add_hardware_traits(name, &options->machine.caches[name]);
     }
+    if (options->model == MODEL_HOST)
+        TRY(delay_options_fill_calibrated(&options->machine, options->processor));
+    delay_options_fill(&options->machine, &topology.machine);
+    return NULL;
+}
+
+static struct error *finish_cache(struct engine_options *options, enum cache_name name)
+{
+    struct cache_geometry *cache = &options->machine.caches[name];
+    if (!cache->bytes)
+        return options->cache_traits[name] ? error_new("there is no such cache") : NULL;
+    if (options->cache_traits[name])
+        TRY(cache_traits_parse(options->cache_traits[name], cache));
+    if (cache->page_shift)
+        cache->page_shift = options->machine.page_shift;
+    if (options->model == MODEL_CACHEGRIND && cache_traits_text(cache))
+        return error_new("--model=cachegrind cannot go with %s", cache_traits_text(cache));
+    return cache_geometry_check(name, cache);
+}
+
+struct error *engine_options_finish(struct engine_options *options)
+{
+    if (options->values && options->toggle_functions.count)
+        return error_new(
+            "--values=yes cannot follow --toggle-collect; use the requests of objgrind.h");
+    if (options->toggle_functions.count && !options->collect_at_start_given)
+        options->skip_collecting_at_start = true;
+    if (options->model == MODEL_CACHEGRIND) {
+        if (options->machine.caches[CACHE_L2].bytes)
+            return error_new("--model=cachegrind has no L2, so --L2 cannot go with it");
+        options->cache_given[CACHE_L2] = true;
+    }
+    TRY(take_topology(options));
+    delay_options_fill_usual(&options->machine);
+    for (unsigned name = 0; name < CACHE_NAME_COUNT; name++)
+        TRY(error_wrap(finish_cache(options, name), "--%s", cache_name_text(name)));
     return NULL;
 }
 

@@ -22,6 +22,7 @@ typedef VECTOR(const char *) pattern_list;
 struct engine_options {
     struct machine machine;
     bool cache_given[CACHE_NAME_COUNT];
+    const char *cache_traits[CACHE_NAME_COUNT]; /* Given without a shape, or NULL */
     const char *machine_file;
     char processor[128]; /* Empty if every cache was given */
     enum model model;
@@ -32,6 +33,7 @@ struct engine_options {
     bool curves; /* Also fill the profile's `curve_points` */
     bool simulate_branches, collect_jumps, values;
     enum tracing tracing;
+    bool is_replay;
     const struct trace *archive; /* A replay takes the program's files from its trace */
     const char *out_file;
     const char *monitor;       /* The socket of `objgrind monitor --simulate` */
@@ -45,6 +47,12 @@ MUST_CHECK struct error *engine_options_parse(struct engine_options *options, co
 /* Call after the last: fills in the caches that were not given. */
 MUST_CHECK struct error *engine_options_finish(struct engine_options *options);
 void engine_options_deinit(struct engine_options *options);
+
+/* A run that keeps a trace counts as the replay of that trace will. */
+static inline bool engine_has_exact_stalls(const struct engine_options *options)
+{
+    return options->detail || options->is_replay || options->tracing;
+}
 
 const char *model_name(enum model model);
 

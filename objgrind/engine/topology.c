@@ -1,5 +1,6 @@
 #include "objgrind/engine/topology.h"
 
+#include <cpuid.h>
 #include <hwloc.h>
 #include <sched.h>
 #include <unistd.h>
@@ -80,6 +81,43 @@ static struct core_layout layout_around(hwloc_topology_t topology, hwloc_obj_t u
     return layout;
 }
 
+static void set_tlb(struct tlb_geometry *tlb, uint32_t entries, uint32_t ways)
+{
+    if (entries && ways && entries % ways == 0 && entries <= UINT16_MAX)
+        *tlb = (struct tlb_geometry){entries, ways};
+}
+
+/* Intel's leaves here are zero. The second level gives its ways by a code. */
+static void read_amd_tlbs(struct tlb_geometry *tlbs)
+{
+    static const uint8_t ways_by_code[15] = {0, 1, 2, 3, 4, 6, 8, 0, 16, 0, 32, 48, 64, 96, 128};
+    unsigned first = 0, second = 0, features = 0, unused;
+    __get_cpuid(0x80000005, &unused, &first, &unused, &unused);
+    __get_cpuid(0x80000006, &unused, &second, &unused, &unused);
+    __get_cpuid(0x80000021, &features, &unused, &unused, &unused);
+    uint32_t entries = first >> 16 & 0xff, ways = first >> 24;
+    set_tlb(&tlbs[0], entries, ways == 0xff ? entries : ways);
+    entries = (second >> 16 & 0xfff) * (features >> 14 & 1 ? 32 : 1);
+    set_tlb(&tlbs[1], entries, second >> 28 == 15 ? entries : ways_by_code[second >> 28]);
+}
+
+/* Those for small pages that loads use. A level may have two halves, which add up. */
+static void read_intel_tlbs(struct tlb_geometry *tlbs)
+{
+    enum {
+        DATA = 1,
+        UNIFIED = 3,
+        LOADS = 4
+    };
+    unsigned last = 0, eax, shape, sets, kind;
+    for (unsigned i = 0; i <= last && __get_cpuid_count(0x18, i, &eax, &shape, &sets, &kind); i++) {
+        last = i ? last : eax;
+        unsigned type = kind & 31, level = (kind >> 5 & 7) - 1, ways = shape >> 16;
+        if ((type == DATA || type == UNIFIED || type == LOADS) && level < TLB_LEVELS && shape & 1)
+            set_tlb(&tlbs[level], tlbs[level].entries + sets * ways, tlbs[level].ways + ways);
+    }
+}
+
 struct error *topology_read(const char *xml_path, struct topology *result)
 {
     *result = (struct topology){0};
@@ -97,5 +135,9 @@ struct error *topology_read(const char *xml_path, struct topology *result)
         return error_errno("cannot read this host's caches");
     describe(first_usable_processor(topology), result);
     result->layout = layout_around(topology, first_usable_processor(topology));
+    if (!xml_path) {
+        read_amd_tlbs(result->machine.tlbs);
+        read_intel_tlbs(result->machine.tlbs);
+    }
     return NULL;
 }

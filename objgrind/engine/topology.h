@@ -1,4 +1,4 @@
-/* A machine's caches, from hwloc. */
+/* A machine's caches, from hwloc, and this host's TLBs. */
 #pragma once
 
 #include "objgrind/sim/core_layout.h"

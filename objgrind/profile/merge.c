@@ -175,7 +175,8 @@ static const char *describe_cache(struct arena *arena, const struct profile *pro
     const struct profile_cache *cache = profile_cache_named(profile, name);
     if (!cache)
         return "none";
-    return arena_format(arena, "%" PRIu64 ",%u,%u", cache->bytes, cache->ways, cache->line);
+    return arena_format(arena, "%" PRIu64 ",%u,%u%s%s", cache->bytes, cache->ways, cache->line,
+                        cache->traits ? "," : "", cache->traits ?: "");
 }
 
 /* Compares each cache that `names` has. */

@@ -26,6 +26,7 @@ struct profile_cache {
     const char *name; /* "I1", "D1", "L2" or "LL" */
     uint64_t bytes;
     uint32_t ways, line;
+    const char *traits; /* "plru,physical"; NULL for LRU and virtual addresses */
 };
 
 struct profile_module {
@@ -154,7 +155,8 @@ struct profile {
     bool complete;    /* False if the program was killed, and its last events are missing */
     event_set events; /* Those that were measured: any other is unknown, not zero */
 
-    bool has_full_detail; /* The tables of detail_rows.h cover every access, and not bursts */
+    bool has_full_detail;  /* The tables of detail_rows.h cover every access, and not bursts */
+    bool has_exact_stalls; /* Likewise for stall_events() */
 
     uint64_t sample_period; /* Events, or nanoseconds, for each sample; 0 if it varied */
     uint64_t lost_samples;

@@ -123,3 +123,10 @@ static inline unsigned profile_miss_weight(const struct profile *profile, unsign
 
 /* The weighted sum of data misses over all levels; in a sampled profile, latency or samples. */
 uint64_t profile_miss_score(const struct profile *profile, const struct costs *costs);
+
+/* What a report and advice rank by: stall cycles where the profile has them, or else that score. */
+static inline uint64_t profile_rank_score(const struct profile *profile, const struct costs *costs)
+{
+    return event_set_has(profile->events, EVENT_STALL) ? costs->of[EVENT_STALL]
+                                                       : profile_miss_score(profile, costs);
+}

@@ -49,6 +49,6 @@ uint32_t store_samples(struct profile *profile, uint64_t samples, uint64_t laten
 const char *profile_score_name(const struct profile *profile)
 {
     if (!profile_is_sampled(profile))
-        return "miss cost";
+        return event_set_has(profile->events, EVENT_STALL) ? "stall estimate" : "miss cost";
     return sampled_cost_event(profile) == EVENT_LATENCY ? "sampled latency" : "samples";
 }

@@ -57,5 +57,5 @@ bool profile_has_sampled_levels(const struct profile *profile);
 /* As profile_store_counts. The profile gains the event Latency when there first is some. */
 uint32_t store_samples(struct profile *profile, uint64_t samples, uint64_t latency);
 
-/* What profile_miss_score measures: "miss cost", "sampled latency" or "samples". */
+/* What profile_rank_score measures, such as "stall estimate" or "samples". */
 const char *profile_score_name(const struct profile *profile);

@@ -45,6 +45,7 @@ static const struct schema_column run_columns[] = {
     COLUMN(ranks, NUMBER, SUM),
     COLUMN(complete, FLAG, MIN, REQUIRED),
     NAMED("detail", has_full_detail, FLAG, MIN),
+    NAMED("exact_stalls", has_exact_stalls, FLAG, MIN),
     COLUMN(sample_period, NUMBER, SAME),
     COLUMN(lost_samples, NUMBER, SUM),
     NAMED("counted_instructions", counted.instructions, NUMBER, SUM),
@@ -55,10 +56,9 @@ static const struct schema_column run_columns[] = {
 
 #define ROW struct profile_cache
 static const struct schema_column caches_columns[] = {
-    COLUMN(name, STRING, KEY, REQUIRED),
-    COLUMN(bytes, NUMBER, SAME, REQUIRED),
-    COLUMN(ways, NUMBER, SAME, REQUIRED),
-    COLUMN(line, NUMBER, SAME, REQUIRED),
+    COLUMN(name, STRING, KEY, REQUIRED),  COLUMN(bytes, NUMBER, SAME, REQUIRED),
+    COLUMN(ways, NUMBER, SAME, REQUIRED), COLUMN(line, NUMBER, SAME, REQUIRED),
+    COLUMN(traits, STRING, SAME),
 };
 #undef ROW
 

@@ -1,5 +1,6 @@
 #include "objgrind/replay/counter.h"
 
+#include "objgrind/engine/delays.h"
 #include "objgrind/engine/outcome_costs.h"
 #include "objgrind/engine/weave.h"
 
@@ -13,6 +14,9 @@ struct counter {
     const struct survey *survey;
     bool is_off;
     uint64_t outcomes[AS_WRITE + 1][1 << OUTCOME_BITS];
+    uint64_t delays[DELAY_KINDS];
+    bool is_simulating;
+    struct delay_finder finder;
     struct segment_store segments;
     struct simulation simulation;
     struct weave *weave; /* NULL until there is a second thread */
@@ -25,28 +29,48 @@ static struct chunk_buffer *counter_room(struct stage *stage)
     return &((struct counter *)stage)->room;
 }
 
-static const struct miss *count_misses(struct counter *self, const uint64_t *words,
-                                       const struct miss *miss, size_t end)
+static void count_delays(struct counter *self, const uint64_t *words, const struct miss *misses,
+                         const struct miss *misses_end, size_t from, size_t to)
 {
+    struct delay_finder *finder = &self->finder;
+    if (!self->is_simulating || !event_set_has(self->survey->profile.events, EVENT_STALL))
+        return;
+    finder->count = 0;
+    delays_of_words(finder, words, from, to);
+    delays_of_misses(finder, words, misses, misses_end, false);
+    for (size_t i = 0; !self->is_off && i < finder->count; i++)
+        self->delays[finder->delays[i].kind]++;
+}
+
+static const struct miss *count_misses(struct counter *self, const uint64_t *words,
+                                       const struct miss *miss, size_t from, size_t end)
+{
+    const struct miss *first = miss;
     for (uint64_t weight = !self->is_off; miss->word < end; miss++) {
         uint64_t word = words[miss->word];
         unsigned role = word_is_fetch(word) ? AS_FETCH : AS_READ + data_is_write(word);
         self->outcomes[role][miss->outcome] += weight;
     }
+    count_delays(self, words, first, miss, from, end);
     return miss;
 }
 
 static void count_chunk(struct counter *self, struct chunk chunk, const struct miss *miss)
 {
+    size_t done = 0;
     for (const struct record *record = NULL; (record = chunk_next_record(&chunk, record));) {
         if (record->kind != RECORD_CONTROL)
             continue;
-        miss = count_misses(self, chunk.words, miss, record->position);
+        miss = count_misses(self, chunk.words, miss, done, record->position);
+        done = record->position;
+        self->is_simulating = simulating_after(record->payload[0], self->is_simulating);
         self->is_off ^= record->payload[0] == GATE_SWITCHES;
-        if (record->payload[0] == CONTROL_ZERO_COUNTS)
+        if (record->payload[0] == CONTROL_ZERO_COUNTS) {
             memset(self->outcomes, 0, sizeof(self->outcomes));
+            memset(self->delays, 0, sizeof(self->delays));
+        }
     }
-    count_misses(self, chunk.words, miss, chunk.word_count);
+    count_misses(self, chunk.words, miss, done, chunk.word_count);
 }
 
 static void count_woven_chunks(struct counter *self, bool flush)
@@ -82,6 +106,7 @@ static void counter_free(struct stage *stage)
     struct counter *self = (struct counter *)stage;
     weave_free(self->weave);
     simulation_deinit(&self->simulation);
+    delay_finder_deinit(&self->finder);
     segment_store_deinit(&self->segments);
     sparse_free(self, sizeof(*self));
 }
@@ -92,6 +117,8 @@ struct stage *counter_stage_new(const struct survey *survey)
     self->stage = (struct stage){counter_room, counter_feed, counter_finish, counter_free, NULL};
     self->survey = survey;
     simulation_init(&self->simulation, &survey->replay->options, &self->segments);
+    self->is_simulating = self->simulation.simulating;
+    delay_finder_init(&self->finder, self->simulation.machine, &self->segments);
     return &self->stage;
 }
 
@@ -100,6 +127,9 @@ struct costs counter_totals(struct stage *counter)
     const struct counter *self = (struct counter *)counter;
     struct costs totals = self->survey->totals;
     memset(&totals.of[EVENT_I1MR], 0, (size_t)EVENT_LEVELS * EVENTS_PER_LEVEL * sizeof(*totals.of));
+    event_set_for_each (event, stall_events())
+        totals.of[event] = 0;
+    costs_add_delays(&totals, self->simulation.machine, self->delays);
     for (unsigned role = AS_FETCH; role <= AS_WRITE; role++) {
         for (unsigned outcome = 0; outcome < 1 << OUTCOME_BITS; outcome++) {
             if (self->outcomes[role][outcome])

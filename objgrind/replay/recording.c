@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "objgrind/engine/delay_options.h"
 #include "objgrind/engine/ledger.h"
 
 /* The caches are kept as they were found, and the rest of these concern only the run's files. */
@@ -37,6 +38,9 @@ struct error *recording_init(struct recording *recording, const char *path, cons
     }
     facts_add(&facts, "topology=%u,%u,%u", options->layout.last_levels,
               options->layout.l2s_per_last_level, options->layout.cores_per_l2);
+    AUTO_FREE char *delay_options = delay_options_text(&options->machine);
+    for (char *rest = delay_options; *rest;)
+        facts_add(&facts, "option=%s", strsep(&rest, "\n"));
     for (; *arguments && strcmp(*arguments, "--") != 0; arguments++) {
         if (is_kept(*arguments))
             facts_add(&facts, "option=%s", *arguments);

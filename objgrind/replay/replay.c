@@ -20,6 +20,8 @@ static struct error *take_recorded_caches(struct replay *replay)
         const char *name = cache_name_text(cache);
         AUTO_FREE char *option = xformat("--%s=%s", name, facts_get(facts, name));
         TRY(error_wrap(engine_options_parse(options, option), "%s", replay->trace.path));
+        if (options->model == MODEL_CACHEGRIND)
+            TRY(cache_traits_parse("lru,virtual", &options->machine.caches[cache]));
     }
     return NULL;
 }
@@ -39,6 +41,7 @@ struct error *replay_open(struct replay *replay, const char *path, const char *c
     for (size_t i = 0; i < option_count; i++)
         TRY(engine_options_parse(&replay->options, options[i]));
     TRY(take_recorded_caches(replay));
+    replay->options.is_replay = true;
     if (strcmp(facts_get(facts, "files"), "disk") != 0)
         replay->options.archive = &replay->trace;
     return engine_options_finish(&replay->options);

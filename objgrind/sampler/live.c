@@ -146,7 +146,7 @@ static struct error *describe_machine(struct profile *profile)
         if (cache->bytes && cache->ways && cache->line)
             vector_push(&profile->caches,
                         {string_table_intern(&profile->strings, cache_name_text(name)),
-                         cache->bytes, cache->ways, cache->line});
+                         cache->bytes, cache->ways, .line = cache->line});
     }
     return NULL;
 }

@@ -9,6 +9,8 @@ libobjgrind_a_SOURCES += \
 	%D%/outcome.h \
 	%D%/lru.h \
 	%D%/predictor.h \
+	%D%/prefetcher.h \
+	%D%/tlb.c %D%/tlb.h \
 	%D%/replacement.h \
 	%D%/restamp.c %D%/restamp.h \
 	%D%/shadow.c %D%/shadow.h \

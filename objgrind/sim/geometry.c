@@ -73,12 +73,19 @@ struct error *cache_traits_parse(const char *text, struct cache_geometry *geomet
     return NULL;
 }
 
+const char *cache_traits_text(const struct cache_geometry *geometry)
+{
+    static const char *const physical[] = {"physical", "plru,physical", "rrip,physical"};
+    if (geometry->page_shift)
+        return physical[geometry->replacement];
+    return geometry->replacement == REPLACE_LRU ? NULL : replacement_name(geometry->replacement);
+}
+
 char *cache_geometry_text(const struct cache_geometry *geometry)
 {
-    bool is_lru = geometry->replacement == REPLACE_LRU;
-    return xformat("%" PRIu64 ",%u,%u%s%s%s", geometry->bytes, geometry->ways, geometry->line,
-                   is_lru ? "" : ",", is_lru ? "" : replacement_name(geometry->replacement),
-                   geometry->page_shift ? ",physical" : "");
+    const char *traits = cache_traits_text(geometry);
+    return xformat("%" PRIu64 ",%u,%u%s%s", geometry->bytes, geometry->ways, geometry->line,
+                   traits ? "," : "", traits ?: "");
 }
 
 struct error *cache_geometry_parse(enum cache_name name, const char *text,

@@ -38,8 +38,41 @@ enum cache_name {
     CACHE_NAME_COUNT
 };
 
+enum {
+    TLB_LEVELS = 2
+};
+
+struct tlb_geometry {
+    uint32_t entries, ways;
+};
+
+/* Where a miss of L1 finds its line. */
+enum supplier {
+    SUPPLIER_L2,
+    SUPPLIER_LL,
+    SUPPLIER_MEMORY,
+    SUPPLIER_COUNT
+};
+
+/* How a miss relates to those before it, the cheapest first. */
+enum pattern {
+    PATTERN_PREFETCHED,
+    PATTERN_REGULAR, /* Its address needs no other miss's data, so that they overlap */
+    PATTERN_IRREGULAR,
+    PATTERN_COUNT
+};
+
+/* In cycles beyond a hit. An irregular miss's are those of one that waits for the last. */
+struct latencies {
+    uint32_t misses[SUPPLIER_COUNT][PATTERN_COUNT];
+    uint32_t tlbs[TLB_LEVELS]; /* Of a miss in the first alone, and in both */
+};
+
 struct machine {
     struct cache_geometry caches[CACHE_NAME_COUNT];
+    uint32_t page_shift;
+    struct tlb_geometry tlbs[TLB_LEVELS]; /* For data */
+    struct latencies latencies;
 };
 
 /* "D1". */
@@ -50,6 +83,8 @@ const char *replacement_name(enum replacement replacement);
 
 /* Sets the traits that a list such as "plru,physical" names. Pages are small. */
 MUST_CHECK struct error *cache_traits_parse(const char *text, struct cache_geometry *geometry);
+/* Those that differ from a plain cache's, as that reads them; or NULL. */
+const char *cache_traits_text(const struct cache_geometry *geometry);
 /* What cache_geometry_parse reads. Free it. */
 char *cache_geometry_text(const struct cache_geometry *geometry);
 /* Reads "bytes,ways,line", perhaps with traits after it, and checks it. */

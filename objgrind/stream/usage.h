@@ -7,6 +7,16 @@
 "    --D1=BYTES,WAYS,LINE        the L1 data cache [this host's]\n" \
 "    --L2=BYTES,WAYS,LINE|none   the second level [this host's]\n" \
 "    --LL=BYTES,WAYS,LINE        the last level [this host's]\n" \
+"                                A cache may add, or be given only, lru|plru|rrip and\n" \
+"                                virtual|physical: --L2=1M,16,64,rrip or --D1=lru\n" \
+"    --TLB1=ENTRIES,WAYS         the first data TLB [this host's]\n" \
+"    --TLB2=ENTRIES,WAYS         the second [this host's]\n" \
+"    --page-size=BYTES           2M or 1G puts all data on huge pages [4K]\n" \
+"    --L2-cycles=P,I,D           what a miss that L2 serves costs if prefetched,\n" \
+"                                independent and dependent [from objgrind calibrate]\n" \
+"    --LL-cycles=P,I,D           likewise for the last level\n" \
+"    --memory-cycles=P,I,D       and for memory\n" \
+"    --TLB-cycles=SECOND,WALK    what a hit in the second TLB costs, and a page walk\n" \
 "    --machine=FILE              take the caches from hwloc XML (lstopo FILE.xml)\n" \
 "    --topology=LLS,L2S,CORES    last levels, L2s under each, cores under each L2 [this host's]\n" \
 "    --smt=N                     threads that share each core's caches [1]\n" \

@@ -80,6 +80,12 @@ static enum supplier supplier_of(const struct machine *machine, outcome_t outcom
                                                                          : SUPPLIER_L2;
 }
 
+/* Lines fetched early would evict one another, or be taken by another core, all the same. */
+static bool defeats_prefetching(outcome_t outcome)
+{
+    return (outcome_class(outcome, 0) >= MISS_CONFLICT) | (outcome_class(outcome, 1) >= MISS_CONFLICT);
+}
+
 void delays_of_misses(struct delay_finder *finder, const uint64_t *words, const struct miss *miss,
                       const struct miss *end, bool stand_for_words)
 {
@@ -91,6 +97,8 @@ void delays_of_misses(struct delay_finder *finder, const uint64_t *words, const 
             translate(finder, miss->word, tlb_tag(address, finder->machine->page_shift));
         enum pattern pattern = prefetcher_take(&finder->prefetcher,
                                                stride_entry_of(finder, words, miss->word), address);
+        if (defeats_prefetching(miss->outcome))
+            pattern = max(pattern, PATTERN_REGULAR);
         /* No instruction waits for a write. */
         if (data_is_write(word))
             pattern = min(pattern, PATTERN_REGULAR);

@@ -13,7 +13,7 @@
 
 enum {
     PREFETCHER_TABLE_BITS = 8,
-    LONGEST_PREFETCHED_STRIDE = 2048, /* In bytes */
+    STRIDE_REACH = 2048, /* In bytes: strides must be shorter */
     STREAM_REACH = 2,                 /* In lines */
 };
 
@@ -59,7 +59,7 @@ static inline enum pattern prefetcher_take(struct prefetcher *prefetcher, unsign
     bool is_new_line = (address ^ entry->address) >> prefetcher->line_shift;
     int64_t stride = step == entry->step ? step : entry->stride;
     *entry = (struct stride_entry){address, step, stride};
-    bool is_followed = (step == stride) & is_new_line & (llabs(step) <= LONGEST_PREFETCHED_STRIDE);
+    bool is_followed = (step == stride) & is_new_line & (llabs(step) < STRIDE_REACH);
     if (follows_stream(prefetcher, address) | is_followed)
         return PATTERN_PREFETCHED;
     return step == stride || !is_new_line ? PATTERN_REGULAR : PATTERN_IRREGULAR;

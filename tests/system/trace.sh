@@ -58,7 +58,7 @@ test_other_caches_give_what_a_run_with_them_gives() {
     local other=("--D1=48K,12,64" "--L2=none") options
     replayed "${other[@]}"
     options=$(jq -c '[.caches, .totals.Dr, .objects[0]]' report.json)
-    profile "${other[@]}" -- ./mvt
+    profile "${other[@]}" --detail=yes -- ./mvt
     assert_equal "$options" "$(jq -c '[.caches, .totals.Dr, .objects[0]]' report.json)"
     assert_json report.json '[.caches[].bytes / 1024] == [32, 48, 2048]'
 }

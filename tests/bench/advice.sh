@@ -6,10 +6,10 @@ set -euo pipefail
 programs=$(cd "$(dirname "$0")/../programs/advice" && pwd)
 # shellcheck source=tests/programs/advice/apply.sh
 source "$programs/apply.sh"
+# shellcheck source=tests/bench/advice_pairs.sh
+source "$(dirname "$0")/advice_pairs.sh"
 PATH=${BUILD_DIR:?}/bin:$PATH
-(($#)) || set -- "adi.c:-DN=512 -DSTEPS=4" "adi.c:-DN=128 -DSTEPS=64" "mvt.c:-DN=2048 -DSTEPS=2" \
-    "product.c:-DN=256" "needleman.c:-DN=2048 -DSTEPS=1" "lockstep.c:-DN=256 -DSTEPS=100" \
-    "channels.c:-DN=512 -DSTEPS=8" "dgemm.c:-DN=256"
+(($#)) || set -- "${ADVICE_PROGRAMS[@]}"
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -33,9 +33,7 @@ for program; do
     build_app "$source_file" "${flags[@]}"
     before=$(native_seconds)
     objgrind advise -o advice.json -- ./app >/dev/null
-    # Only what apply_advice can do: no struct layouts, and no loops without source.
-    for index in $(jq '.advice | to_entries[] |
-        select(.value | .groups == [] and .kind != "regroup" and all(.loops[]; test(":"))).key' advice.json); do
+    for index in $(applicable_advice advice.json); do
         cp "$programs/$source_file" .
         apply_advice "$source_file" advice.json ".advice[$index]"
         build_app "$source_file" "${flags[@]}"

@@ -125,6 +125,8 @@ assert_combined() {
 }
 
 test_changes_that_add_up_are_combined() {
+    # With small pages regrouping, which apply_advice cannot do, also spares the first TLB.
+    local CACHES=("${CACHES[@]}" --page-size=2M)
     advise both.c
     assert_combined '["interchange", "shift"]'
 }

@@ -14,7 +14,8 @@ advise() {
 # hot, so a few start-up misses decide their order.
 assert_predicted() {
     local name=${3%.*} level misses
-    jq --arg kind "$1" --arg groups "$2" '[.advice[] | select(.kind == $kind and
+    jq --arg kind "$1" --arg groups "$2" --arg words "${WORDS-}" '[.advice[] |
+        select(.kind == $kind and (.change | contains($words)) and
         ([.groups[] | if $kind == "regroup" then sort else . end | join(",")] | join(" ")) == $groups)]' advice.json >chosen.json
     jq -e 'length > 0' chosen.json >/dev/null ||
         fail "no $1 into $2 among $(jq -c '[.advice[] | [.kind, .groups]]' advice.json)"
@@ -22,7 +23,7 @@ assert_predicted() {
     profile -- "./$name" >output
     for level in 1 2; do
         misses=".D${level}mr + .D${level}mw"
-        assert_near "$(jq ".[${CHOICE:-0}].after | $misses" chosen.json)" \
+        assert_near "$(jq ".[0].after | $misses" chosen.json)" \
             "$(jq ".totals | $misses" report.json)" 10 "L$level misses after the $1"
     done
 }
@@ -41,7 +42,7 @@ test_an_array_of_structs_becomes_a_struct_of_arrays() {
 test_a_large_struct_is_reordered_or_split_behind_a_pointer() {
     advise accounts.c
     assert_predicted reorder "balance,limit,count,name,street,city" accounts.c -DREORDERED
-    CHOICE=-1 assert_predicted split "balance,limit,count name,street,city" accounts.c -DPOINTER
+    WORDS=pointer assert_predicted split "balance,limit,count name,street,city" accounts.c -DPOINTER
 }
 
 test_a_tree_is_split_into_parallel_arrays() {

@@ -180,9 +180,12 @@ struct calibration calibration_measure(const struct machine *host)
         if (!result.bytes[supplier])
             continue;
         struct timings miss = time_level(result.bytes[supplier]);
-        for (unsigned pattern = 0; pattern < PATTERN_COUNT; pattern++)
-            result.latencies.misses[supplier][pattern] =
-                whole_cycles(&result, miss.of[pattern] - hit.of[pattern]);
+        /* Where bandwidth is the bound, a later pattern costs no less than an earlier one. */
+        double nanoseconds = 0;
+        for (unsigned pattern = 0; pattern < PATTERN_COUNT; pattern++) {
+            nanoseconds = fmax(nanoseconds, miss.of[pattern] - hit.of[pattern]);
+            result.latencies.misses[supplier][pattern] = whole_cycles(&result, nanoseconds);
+        }
     }
     for (unsigned level = 0; level < TLB_LEVELS; level++)
         result.latencies.tlbs[level] =

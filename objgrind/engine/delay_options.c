@@ -97,7 +97,7 @@ void delay_options_fill_usual(struct machine *machine)
     static const struct machine usual = {
         .page_shift = SMALL_PAGE_SHIFT,
         .tlbs = {{64, 4}, {1536, 12}},
-        .latencies = {.misses = {{2, 4, 10}, {4, 10, 50}, {15, 40, 350}}, .tlbs = {2, 30}},
+        .latencies = {.misses = {{2, 3, 10}, {3, 8, 50}, {12, 60, 400}}, .tlbs = {1, 20}},
     };
     delay_options_fill(machine, &usual);
 }

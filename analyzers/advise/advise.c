@@ -41,15 +41,15 @@ static bool gains(const struct advice *advice, const struct costs *before,
 }
 
 /*
- * Of gains within a thousandth, the one that was proposed first, and is simpler, stays first:
- * a few start-up misses must not decide.
+ * Of gains within a hundredth, the one that was proposed first, and is simpler, stays first:
+ * the estimate is no finer than that.
  */
 static void add_gain(struct advice *advice, struct candidate *candidate)
 {
     size_t place = vector_push(&advice->gains, candidate);
     struct candidate **items = advice->gains.items;
     uint64_t score = score_of(advice, &candidate->after);
-    for (; place && score_of(advice, &items[place - 1]->after) > score + score / 1000; place--)
+    for (; place && score_of(advice, &items[place - 1]->after) > score + score / 100; place--)
         items[place] = items[place - 1];
     items[place] = candidate;
 }

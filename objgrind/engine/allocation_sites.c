@@ -4,8 +4,8 @@ enum {
     MOST_OWNERS = 256 /* For one keeper, whose further blocks share an object */
 };
 
-static uint32_t find_context(struct allocation_sites *sites, struct call_chain *chain,
-                             enum block_source source, bool is_large)
+uint32_t allocation_sites_context(struct allocation_sites *sites, struct call_chain *chain,
+                                  enum block_source source, bool is_large)
 {
     if (unlikely(!sites->contexts.count)) {
         allocation_contexts_init(sites);
@@ -140,16 +140,22 @@ static uint32_t count_block(struct allocation_sites *sites, uint32_t index, uint
     return group->object;
 }
 
+uint32_t allocation_sites_object_in(struct allocation_sites *sites, uint32_t index, uint64_t bytes,
+                                    enum object_kind kind)
+{
+    bool is_large = bytes >= LARGE_BLOCK_BYTES;
+    uint32_t *group = &sites->contexts.items[index].groups[is_large];
+    if (unlikely(!*group))
+        *group = choose_group(sites, index, kind, bytes);
+    return count_block(sites, index, *group, bytes);
+}
+
 uint32_t allocation_sites_object(struct allocation_sites *sites, struct call_chain *chain,
                                  uint64_t bytes, enum block_source source)
 {
-    bool is_large = bytes >= LARGE_BLOCK_BYTES;
-    uint32_t index = find_context(sites, chain, source, is_large);
-    uint32_t *group = &sites->contexts.items[index].groups[is_large];
-    if (unlikely(!*group))
-        *group = choose_group(sites, index, source == BLOCK_MAPPED ? OBJECT_MAPPING : OBJECT_HEAP,
-                              bytes);
-    return count_block(sites, index, *group, bytes);
+    uint32_t context = allocation_sites_context(sites, chain, source, bytes >= LARGE_BLOCK_BYTES);
+    return allocation_sites_object_in(sites, context, bytes,
+                                      source == BLOCK_MAPPED ? OBJECT_MAPPING : OBJECT_HEAP);
 }
 
 /* A chain whose first address has been read already. */
@@ -191,7 +197,7 @@ uint32_t allocation_sites_resized(struct allocation_sites *sites, struct call_ch
     bool is_own = group->has_owner && first->owner->key == first->keeper->key;
     if (bytes >= LARGE_BLOCK_BYTES && !is_own &&
         sites->keepers.items[group->keeper].shared_group == number) {
-        uint32_t index = find_context(sites, chain, BLOCK_RETURNED, true);
+        uint32_t index = allocation_sites_context(sites, chain, BLOCK_RETURNED, true);
         struct allocation_context *context = &sites->contexts.items[index];
         if (!context->groups[true] && has_owner(context))
             context->groups[true] = owned_group(sites, index, OBJECT_HEAP, bytes, number);

@@ -74,6 +74,11 @@ struct allocation_sites {
 
 uint32_t allocation_sites_object(struct allocation_sites *sites, struct call_chain *chain,
                                  uint64_t bytes, enum block_source source);
+/* Its two halves, for a caller that remembers the contexts of chains. */
+uint32_t allocation_sites_context(struct allocation_sites *sites, struct call_chain *chain,
+                                  enum block_source source, bool is_large);
+uint32_t allocation_sites_object_in(struct allocation_sites *sites, uint32_t index, uint64_t bytes,
+                                    enum object_kind kind);
 /* 0 for a mapping that the run-time library makes for itself. */
 uint32_t allocation_sites_mapping(struct allocation_sites *sites, struct call_chain *chain,
                                   uint64_t bytes);

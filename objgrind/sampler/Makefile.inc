@@ -29,9 +29,11 @@ dist_doc_DATA += docs/sampling.md
 pkglibexec_PROGRAMS += libexec/objgrind/objgrind-sample.so
 libexec_objgrind_objgrind_sample_so_SHORTNAME = heaplog
 libexec_objgrind_objgrind_sample_so_SOURCES = \
-	%D%/preload.c %D%/preload.h %D%/preload_log.c %D%/preload_unwind.c
+	%D%/preload.c %D%/preload.h %D%/preload_log.c objgrind/base/unwinder.c objgrind/base/unwinder.h
 libexec_objgrind_objgrind_sample_so_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
 libexec_objgrind_objgrind_sample_so_LDADD =
 libexec_objgrind_objgrind_sample_so_LINK = $(CC) -o $@ -shared -pthread -static-libgcc \
 	-Wl,-z,now,-z,defs,-z,relro
-%D%/heaplog-%.o: override CFLAGS = -O2 -g -fPIC -fvisibility=hidden -fno-builtin -mprfchw
+heaplog_flags = -O2 -g -fPIC -fvisibility=hidden -fno-builtin -mprfchw
+%D%/heaplog-%.o: override CFLAGS = $(heaplog_flags)
+objgrind/base/heaplog-%.o: override CFLAGS = $(heaplog_flags)

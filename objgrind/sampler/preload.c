@@ -33,7 +33,7 @@ NEVER_INLINE static void *find_next(const char *name)
 #define LOGGED(call, bytes)                                                                        \
     ({                                                                                             \
         void *block_ = (call);                                                                     \
-        log_allocation(INCIDENT_ALLOCATE, block_, bytes, NULL, RETURN_SLOT);                       \
+        log_allocation(INCIDENT_ALLOCATE, block_, bytes, NULL, THIS_FRAME);                        \
         block_;                                                                                    \
     })
 
@@ -68,7 +68,7 @@ EXPORTED int posix_memalign(void **block, size_t alignment, size_t bytes)
 {
     int failure = NEXT(posix_memalign)(block, alignment, bytes);
     if (!failure)
-        log_allocation(INCIDENT_ALLOCATE_BY_ARGUMENT, *block, bytes, NULL, RETURN_SLOT);
+        log_allocation(INCIDENT_ALLOCATE_BY_ARGUMENT, *block, bytes, NULL, THIS_FRAME);
     return failure;
 }
 
@@ -77,7 +77,7 @@ EXPORTED void *realloc(void *old, size_t bytes)
     if (!bytes)
         log_free(old);
     void *block = NEXT(realloc)(old, bytes);
-    log_allocation(INCIDENT_ALLOCATE, block, bytes, old, RETURN_SLOT);
+    log_allocation(INCIDENT_ALLOCATE, block, bytes, old, THIS_FRAME);
     return block;
 }
 
@@ -94,7 +94,7 @@ EXPORTED void *mmap(void *wanted, size_t bytes, int protection, int flags, int d
 {
     void *start = NEXT(mmap)(wanted, bytes, protection, flags, descriptor, offset);
     if (start != MAP_FAILED && flags & MAP_ANONYMOUS)
-        log_allocation(INCIDENT_MAP_ANONYMOUS, start, round_up(bytes, 4096), NULL, RETURN_SLOT);
+        log_allocation(INCIDENT_MAP_ANONYMOUS, start, round_up(bytes, 4096), NULL, THIS_FRAME);
     return start;
 }
 
@@ -106,11 +106,10 @@ EXPORTED int munmap(void *start, size_t bytes)
     return NEXT(munmap)(start, bytes);
 }
 
-/* Other code may come to lie where the library was. */
 EXPORTED int dlclose(void *library)
 {
     int failure = NEXT(dlclose)(library);
-    forget_frames();
+    forget_shapes();
     return failure;
 }
 

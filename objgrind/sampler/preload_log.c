@@ -18,7 +18,6 @@ static THREAD_LOCAL struct {
     struct heap_ring *ring;
     uint64_t *words;
     uint64_t written, room_until;
-    struct thread_stack stack;
 } self;
 
 static void start_child(void)
@@ -146,15 +145,29 @@ __attribute__((constructor)) void log_thread(void)
         pthread_attr_getstack(&attributes, &low, &bytes);
         pthread_attr_destroy(&attributes);
     }
-    self.stack = (struct thread_stack){(uintptr_t)low, (uintptr_t)low + bytes};
-    entry[2] = self.stack.low;
+    entry[2] = (uintptr_t)low;
     entry[3] = bytes;
     entry[4] = pthread_self(); /* On x86-64 this is the thread pointer */
     end_entry(entry, INCIDENT_THREAD, ENTRY_FIXED_WORDS);
 }
 
+struct logged_walk {
+    uint64_t hash;
+    uint64_t *addresses;
+    unsigned depth;
+};
+
+static inline bool log_caller(void *context, uintptr_t return_address)
+{
+    struct logged_walk *walk = context;
+    walk->addresses[walk->depth++] = return_address;
+    walk->hash = hash_mix(walk->hash, return_address);
+    return walk->depth < MOST_FRAMES &&
+           __atomic_load_n(whole_chain_slot(heap_log, walk->hash), __ATOMIC_RELAXED) != walk->hash;
+}
+
 void log_allocation(enum incident_kind kind, const void *block, size_t bytes, const void *replaces,
-                    const uint64_t *return_slot)
+                    const struct frame *frame)
 {
     uint64_t *entry = block ? begin_entry() : NULL;
     if (!entry)
@@ -162,11 +175,10 @@ void log_allocation(enum incident_kind kind, const void *block, size_t bytes, co
     entry[2] = (uintptr_t)block;
     entry[3] = bytes;
     entry[4] = (uintptr_t)replaces;
-    unsigned depth = return_slot
-                         ? unwind_callers(heap_log, self.stack, return_slot,
-                                          chain_seed(kind, bytes), entry + ENTRY_FIXED_WORDS)
-                         : 0;
-    end_entry(entry, kind, ENTRY_FIXED_WORDS + depth);
+    struct logged_walk walk = {chain_seed(kind, bytes), entry + ENTRY_FIXED_WORDS, 0};
+    if (frame)
+        visit_callers(frame, log_caller, &walk);
+    end_entry(entry, kind, ENTRY_FIXED_WORDS + walk.depth);
 }
 
 void log_free(const void *block)

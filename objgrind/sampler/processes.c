@@ -46,7 +46,7 @@ void processes_init(struct processes *processes, const pattern_list *wrapper_fun
     *processes = (struct processes){.current_pid = NO_INDEX};
     address_space_init(&processes->space, wrapper_functions);
     vector_resize(&processes->all, 1);
-    processes->callers = xcalloc(KNOWN_CALLERS, sizeof(*processes->callers));
+    processes->chains = xcalloc(KNOWN_CHAIN_SLOTS, sizeof(*processes->chains));
 }
 
 void processes_deinit(struct processes *processes)
@@ -56,7 +56,7 @@ void processes_deinit(struct processes *processes)
     vector_free(&processes->all);
     vector_free(&processes->ended);
     index_map_deinit(&processes->by_pid);
-    free(processes->callers);
+    free(processes->chains);
     known_images_deinit(&processes->known_images);
     young_blocks_deinit(&processes->young);
     address_space_deinit(&processes->space);
@@ -180,7 +180,7 @@ static void describe_thread(struct processes *processes, const struct incident *
 
 struct logged_chain {
     struct call_chain chain;
-    struct processes *processes;
+    struct modules *modules;
     const struct heap_change *change;
     uint32_t used;
 };
@@ -194,27 +194,13 @@ static bool is_in_operator_new(struct modules *modules, struct code_place place)
     return strncmp(symbol, "_Znwm", 5) == 0 || strncmp(symbol, "_Znam", 5) == 0;
 }
 
-static const struct known_caller *caller_at(struct processes *processes, uint64_t address)
-{
-    struct known_caller *caller = &processes->callers[(address ^ address >> 12) % KNOWN_CALLERS];
-    uint64_t layout = key_pair(processes->current, processes->space.modules.images.count);
-    if (unlikely(caller->address != address || caller->layout != layout)) {
-        struct code_place place = modules_place(&processes->space.modules, address);
-        *caller = (struct known_caller){address, layout, place,
-                                        is_in_operator_new(&processes->space.modules, place)};
-    }
-    return caller;
-}
-
 /* To the recorder, operator new is the allocator; here it is a caller of malloc. */
 static bool next_logged_address(struct call_chain *base, struct code_place *place)
 {
     struct logged_chain *chain = (struct logged_chain *)base;
     while (chain->used < chain->change->depth) {
-        const struct known_caller *caller =
-            caller_at(chain->processes, chain->change->return_addresses[chain->used++]);
-        *place = caller->place;
-        if (!caller->is_operator_new)
+        *place = modules_place(chain->modules, chain->change->return_addresses[chain->used++]);
+        if (!is_in_operator_new(chain->modules, *place))
             return true;
     }
     return false;
@@ -228,21 +214,61 @@ static void free_block(struct processes *processes, uint64_t address)
         young_blocks_free(&processes->young, &processes->space, address);
 }
 
+static struct logged_chain chain_of(struct processes *processes, const struct incident *incident)
+{
+    return (struct logged_chain){
+        {next_logged_address}, &processes->space.modules, &incident->heap, 0};
+}
+
+static const struct known_chain *know_chain(struct processes *processes,
+                                            const struct incident *incident)
+{
+    const struct heap_change *change = &incident->heap;
+    bool is_large = change->bytes >= LARGE_BLOCK_BYTES;
+    uint64_t hash = hash_mix(key_pair(processes->current, processes->space.modules.images.count),
+                             (uint64_t)(2 * incident->kind + is_large) << 56);
+    for (uint32_t i = 0; i < change->depth; i++)
+        hash = hash_mix(hash, change->return_addresses[i]);
+    struct known_chain *known = &processes->chains[hash % KNOWN_CHAIN_SLOTS];
+    if (likely(known->hash == hash))
+        return known;
+    struct logged_chain chain = chain_of(processes, incident);
+    enum block_source source =
+        incident->kind == INCIDENT_ALLOCATE_BY_ARGUMENT ? BLOCK_BY_ARGUMENT : BLOCK_RETURNED;
+    uint32_t context =
+        allocation_sites_context(&processes->space.sites, &chain.chain, source, is_large);
+    *known = (struct known_chain){hash, context, chain.used};
+    return known;
+}
+
 static uint32_t allocate(struct processes *processes, const struct incident *incident)
 {
     const struct heap_change *change = &incident->heap;
-    struct logged_chain chain = {{next_logged_address}, processes, change, 0};
+    const struct known_chain *known = know_chain(processes, incident);
+    uint32_t object = allocation_sites_object_in(&processes->space.sites, known->context,
+                                                 change->bytes, OBJECT_HEAP);
+    young_blocks_add(&processes->young, &processes->space, change->address, change->bytes, object);
+    return known->depth;
+}
+
+static uint32_t reallocate(struct processes *processes, const struct incident *incident)
+{
+    const struct heap_change *change = &incident->heap;
+    struct logged_chain chain = chain_of(processes, incident);
     struct range old;
-    if (incident->kind == INCIDENT_MAP_ANONYMOUS) {
-        add_anonymous_mapping(&processes->space, change->address, change->bytes, &chain.chain);
-        return chain.used;
-    }
-    if (change->replaces)
-        range_set_take(&current(processes)->inherited_blocks, change->replaces, &old);
-    struct allocate_record record = {change->address, change->bytes, change->replaces,
-                                     .by_argument =
-                                         incident->kind == INCIDENT_ALLOCATE_BY_ARGUMENT};
-    young_blocks_allocate(&processes->young, &processes->space, &record, &chain.chain);
+    range_set_take(&current(processes)->inherited_blocks, change->replaces, &old);
+    young_blocks_settle_one(&processes->young, &processes->space, change->replaces);
+    struct allocate_record record = {
+        .address = change->address, .bytes = change->bytes, .replaces = change->replaces};
+    address_space_allocate(&processes->space, &record, &chain.chain);
+    return chain.used;
+}
+
+static uint32_t map_anonymous(struct processes *processes, const struct incident *incident)
+{
+    struct logged_chain chain = chain_of(processes, incident);
+    add_anonymous_mapping(&processes->space, incident->heap.address, incident->heap.bytes,
+                          &chain.chain);
     return chain.used;
 }
 
@@ -274,8 +300,10 @@ uint32_t processes_apply(struct processes *processes, const struct incident *inc
         break;
     case INCIDENT_ALLOCATE:
     case INCIDENT_ALLOCATE_BY_ARGUMENT:
+        return incident->heap.replaces ? reallocate(processes, incident)
+                                       : allocate(processes, incident);
     case INCIDENT_MAP_ANONYMOUS:
-        return allocate(processes, incident);
+        return map_anonymous(processes, incident);
     case INCIDENT_FREE:
         free_block(processes, incident->heap.address);
         break;

@@ -23,15 +23,13 @@ struct process {
 };
 
 enum {
-    KNOWN_CALLERS = 4096
+    KNOWN_CHAIN_SLOTS = 4096
 };
 
-/* A return address that was met lately. */
-struct known_caller {
-    uint64_t address;
-    uint64_t layout; /* Its process, and how many images had been loaded */
-    struct code_place place;
-    bool is_operator_new;
+/* Return addresses that were met lately. */
+struct known_chain {
+    uint64_t hash; /* Also of the process, of how many images had been loaded, and of the call */
+    uint32_t context, depth;
 };
 
 /* It must not move once it is initialised. */
@@ -44,7 +42,7 @@ struct processes {
     uint32_t current, current_pid;
     uint32_t most_threads;  /* That any one process has made */
     VECTOR(uint32_t) ended; /* Emptied only if another starts, to spare the work at the end */
-    struct known_caller *callers;
+    struct known_chain *chains;
 };
 
 void processes_init(struct processes *processes, const pattern_list *wrapper_functions);

@@ -26,24 +26,23 @@ static void settle(struct young_block *block, struct address_space *space)
     block->address = 0;
 }
 
-void young_blocks_allocate(struct young_blocks *young, struct address_space *space,
-                           const struct allocate_record *record, struct call_chain *chain)
+void young_blocks_settle_one(struct young_blocks *young, struct address_space *space,
+                             uint64_t address)
 {
-    if (record->replaces) {
-        settle(slot_of(young, record->replaces), space);
-        address_space_allocate(space, record, chain);
-        return;
-    }
-    struct young_block *block = slot_of(young, record->address);
-    settle(block, space);
+    settle(slot_of(young, address), space);
+}
+
+void young_blocks_add(struct young_blocks *young, struct address_space *space, uint64_t address,
+                      uint64_t bytes, uint32_t object)
+{
+    struct young_block *block = slot_of(young, address);
+    if (block->address)
+        settle(block, space);
     if (!block->is_listed)
         vector_push(&young->used_slots, block - young->slots);
-    uint32_t object =
-        allocation_sites_object(&space->sites, chain, record->bytes,
-                                record->by_argument ? BLOCK_BY_ARGUMENT : BLOCK_RETURNED);
-    objects_grow(&space->objects, object, record->bytes);
-    space->map.heap_bytes += record->bytes;
-    *block = (struct young_block){record->address, record->bytes, object, true};
+    objects_grow(&space->objects, object, bytes);
+    space->map.heap_bytes += bytes;
+    *block = (struct young_block){address, bytes, object, true};
 }
 
 void young_blocks_free(struct young_blocks *young, struct address_space *space, uint64_t address)

@@ -21,10 +21,12 @@ struct young_blocks {
     VECTOR(uint32_t) used_slots;
 };
 
-/* These two stand in for address_space_allocate and address_space_free. */
-void young_blocks_allocate(struct young_blocks *young, struct address_space *space,
-                           const struct allocate_record *record, struct call_chain *chain);
+void young_blocks_add(struct young_blocks *young, struct address_space *space, uint64_t address,
+                      uint64_t bytes, uint32_t object);
+/* Stands in for address_space_free. */
 void young_blocks_free(struct young_blocks *young, struct address_space *space, uint64_t address);
 /* Enters them all in the map. Call before anything else uses it. */
 void young_blocks_settle(struct young_blocks *young, struct address_space *space);
+void young_blocks_settle_one(struct young_blocks *young, struct address_space *space,
+                             uint64_t address);
 void young_blocks_deinit(struct young_blocks *young);

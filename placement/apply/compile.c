@@ -229,7 +229,6 @@ struct error *plan_compile(struct compiled_plan *compiled, const struct problem 
     TRY(context_tree_finish(&compiler.tree, &plan->workload, program));
     const struct part parts[PART_COUNT] = {
         [PART_MODULES] = VECTOR_PART(compiler.modules),
-        [PART_SITES] = VECTOR_PART(compiler.tree.sites),
         [PART_SITE_SLOTS] = MAP_PART(compiler.tree.site_by_key),
         [PART_CONTEXTS] = VECTOR_PART(compiler.tree.contexts),
         [PART_EDGE_SLOTS] = MAP_PART(compiler.tree.edges),

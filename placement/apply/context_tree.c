@@ -14,12 +14,10 @@ void context_tree_init(struct context_tree *tree)
 
 static uint32_t add_site(struct context_tree *tree, struct module_address at)
 {
-    uint32_t site =
-        index_map_intern(&tree->site_by_key, site_key(at.module, at.address), tree->sites.count);
-    if (site == tree->sites.count) {
-        vector_push(&tree->sites, {FRAME_UNKNOWN, 0, 0});
+    uint32_t site = index_map_intern(&tree->site_by_key, site_key(at.module, at.address),
+                                     tree->site_addresses.count);
+    if (site == tree->site_addresses.count)
         vector_push(&tree->site_addresses, at);
-    }
     return site;
 }
 
@@ -116,16 +114,12 @@ static void read_module(struct context_tree *tree, const struct workload *worklo
     vector_for_each (at, &tree->site_addresses)
         has_sites |= at->module == module;
     CLEANUP(module_file_close) struct module_file file = {0};
-    /* Without a build id, nothing shows that a file is the one whose frames are to be walked. */
+    /* Without a build id, nothing shows that a file is the one that will run. */
     if (!has_sites || !wanted->build_id ||
         !(module_file_open(&file, program, wanted->build_id) ||
           module_file_open(&file, wanted->path, wanted->build_id)))
         return;
     see_through_operators(tree, module, &file);
-    for (size_t i = 0; i < tree->sites.count; i++) {
-        if (tree->site_addresses.items[i].module == module)
-            tree->sites.items[i] = module_file_site(&file, tree->site_addresses.items[i].address);
-    }
 }
 
 /* A site whose blocks were small in a reduced run keeps its object when they are large. */
@@ -145,14 +139,13 @@ struct error *context_tree_finish(struct context_tree *tree, const struct worklo
                 tree->contexts.items[tree->inner_contexts.items[i]].objects);
     for (uint32_t module = 0; module < workload->modules.count; module++)
         read_module(tree, workload, module, program);
-    if (tree->sites.count > MAX_SITES)
+    if (tree->site_addresses.count > MAX_SITES)
         return error_new("the plan moves blocks from more than %d calls", MAX_SITES);
     return NULL;
 }
 
 void context_tree_deinit(struct context_tree *tree)
 {
-    vector_free(&tree->sites);
     vector_free(&tree->site_addresses);
     index_map_deinit(&tree->site_by_key);
     index_map_deinit(&tree->edges);

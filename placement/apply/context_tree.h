@@ -5,7 +5,6 @@
 #include "placement/solver/workload.h"
 
 struct context_tree {
-    VECTOR(struct table_site) sites;
     VECTOR(struct module_address) site_addresses;
     struct index_map site_by_key, edges;
     VECTOR(struct table_context) contexts;

@@ -11,9 +11,12 @@ libexec_objgrind_objgrind_apply_so_SOURCES = \
 	%D%/process.c %D%/process.h \
 	%D%/regions.c %D%/regions.h \
 	%D%/slabs.c %D%/slabs.h \
-	%D%/table.h
+	%D%/table.h \
+	objgrind/base/unwinder.c
 libexec_objgrind_objgrind_apply_so_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
 libexec_objgrind_objgrind_apply_so_LDADD =
 libexec_objgrind_objgrind_apply_so_LINK = $(CC) -o $@ -shared -pthread -static-libgcc \
 	-Wl,-z,now,-z,defs,-z,relro
-%D%/preload-%.o: override CFLAGS = -O2 -g -fPIC -fvisibility=hidden -fexceptions
+preload_flags = -O2 -g -fPIC -fvisibility=hidden -fexceptions
+%D%/preload-%.o: override CFLAGS = $(preload_flags)
+objgrind/base/preload-%.o: override CFLAGS = $(preload_flags)

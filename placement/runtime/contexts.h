@@ -1,16 +1,10 @@
 /* Finds the planned object, if any, from the calls that led to an allocation. */
 #pragma once
 
+#include "objgrind/base/unwinder.h"
 #include "placement/runtime/process.h"
 
 #pragma GCC visibility push(hidden)
-
-/* What a function that keeps a frame pointer has there. The caller's stack is just above. */
-struct frame {
-    uintptr_t caller_bp, return_address;
-};
-
-#define THIS_FRAME ((const struct frame *)__builtin_frame_address(0))
 
 enum {
     KNOWN_ADDRESS_BITS = 14,

@@ -29,7 +29,7 @@ static size_t heap_count;
 
 void heap_start(void)
 {
-    size_t count = plan.sites ? table_count(&plan, PART_OBJECTS) : 0;
+    size_t count = plan.site_by_key.slots ? table_count(&plan, PART_OBJECTS) : 0;
     heaps = system_mmap(NULL, count * sizeof(*heaps), PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (heaps == MAP_FAILED)

@@ -107,7 +107,7 @@ void modules_start(void)
 uint32_t modules_find_site(uintptr_t return_address)
 {
     struct dl_find_object found;
-    if (!plan.sites || _dl_find_object((void *)(return_address - 1), &found) != 0)
+    if (!plan.site_by_key.slots || _dl_find_object((void *)(return_address - 1), &found) != 0)
         return NO_INDEX;
     const Elf64_Ehdr *header = found.dlfo_map_start;
     if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)

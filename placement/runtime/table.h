@@ -30,17 +30,6 @@ struct table_module {
     bool loaded, other_build_loaded;
 };
 
-/* A return address, and how to get from it to the next one out. */
-struct table_site {
-    enum frame_base {
-        FRAME_UNKNOWN,
-        FRAME_FROM_SP,
-        FRAME_FROM_BP
-    } base;
-    int32_t end;      /* From the base to just above the next return address */
-    int32_t saved_bp; /* From that end to the caller's frame pointer; 0 if it is unchanged */
-};
-
 /* The contexts form a tree, from the allocator's caller outwards. */
 struct table_context {
     /* For small and for large blocks: that of the longest context up to here, or NO_INDEX. */
@@ -90,7 +79,6 @@ struct table_object {
 
 enum table_part {
     PART_MODULES,
-    PART_SITES,
     PART_SITE_SLOTS, /* An index_map from site_key to a site */
     PART_CONTEXTS,
     PART_EDGE_SLOTS, /* An index_map from key_pair(context, site) to a context */
@@ -115,7 +103,6 @@ struct table_header {
 struct plan_table {
     struct table_header *header;
     struct table_module *modules;
-    const struct table_site *sites;
     const struct table_context *contexts;
     struct index_map site_by_key, edges;
     struct table_object *objects;
@@ -149,7 +136,6 @@ static inline struct plan_table table_view(struct table_header *header)
 {
     return (struct plan_table){header,
                                table_part(header, PART_MODULES),
-                               table_part(header, PART_SITES),
                                table_part(header, PART_CONTEXTS),
                                table_map(header, PART_SITE_SLOTS),
                                table_map(header, PART_EDGE_SLOTS),

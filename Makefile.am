@@ -32,6 +32,7 @@ include analyzers/report/Makefile.inc
 include analyzers/summary/Makefile.inc
 include analyzers/conflicts/Makefile.inc
 include analyzers/split/Makefile.inc
+include analyzers/threads/Makefile.inc
 include analyzers/curve/Makefile.inc
 include analyzers/branches/Makefile.inc
 include analyzers/order/Makefile.inc

@@ -2,6 +2,7 @@ libobjgrind_a_SOURCES += \
 	%D%/brief.c %D%/brief.h \
 	%D%/report.c %D%/report.h \
 	%D%/samples.c %D%/samples.h \
+	%D%/threads.c %D%/threads.h \
 	%D%/summary.c %D%/summary.h \
 	%D%/tables.c %D%/tables.h
 bin_objgrind_SOURCES += analyzers/cli/report.c

@@ -4,6 +4,7 @@
 
 #include "analyzers/summary/samples.h"
 #include "analyzers/summary/tables.h"
+#include "analyzers/summary/threads.h"
 #include "objgrind/base/quantity.h"
 #include "objgrind/profile/sampling.h"
 
@@ -160,6 +161,7 @@ void summary_report(const struct profile *profile, struct document *document)
     add_remainder(document, &summary, &summary.regions, loops);
     if (profile->ranks)
         add_ranks(document, &summary, objects);
+    add_threads_table(document, profile);
     add_caches_table(document, profile);
     add_totals(document, &summary);
     add_debug_hint(document, profile);

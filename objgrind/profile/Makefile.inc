@@ -10,7 +10,7 @@ libobjgrind_a_SOURCES += \
 	%D%/sampling.c %D%/sampling.h \
 	%D%/schema.c %D%/schema.h \
 	%D%/spread.c %D%/spread.h \
-	%D%/thread_rows.h \
+	%D%/thread_rows.h %D%/thread_sums.c %D%/thread_sums.h \
 	%D%/traffic_rows.h \
 	%D%/value_rows.h \
 	%D%/write.c

@@ -6,7 +6,7 @@
 
 enum {
     MOST_THREADS = 128,
-    COLUMNS = 512,
+    COLUMNS = 256,
     RADIUS = 4
 };
 

@@ -112,12 +112,41 @@ bool heap_reader_next(struct heap_reader *reader, uint32_t ring, struct incident
     return true;
 }
 
-void heap_reader_limit_depth(struct heap_reader *reader, const struct incident *incident,
-                             uint32_t depth)
+size_t heap_reader_take_run(struct heap_reader *reader, uint32_t ring, uint64_t limit,
+                            struct heap_change changes[LONGEST_HEAP_RUN])
 {
-    uint64_t hash = chain_seed(incident->kind, incident->heap.bytes);
+    int64_t nanoseconds = limit - reader->latest.nanoseconds;
+    uint64_t last_tick =
+        reader->latest.ticks + (int64_t)((double)nanoseconds / reader->tick_nanoseconds);
+    uint64_t read = reader->positions[ring].read, written = reader->positions[ring].written;
+    size_t count = 0;
+    for (; count < LONGEST_HEAP_RUN && read < written; count++) {
+        uint64_t *entry = &reader->log->words[ring][read % HEAP_RING_WORDS], header = entry[0];
+        uint32_t depth = (header >> 8) - ENTRY_FIXED_WORDS;
+        __builtin_prefetch(entry + 128);
+        if (entry[1] > last_tick)
+            break;
+        if ((uint8_t)header == INCIDENT_FREE) {
+            changes[count] = (struct heap_change){.address = entry[2]};
+            read += FREE_ENTRY_WORDS;
+        } else if ((uint8_t)header == INCIDENT_ALLOCATE && !entry[4] && depth - 1 < MOST_FRAMES) {
+            changes[count] =
+                (struct heap_change){entry[2], entry[3], 0, entry + ENTRY_FIXED_WORDS, depth};
+            read += ENTRY_FIXED_WORDS + depth;
+        } else {
+            break;
+        }
+    }
+    reader->positions[ring].read = read;
+    return count;
+}
+
+void heap_reader_limit_depth(struct heap_reader *reader, enum incident_kind kind,
+                             const struct heap_change *change, uint32_t depth)
+{
+    uint64_t hash = chain_seed(kind, change->bytes);
     for (uint32_t i = 0; i < depth; i++)
-        hash = hash_mix(hash, incident->heap.return_addresses[i]);
+        hash = hash_mix(hash, change->return_addresses[i]);
     __atomic_store_n(whole_chain_slot(reader->log, hash), hash, __ATOMIC_RELAXED);
 }
 

@@ -31,8 +31,16 @@ uint64_t heap_reader_tick(struct heap_reader *reader);
 uint32_t heap_reader_rings(const struct heap_reader *reader);
 /* False if the ring is empty for now. */
 bool heap_reader_next(struct heap_reader *reader, uint32_t ring, struct incident *incident);
+enum {
+    LONGEST_HEAP_RUN = 64
+};
+
+/* The next plain allocations, and frees (of depth 0), up to a time. Their owner is the last
+ * entry's. */
+size_t heap_reader_take_run(struct heap_reader *reader, uint32_t ring, uint64_t limit,
+                            struct heap_change changes[LONGEST_HEAP_RUN]);
 /* Tells the program that `depth` of this allocation's return addresses are enough. */
-void heap_reader_limit_depth(struct heap_reader *reader, const struct incident *incident,
-                             uint32_t depth);
+void heap_reader_limit_depth(struct heap_reader *reader, enum incident_kind kind,
+                             const struct heap_change *change, uint32_t depth);
 /* Frees the ring, if this is the exit of its thread and all that it wrote has been read. */
 void heap_reader_release(struct heap_reader *reader, uint32_t ring, const struct incident *ending);

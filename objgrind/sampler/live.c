@@ -10,8 +10,9 @@
 enum {
     /* What is younger may still be on its way into another ring. */
     SETTLING_NANOSECONDS = 200000,
-    BUSY_ROUND = 1000, /* Incidents, after which there is no waiting */
-    SHORTEST_WAIT = 1, /* Milliseconds */
+    LONGEST_RUN_NANOSECONDS = 50000, /* Whose allocations all take the time of the first */
+    BUSY_ROUND = 1000,               /* Incidents, after which there is no waiting */
+    SHORTEST_WAIT = 1,               /* Milliseconds */
     LONGEST_WAIT = 8,
 };
 
@@ -84,9 +85,30 @@ static void apply(struct session *session, const struct incident *incident)
 {
     uint32_t depth = attribution_add(session->attribution, incident);
     if (depth && depth < incident->heap.depth)
-        heap_reader_limit_depth(&session->heap, incident, depth);
+        heap_reader_limit_depth(&session->heap, incident->kind, &incident->heap, depth);
     if (incident->kind == INCIDENT_EXIT)
         release_heap_ring(session, incident);
+}
+
+/* Allocations come in thousands between two samples, and need not be merged one by one. */
+static size_t apply_run(struct session *session, uint32_t ring, uint64_t limit)
+{
+    limit = min(limit, time_at(session, 0) + LONGEST_RUN_NANOSECONDS);
+    for (size_t rival = 1; rival < min(session->queue.count, 3); rival++)
+        limit = min(limit, time_at(session, rival));
+    struct heap_change changes[LONGEST_HEAP_RUN];
+    struct processes *processes = &session->attribution->processes;
+    size_t count = heap_reader_take_run(&session->heap, ring, limit, changes);
+    for (const struct heap_change *change = changes; change < changes + count; change++) {
+        if (!change->depth) {
+            processes_free(processes, change->address);
+            continue;
+        }
+        uint32_t depth = processes_allocate(processes, INCIDENT_ALLOCATE, change);
+        if (depth < change->depth)
+            heap_reader_limit_depth(&session->heap, INCIDENT_ALLOCATE, change, depth);
+    }
+    return count;
 }
 
 /* Gives how many incidents there were. */
@@ -102,7 +124,10 @@ static size_t apply_until(struct session *session, uint64_t limit)
     size_t count = 0;
     for (; session->queue.count; count++) {
         uint32_t ring = session->queue.items[0];
-        apply(session, &session->heads.items[ring].incident);
+        const struct incident *incident = &session->heads.items[ring].incident;
+        apply(session, incident);
+        if (incident->kind == INCIDENT_ALLOCATE || incident->kind == INCIDENT_FREE)
+            count += apply_run(session, ring - session->rings.all.count, limit);
         session->heads.items[ring].is_held = false;
         if (!is_due(session, ring, limit))
             session->queue.items[0] = session->queue.items[--session->queue.count];

@@ -206,7 +206,7 @@ static bool next_logged_address(struct call_chain *base, struct code_place *plac
     return false;
 }
 
-static void free_block(struct processes *processes, uint64_t address)
+void processes_free(struct processes *processes, uint64_t address)
 {
     struct range block;
     struct range_set *inherited = &current(processes)->inherited_blocks;
@@ -214,37 +214,35 @@ static void free_block(struct processes *processes, uint64_t address)
         young_blocks_free(&processes->young, &processes->space, address);
 }
 
-static struct logged_chain chain_of(struct processes *processes, const struct incident *incident)
+static struct logged_chain chain_of(struct processes *processes, const struct heap_change *change)
 {
-    return (struct logged_chain){
-        {next_logged_address}, &processes->space.modules, &incident->heap, 0};
+    return (struct logged_chain){{next_logged_address}, &processes->space.modules, change, 0};
 }
 
-static const struct known_chain *know_chain(struct processes *processes,
-                                            const struct incident *incident)
+static const struct known_chain *know_chain(struct processes *processes, enum incident_kind kind,
+                                            const struct heap_change *change)
 {
-    const struct heap_change *change = &incident->heap;
     bool is_large = change->bytes >= LARGE_BLOCK_BYTES;
     uint64_t hash = hash_mix(key_pair(processes->current, processes->space.modules.images.count),
-                             (uint64_t)(2 * incident->kind + is_large) << 56);
+                             (uint64_t)(2 * kind + is_large) << 56);
     for (uint32_t i = 0; i < change->depth; i++)
         hash = hash_mix(hash, change->return_addresses[i]);
     struct known_chain *known = &processes->chains[hash % KNOWN_CHAIN_SLOTS];
     if (likely(known->hash == hash))
         return known;
-    struct logged_chain chain = chain_of(processes, incident);
+    struct logged_chain chain = chain_of(processes, change);
     enum block_source source =
-        incident->kind == INCIDENT_ALLOCATE_BY_ARGUMENT ? BLOCK_BY_ARGUMENT : BLOCK_RETURNED;
+        kind == INCIDENT_ALLOCATE_BY_ARGUMENT ? BLOCK_BY_ARGUMENT : BLOCK_RETURNED;
     uint32_t context =
         allocation_sites_context(&processes->space.sites, &chain.chain, source, is_large);
     *known = (struct known_chain){hash, context, chain.used};
     return known;
 }
 
-static uint32_t allocate(struct processes *processes, const struct incident *incident)
+uint32_t processes_allocate(struct processes *processes, enum incident_kind kind,
+                            const struct heap_change *change)
 {
-    const struct heap_change *change = &incident->heap;
-    const struct known_chain *known = know_chain(processes, incident);
+    const struct known_chain *known = know_chain(processes, kind, change);
     uint32_t object = allocation_sites_object_in(&processes->space.sites, known->context,
                                                  change->bytes, OBJECT_HEAP);
     young_blocks_add(&processes->young, &processes->space, change->address, change->bytes, object);
@@ -254,7 +252,7 @@ static uint32_t allocate(struct processes *processes, const struct incident *inc
 static uint32_t reallocate(struct processes *processes, const struct incident *incident)
 {
     const struct heap_change *change = &incident->heap;
-    struct logged_chain chain = chain_of(processes, incident);
+    struct logged_chain chain = chain_of(processes, &incident->heap);
     struct range old;
     range_set_take(&current(processes)->inherited_blocks, change->replaces, &old);
     young_blocks_settle_one(&processes->young, &processes->space, change->replaces);
@@ -266,7 +264,7 @@ static uint32_t reallocate(struct processes *processes, const struct incident *i
 
 static uint32_t map_anonymous(struct processes *processes, const struct incident *incident)
 {
-    struct logged_chain chain = chain_of(processes, incident);
+    struct logged_chain chain = chain_of(processes, &incident->heap);
     add_anonymous_mapping(&processes->space, incident->heap.address, incident->heap.bytes,
                           &chain.chain);
     return chain.used;
@@ -300,12 +298,13 @@ uint32_t processes_apply(struct processes *processes, const struct incident *inc
         break;
     case INCIDENT_ALLOCATE:
     case INCIDENT_ALLOCATE_BY_ARGUMENT:
-        return incident->heap.replaces ? reallocate(processes, incident)
-                                       : allocate(processes, incident);
+        return incident->heap.replaces
+                   ? reallocate(processes, incident)
+                   : processes_allocate(processes, incident->kind, &incident->heap);
     case INCIDENT_MAP_ANONYMOUS:
         return map_anonymous(processes, incident);
     case INCIDENT_FREE:
-        free_block(processes, incident->heap.address);
+        processes_free(processes, incident->heap.address);
         break;
     case INCIDENT_UNMAP:
         address_space_unmap(&processes->space, incident->heap.address, incident->heap.bytes);

@@ -52,5 +52,9 @@ void processes_deinit(struct processes *processes);
 uint32_t processes_enter_thread(struct processes *processes, const struct incident *incident);
 /* For any incident but a sample. Gives how many of its return addresses decided its object. */
 uint32_t processes_apply(struct processes *processes, const struct incident *incident);
+/* The same for the commonest two, in the process of the last incident. Not for realloc. */
+uint32_t processes_allocate(struct processes *processes, enum incident_kind kind,
+                            const struct heap_change *change);
+void processes_free(struct processes *processes, uint64_t address);
 /* The owner of an address in the current process, and its block. */
 struct span processes_block_at(struct processes *processes, uint64_t address);

@@ -1,4 +1,5 @@
 libobjgrind_a_SOURCES += \
+	%D%/buffered_cache.c %D%/buffered_cache.h \
 	%D%/cache.c %D%/cache.h \
 	%D%/core_layout.h %D%/cores.c %D%/cores.h \
 	%D%/directory.c %D%/directory.h \

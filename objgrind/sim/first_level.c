@@ -4,6 +4,7 @@
 
 #include "objgrind/base/cpu.h"
 #include "objgrind/base/memory.h"
+#include "objgrind/sim/buffered_cache.h"
 #include "objgrind/sim/restamp.h"
 
 enum {
@@ -52,6 +53,7 @@ struct first_level *first_level_new(const struct machine *machine)
     level->use_avx2 = cpu_has_avx2();
     level->touched = sparse_alloc(TOUCHED_BYTES);
     ghosts_init(&level->ghosts, data->bytes / data->line, level->stamps, level->data.slot_count);
+    level->buffered = data->is_buffered ? buffered_cache_new(data) : NULL;
     return level;
 }
 
@@ -61,6 +63,7 @@ void first_level_free(struct first_level *level)
         return;
     line_keys_deinit(&level->instructions.keys);
     line_keys_deinit(&level->data.keys);
+    buffered_cache_free(level->buffered);
     ghosts_deinit(&level->ghosts);
     sparse_free(level->touched, TOUCHED_BYTES);
     sparse_free(level, sizeof(*level));
@@ -354,11 +357,14 @@ struct miss *first_level_run(struct first_level *level, const uint64_t *words, s
 {
     __typeof__(run_portable) *run = best_variant(level);
     level->next_miss = misses;
+    size_t first = from;
     for (; from < to; from += FIRST_LEVEL_STRIP) {
         if (level->now >= PADDING_STAMP - MAX_MISSES_PER_WORD * FIRST_LEVEL_STRIP)
             first_level_restamp(level);
         run(level, words, from, min(to - from, FIRST_LEVEL_STRIP));
     }
+    if (unlikely(level->buffered))
+        return buffered_cache_run(level->buffered, words, first, to, misses, level->next_miss);
     return level->next_miss;
 }
 
@@ -369,6 +375,8 @@ static uint32_t data_key(struct first_level *level, uint64_t address)
 
 bool first_level_invalidate(struct first_level *level, uint64_t address)
 {
+    if (unlikely(level->buffered))
+        return buffered_cache_invalidate(level->buffered, address);
     const struct first_cache *cache = &level->data;
     uint32_t key = data_key(level, address), tag = SCRAMBLE(key, level->hint_bits);
     size_t first =

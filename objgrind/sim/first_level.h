@@ -39,6 +39,7 @@ struct first_level {
     bool use_avx2;     /* Either way the results are the same */
     uint64_t *touched; /* A bit for each key of the data cache */
     struct miss *next_miss;
+    struct buffered_cache *buffered; /* If not NULL, it has the last word on data */
 
     _Alignas(64) uint32_t strip[FIRST_LEVEL_STRIP + 16]; /* Probes */
     uint32_t hints[FIRST_LEVEL_SLOTS];                   /* A probe ^ its line's slot */

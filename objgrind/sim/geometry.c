@@ -25,6 +25,8 @@ static struct error *check_traits(enum cache_name name, const struct cache_geome
                          MOST_WAYS_WITHOUT_LRU);
     if (name <= CACHE_D1 && (geometry->replacement == REPLACE_RRIP || geometry->page_shift))
         return error_new("only L2 and LL can be rrip or physical");
+    if (geometry->is_buffered && name != CACHE_D1)
+        return error_new("only D1 can be buffered");
     if (geometry->page_shift && !cache_page_bits(geometry))
         return error_new("a physical cache needs lines that are shorter than a page");
     return NULL;
@@ -59,16 +61,19 @@ struct error *cache_traits_parse(const char *text, struct cache_geometry *geomet
         enum replacement named = REPLACE_LRU;
         while (named <= REPLACE_RRIP && strcasecmp(word, replacement_name(named)) != 0)
             named++;
-        if (named <= REPLACE_RRIP)
-            geometry->replacement = named;
-        else if (strcasecmp(word, "physical") == 0)
+        bool is_buffered = strcasecmp(word, "buffered") == 0;
+        if (named <= REPLACE_RRIP || is_buffered) {
+            geometry->replacement = is_buffered ? REPLACE_PLRU : named;
+            geometry->is_buffered = is_buffered;
+        } else if (strcasecmp(word, "physical") == 0)
             geometry->page_shift = SMALL_PAGE_SHIFT;
         else if (strcasecmp(word, "virtual") == 0)
             geometry->page_shift = 0;
         else
-            return error_new("a cache is given as bytes,ways,line, or lru, plru, rrip, physical or "
-                             "virtual; '%s' is none of these",
-                             word);
+            return error_new(
+                "a cache is given as bytes,ways,line, or lru, plru, rrip, buffered, physical or "
+                "virtual; '%s' is none of these",
+                word);
     }
     return NULL;
 }
@@ -76,6 +81,8 @@ struct error *cache_traits_parse(const char *text, struct cache_geometry *geomet
 const char *cache_traits_text(const struct cache_geometry *geometry)
 {
     static const char *const physical[] = {"physical", "plru,physical", "rrip,physical"};
+    if (geometry->is_buffered)
+        return "buffered";
     if (geometry->page_shift)
         return physical[geometry->replacement];
     return geometry->replacement == REPLACE_LRU ? NULL : replacement_name(geometry->replacement);

@@ -28,6 +28,7 @@ struct cache_geometry {
     enum replacement replacement;
     /* If not 0, the cache is indexed by physical address, and pages have 2 to this power bytes. */
     unsigned page_shift;
+    bool is_buffered; /* A pseudo-LRU D1 whose lines arrive late: see buffered_cache.h */
 };
 
 enum cache_name {

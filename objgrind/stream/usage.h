@@ -7,8 +7,8 @@
 "    --D1=BYTES,WAYS,LINE        the L1 data cache [this host's]\n" \
 "    --L2=BYTES,WAYS,LINE|none   the second level [this host's]\n" \
 "    --LL=BYTES,WAYS,LINE        the last level [this host's]\n" \
-"                                A cache may add, or be given only, lru|plru|rrip and\n" \
-"                                virtual|physical: --L2=1M,16,64,rrip or --D1=lru\n" \
+"                                A cache may add, or be given only, a policy (lru, plru,\n" \
+"                                rrip, buffered) and virtual or physical: --D1=lru\n" \
 "    --TLB1=ENTRIES,WAYS         the first data TLB [this host's]\n" \
 "    --TLB2=ENTRIES,WAYS         the second [this host's]\n" \
 "    --page-size=BYTES           2M or 1G puts all data on huge pages [4K]\n" \

@@ -1,5 +1,6 @@
 /* The simulator against the plainest possible one, on seeded random streams and geometries. */
 #include "objgrind/base/cpu.h"
+#include "objgrind/sim/buffered_cache.h"
 #include "objgrind/sim/cache.h"
 #include "objgrind/sim/first_level.h"
 #include "tests/unit/unit.h"
@@ -11,6 +12,8 @@ struct naive_cache {
     uint8_t *marks; /* By way: RRIP's distance, or which side the division before it last saw */
     struct index_map seen;
     struct line_keys keys;
+    /* If it is buffered: by time modulo FILL_DELAY, the line plus one that missed then. */
+    uint64_t now, waiting[FILL_DELAY];
 };
 
 static bool move_to_front(uint64_t *list, size_t length, uint64_t line)
@@ -78,12 +81,37 @@ static bool naive_look_up(struct naive_cache *cache, uint64_t line)
     return hit;
 }
 
+static void arrive(struct naive_cache *cache, uint64_t time)
+{
+    uint64_t *waiting = &cache->waiting[time % FILL_DELAY];
+    if (*waiting)
+        naive_look_up(cache, *waiting - 1);
+    *waiting = 0;
+}
+
+static bool naive_buffered_look_up(struct naive_cache *cache, uint64_t line)
+{
+    size_t ways = cache->geometry.ways, busy = 0;
+    arrive(cache, ++cache->now);
+    const uint64_t *set = cache->sets + line % cache_geometry_sets(&cache->geometry) * ways;
+    if (find_way(set, ways, line + 1) < ways)
+        return naive_look_up(cache, line);
+    if (find_way(cache->waiting, FILL_DELAY, line + 1) < FILL_DELAY)
+        return true;
+    for (unsigned age = 1; age < FILL_DELAY; age++) {
+        if (cache->waiting[(cache->now - age) % FILL_DELAY] && ++busy == FILL_BUFFERS)
+            arrive(cache, cache->now - age);
+    }
+    cache->waiting[cache->now % FILL_DELAY] = line + 1;
+    return false;
+}
+
 static enum miss_class naive_access(struct naive_cache *cache, uint64_t address, unsigned last_byte)
 {
     struct cache_geometry shape = cache->geometry;
     enum miss_class class = NO_MISS;
     for (uint64_t line = address / shape.line; line <= (address + last_byte) / shape.line; line++) {
-        bool hit = naive_look_up(cache, line);
+        bool hit = (shape.is_buffered ? naive_buffered_look_up : naive_look_up)(cache, line);
         bool would_hit = move_to_front(cache->fully_associative, shape.bytes / shape.line, line);
         bool seen = index_map_get(&cache->seen, line) != NO_INDEX;
         index_map_put(&cache->seen, line, 0);
@@ -124,6 +152,7 @@ static void add_random_traits(uint64_t *seed, enum cache_name name, struct cache
         shape->replacement = random_below(seed, name > CACHE_D1 ? 3 : 2);
     if (name == CACHE_D1 && !random_below(seed, 3))
         *shape = (struct cache_geometry){8192, 8, 64, .replacement = REPLACE_PLRU};
+    shape->is_buffered = name == CACHE_D1 && shape->replacement && !random_below(seed, 3);
     if (name > CACHE_D1 && random_below(seed, 3))
         shape->page_shift = random_below(seed, 4) ? SMALL_PAGE_SHIFT : 21;
     /* So that a page's frame decides its group of sets. */

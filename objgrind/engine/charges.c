@@ -55,7 +55,7 @@ static void settle(struct charges *charges, uint32_t site)
 static void unbind(struct charges *charges, uint32_t site)
 {
     *binding_of(charges, site) = 0;
-    charges->code->states[site / SEGMENT_MAX_ACCESSES].reach[site % SEGMENT_MAX_ACCESSES] = -1;
+    charges->code->states[site / SEGMENT_MAX_ACCESSES].reach[site % SEGMENT_MAX_ACCESSES] = 0;
 }
 
 static void on_map_change(void *context, uint64_t start, uint64_t end)
@@ -120,7 +120,7 @@ static void bind(struct charges *charges, uint32_t site, uint64_t word)
     uint64_t below = min(address - span.low, 1U << 29), above = min(span.high - address, 1U << 30);
     struct segment_state *state = &charges->code->states[site / SEGMENT_MAX_ACCESSES];
     state->low[site % SEGMENT_MAX_ACCESSES] = word - below;
-    state->reach[site % SEGMENT_MAX_ACCESSES] = below + above - 1;
+    state->reach[site % SEGMENT_MAX_ACCESSES] = below + above;
 }
 
 ALWAYS_INLINE uint32_t object_at(struct charges *charges, struct object_cache cache, uint64_t word)
@@ -203,14 +203,6 @@ void charge_strays(struct charges *charges, const uint64_t *words, const uint16_
     charges->strays_until_review = next - count;
 }
 
-/* The number of a data word within its run. */
-static inline unsigned access_number(const uint64_t *word)
-{
-    unsigned fetches = _mm_movemask_pd(_mm_loadu_pd((const double *)word - 4)) |
-                       _mm_movemask_pd(_mm_loadu_pd((const double *)word - 2)) << 2;
-    return __builtin_clz(fetches) - (32 - SEGMENT_MAX_ACCESSES);
-}
-
 ALWAYS_INLINE const struct miss *charge_each_miss(struct charges *charges, const uint64_t *words,
                                                   const struct miss *miss, size_t end)
 {
@@ -223,7 +215,7 @@ ALWAYS_INLINE const struct miss *charge_each_miss(struct charges *charges, const
                       charge_key(miss->part, miss->outcome, site_of(fetch_segment(*word), 0)), 1);
             continue;
         }
-        ptrdiff_t access = access_number(word);
+        ptrdiff_t access = accesses_before(word);
         charges->keys[count++] = charge_key(object_at(charges, objects, *word), miss->outcome,
                                             site_of(fetch_segment(word[-1 - access]), access));
     }

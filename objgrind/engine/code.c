@@ -32,16 +32,14 @@ static unsigned function_roles(const struct code *code, const struct segment_det
     return roles | ROLE_ENTERS;
 }
 
-static uint64_t weight_of(const struct segment *segment, unsigned roles)
+static uint64_t weight_of(const struct segment *segment)
 {
     uint64_t weight = (1ULL + segment->access_count) << WEIGHT_WORDS;
     for (unsigned i = 0; i < segment->access_count; i++)
         weight +=
             1ULL << (segment->accesses[i].flags & ACCESS_READS ? WEIGHT_READS : WEIGHT_WRITES);
-    weight += (uint64_t)(segment->instruction_count - segment->continued) << WEIGHT_INSTRUCTIONS;
-    uint64_t marks = (1U << segment->access_count) - 1;
-    return weight | (marks | (roles & (ROLE_ENTERS | ROLE_RETURNS) ? MARK_TRANSFER : 0))
-                        << WEIGHT_MARKS;
+    return weight +
+           ((uint64_t)(segment->instruction_count - segment->continued) << WEIGHT_INSTRUCTIONS);
 }
 
 void code_describe_next(struct code *code)
@@ -61,7 +59,7 @@ void code_describe_next(struct code *code)
                      (segment->ending == ENDS_IN_CALL ? ROLE_CALLS : 0) |
                      (segment->ending == ENDS_IN_RETURN ? ROLE_RETURNS : 0);
     code->states[index] = (struct segment_state){
-        .reach = {-1, -1, -1, -1}, .weight = weight_of(segment, roles), .roles = roles};
+        .weight = weight_of(segment), .roles = roles | ((1U << segment->access_count) - 1)};
 }
 
 struct code_place code_place_of(const struct code *code, uint32_t index, unsigned instruction)

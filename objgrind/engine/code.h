@@ -1,42 +1,51 @@
 /* What the ledger knows of each segment: whose code it is, and how often it has run. */
 #pragma once
 
+#include <emmintrin.h>
+
 #include "objgrind/engine/modules.h"
 #include "objgrind/engine/options.h"
 #include "objgrind/engine/segment_store.h"
 
 enum segment_role {
-    ROLE_ENTERS = 1, /* The first of a function, or code in no known function */
-    ROLE_RETURNS = 2,
-    ROLE_CALLS = 4,
-    ROLE_STUB = 8,
-    ROLE_LOOSE = 16,      /* In no known function */
-    ROLE_TOGGLES = 32,    /* It enters a function that --toggle-collect names */
-    ROLE_HAS_LOCALS = 64, /* It enters a function with large arrays in its frame */
+    ROLE_ACCESSES = 15, /* A bit for each */
+    ROLE_ENTERS = 16,   /* The first of a function, or code in no known function */
+    ROLE_RETURNS = 32,
+    ROLE_TOGGLES = 64,     /* It enters a function that --toggle-collect names */
+    ROLE_HAS_LOCALS = 128, /* It enters a function with large arrays in its frame */
+    ROLE_CALLS = 256,
+    ROLE_STUB = 512,
+    ROLE_LOOSE = 1024, /* In no known function */
 };
 
-/* A weight packs what one run adds to four counts, so that a stretch of runs sums at one go. */
+/*
+ * A weight packs what one run adds to four counts, so that a stretch of runs sums at one go. Its
+ * low byte is left free for roles.
+ */
 enum {
-    WEIGHT_WORDS = 0,
-    WEIGHT_READS = 12,
-    WEIGHT_WRITES = 24,
-    WEIGHT_INSTRUCTIONS = 36,
-    WEIGHT_MARKS = 56,    /* Not a count: a bit for each access, and MARK_TRANSFER */
-    MARK_TRANSFER = 0x80, /* It enters or leaves a function */
+    WEIGHT_WORDS = 8,
+    WEIGHT_READS = 20,
+    WEIGHT_WRITES = 32,
+    WEIGHT_INSTRUCTIONS = 44,
     WEIGHT_FIELD_MASK = (1 << 12) - 1,
     WEIGHT_INSTRUCTION_MASK = (1 << 16) - 1,
     /* The most words in a stretch, less those of its last run. */
     STRETCH_WORDS = 2048,
 };
 
+static inline size_t weight_words(uint64_t weight)
+{
+    return weight >> WEIGHT_WORDS & WEIGHT_FIELD_MASK;
+}
+
 /* All that a run reads or writes, in one cache line. */
 struct segment_state {
-    /* An access is to its site's bound object if its word is from `low` to `low + reach`. */
+    /* An access is to its site's bound object if its word is one of `reach` from `low` on. */
     _Alignas(64) uint64_t low[SEGMENT_MAX_ACCESSES];
-    int32_t reach[SEGMENT_MAX_ACCESSES]; /* -1 while the site is not bound */
+    uint32_t reach[SEGMENT_MAX_ACCESSES]; /* 0 while the site is not bound */
     uint64_t weight;
-    uint32_t runs;                      /* Since the last sweep */
-    uint32_t roles : 8, last_edge : 24; /* Of the call graph; 0 if none */
+    uint32_t runs; /* Since the last sweep */
+    uint32_t roles;
 };
 
 struct segment_details {
@@ -66,6 +75,14 @@ enum {
 static inline uint32_t site_of(uint32_t segment, unsigned access)
 {
     return segment * SEGMENT_MAX_ACCESSES + access;
+}
+
+/* How many data words stand between this word and the fetch word before it. */
+static inline unsigned accesses_before(const uint64_t *word)
+{
+    __m128 high_halves = _mm_shuffle_ps(_mm_loadu_ps((const float *)(word - 4)),
+                                        _mm_loadu_ps((const float *)(word - 2)), 0xdd);
+    return __builtin_clz(_mm_movemask_ps(high_halves) << 1 | 1) - (31 - SEGMENT_MAX_ACCESSES);
 }
 
 void code_init(struct code *code, const struct segment_store *segments, struct modules *modules,

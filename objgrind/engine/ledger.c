@@ -59,23 +59,23 @@ void ledger_note_frame(struct ledger *ledger, const struct frame *frame, bool pu
                     {frame->return_slot, ledger->calls.edges.items[frame->edge].to, pushed});
 }
 
-/* A bit for each of four words that is outside its site's bounds. */
-typedef unsigned strays_function(const struct segment_state *state, const uint64_t *words);
+/* A bit for each of four words that is inside its site's bounds. */
+typedef unsigned bounds_function(const struct segment_state *state, const uint64_t *words);
 
-static inline unsigned strays_portable(const struct segment_state *state, const uint64_t *words)
+static inline unsigned in_bounds_portable(const struct segment_state *state, const uint64_t *words)
 {
-    unsigned strays = 0;
+    unsigned inside = 0;
     for (unsigned i = 0; i < SEGMENT_MAX_ACCESSES; i++)
-        strays |= (words[i] - state->low[i] >= (uint64_t)state->reach[i] + 1) << i;
-    return strays;
+        inside |= (words[i] - state->low[i] < state->reach[i]) << i;
+    return inside;
 }
 
-AVX2_CODE static inline unsigned strays_avx2(const struct segment_state *state,
-                                             const uint64_t *words)
+AVX2_CODE static inline unsigned in_bounds_avx2(const struct segment_state *state,
+                                                const uint64_t *words)
 {
     __m256i offset = _mm256_loadu_si256((const __m256i *)words) - *(const __m256i *)state->low;
-    __m256i reach = _mm256_cvtepi32_epi64(*(const __m128i *)state->reach);
-    return _mm256_movemask_pd((__m256d)(offset | (reach - offset)));
+    __m256i reach = _mm256_cvtepu32_epi64(*(const __m128i *)state->reach);
+    return _mm256_movemask_pd((__m256d)_mm256_andnot_si256(offset, offset - reach));
 }
 
 /* The numbers of a mask's bits, 16 bits each. */
@@ -83,74 +83,83 @@ static const uint64_t bit_numbers[16] = {
     0, 0,       1,       0x10000,     2,       0x20000,     0x20001,     0x200010000,
     3, 0x30000, 0x30001, 0x300010000, 0x30002, 0x300020000, 0x300020001, 0x3000200010000};
 
-/* A bit for each of 64 marks that has any of `wanted`. */
-static inline uint64_t marked(const uint8_t *marks, uint8_t wanted)
+/* One half of a stretch, as far as it has been surveyed. */
+struct half {
+    const uint64_t *next, *end;
+    uint64_t weight;
+    uint64_t *marked;
+};
+
+ALWAYS_INLINE void survey_run(struct half *half, struct segment_state *states,
+                              bounds_function *in_bounds)
 {
-    uint64_t unmarked = 0;
-#pragma GCC unroll 4
-    for (unsigned i = 0; i < 64; i += 16) {
-        __m128i bits = _mm_loadu_si128((const __m128i *)(marks + i)) & _mm_set1_epi8(wanted);
-        unmarked |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bits, _mm_setzero_si128())) << i;
-    }
-    return ~unmarked;
+    uint64_t fetch = *half->next++;
+    __asm__("" : "+r"(half->next)); /* Keeps the increment out of the chain from run to run */
+    struct segment_state *state = &states[fetch_segment(fetch)];
+    uint64_t marks = (uint8_t)state->roles & ~(uint64_t)in_bounds(state, half->next);
+    state->runs++;
+    *half->marked = half->weight + marks;
+    half->marked += marks != 0;
+    half->weight += state->weight;
+    half->next += fetch_accesses(fetch);
 }
 
-ALWAYS_INLINE void list_marked_runs(struct stretch *stretch)
+ALWAYS_INLINE void sort_marked_runs(struct stretch *stretch, const uint64_t *marked,
+                                    const struct half *half)
 {
-    uint16_t *stray = stretch->strays, *transfer = stretch->transfers;
-    size_t count = stretch->run_count;
-    memset(stretch->marks + count, 0, 64);
-    for (size_t first = 0; first < count; first += 64) {
-        for (uint64_t runs = marked(stretch->marks + first, 15); runs; runs &= runs - 1) {
-            size_t run = first + __builtin_ctzll(runs), strays = stretch->marks[run] & 15;
-            uint64_t base =
-                (stretch->weights_before[run] & WEIGHT_FIELD_MASK) * SEGMENT_MAX_ACCESSES;
-            /* Four entries are written, whatever their number. */
-            uint64_t entries = base * 0x0001000100010001 + bit_numbers[strays];
-            memcpy(stray, &entries, sizeof(entries));
-            stray += __builtin_popcountll(strays);
-        }
-        for (uint64_t runs = marked(stretch->marks + first, MARK_TRANSFER); runs; runs &= runs - 1)
-            *transfer++ = first + __builtin_ctzll(runs);
+    uint16_t *stray = stretch->strays + stretch->stray_count;
+    size_t transfers = stretch->transfer_count;
+    for (uint64_t before = stretch->weight; marked < half->marked; marked++) {
+        uint64_t run = before + *marked;
+        /* Four entries are written, whatever their number. */
+        uint64_t entries = weight_words(run) * SEGMENT_MAX_ACCESSES * 0x0001000100010001 +
+                           bit_numbers[run & ROLE_ACCESSES];
+        memcpy(stray, &entries, sizeof(entries));
+        stray += __builtin_popcountll(run & ROLE_ACCESSES);
+        stretch->transfers[transfers] = run;
+        transfers += (run & (ROLE_ENTERS | ROLE_RETURNS)) != 0;
     }
     stretch->stray_count = stray - stretch->strays;
-    stretch->transfer_count = transfer - stretch->transfers;
+    stretch->transfer_count = transfers;
+    stretch->weight += half->weight;
 }
 
-/* Counts the runs that begin in `limit` words, with no branch that depends on the program's. */
-ALWAYS_INLINE void survey(struct ledger *ledger, size_t limit, strays_function *find_strays)
+/*
+ * Counts the runs that begin in `limit` words, with no branch that depends on the program's. Each
+ * run says where the next one is, so two halves are walked at once.
+ */
+ALWAYS_INLINE void survey(struct ledger *ledger, size_t limit, bounds_function *in_bounds)
 {
     struct stretch *stretch = &ledger->stretch;
     struct segment_state *states = ledger->code.states;
-    const uint64_t *words = stretch->words;
-    uint64_t weight = 0;
-    size_t run = 0;
-    for (size_t next = 0; next < limit; run++) {
-        uint64_t fetch = words[next++];
-        __asm__("" : "+r"(next)); /* Keeps the increment out of the chain from run to run */
-        struct segment_state *state = &states[fetch_segment(fetch)];
-        stretch->marks[run] =
-            (find_strays(state, words + next) | MARK_TRANSFER) & state->weight >> WEIGHT_MARKS;
-        state->runs++;
-        stretch->weights_before[run] = weight;
-        weight += state->weight;
-        next += fetch_accesses(fetch);
+    const uint64_t *middle = stretch->words + limit / 2;
+    middle -= accesses_before(middle + 1);
+    uint64_t marked[2][STRETCH_WORDS / 2 + SEGMENT_MAX_ACCESSES + 2];
+    struct half first = {stretch->words, middle, 0, marked[0]};
+    struct half second = {middle, stretch->words + limit, 0, marked[1]};
+    while (first.next < first.end && second.next < second.end) {
+        survey_run(&first, states, in_bounds);
+        survey_run(&second, states, in_bounds);
     }
-    stretch->run_count = run;
-    stretch->weight = stretch->weights_before[run] = weight;
-    list_marked_runs(stretch);
+    while (first.next < first.end)
+        survey_run(&first, states, in_bounds);
+    while (second.next < second.end)
+        survey_run(&second, states, in_bounds);
+    stretch->weight = stretch->stray_count = stretch->transfer_count = 0;
+    sort_marked_runs(stretch, marked[0], &first);
+    sort_marked_runs(stretch, marked[1], &second);
 }
 
 AVX2_VARIANT static void survey_avx2(struct ledger *ledger, size_t limit)
 {
-    survey(ledger, limit, strays_avx2);
+    survey(ledger, limit, in_bounds_avx2);
 }
 
 /* Takes back what the survey counted from the word `from` on. */
 static void retract(struct ledger *ledger, size_t from)
 {
     struct stretch *stretch = &ledger->stretch;
-    for (size_t next = from; next < (stretch->weight & WEIGHT_FIELD_MASK);
+    for (size_t next = from; next < weight_words(stretch->weight);
          next += 1 + fetch_accesses(stretch->words[next]))
         ledger->code.states[fetch_segment(stretch->words[next])].runs--;
     while (stretch->stray_count &&
@@ -176,10 +185,10 @@ static void take_stretch(struct ledger *ledger, const uint64_t *words, size_t en
     if (ledger->use_avx2)
         survey_avx2(ledger, limit);
     else
-        survey(ledger, limit, strays_portable);
+        survey(ledger, limit, in_bounds_portable);
 
     uint64_t weight = ledger_follow_calls(ledger, progress->miss);
-    size_t taken = weight & WEIGHT_FIELD_MASK;
+    size_t taken = weight_words(weight);
     ledger->stretch_words =
         min(2 * (weight == stretch->weight ? ledger->stretch_words : taken + 8), STRETCH_WORDS);
     ledger->space.objects.clock += weight >> WEIGHT_INSTRUCTIONS & WEIGHT_INSTRUCTION_MASK;

@@ -29,16 +29,29 @@ struct stretch {
     const uint64_t *words;
     size_t offset;   /* Of `words` in its chunk */
     uint64_t weight; /* Of all its runs */
-    size_t stray_count;
+    size_t stray_count, transfer_count;
     uint16_t strays[STRETCH_WORDS + 2 * SEGMENT_MAX_ACCESSES];
-    /* The runs that enter or leave a function. */
-    size_t transfer_count;
-    uint16_t transfers[STRETCH_WORDS];
+    /* For each run that enters or leaves a function, the weight before it and its low roles. */
+    uint64_t transfers[STRETCH_WORDS + 1];
+};
 
-    /* By run: */
-    size_t run_count;
-    uint8_t marks[STRETCH_WORDS + 64];          /* Its strays, and MARK_TRANSFER */
-    uint64_t weights_before[STRETCH_WORDS + 1]; /* One more is the end's */
+/* What it means for one segment to be followed by another, which enters a function. */
+struct passage {
+    uint64_t key;  /* Never 0 */
+    uint32_t edge; /* 0 until it is needed */
+    uint8_t kind;  /* enum passage_kind */
+    bool to_stub;
+};
+
+enum passage_kind {
+    PASSAGE_CALL,
+    PASSAGE_JUMP,
+    PASSAGE_WITHIN, /* A jump that stays in its function */
+    PASSAGE_RETURN,
+};
+
+enum {
+    PASSAGE_BITS = 12
 };
 
 /* It must not move once it is initialised. */
@@ -64,6 +77,7 @@ struct ledger {
     uint64_t words_since_sweep;
     size_t stretch_words; /* Fewer than the most, while stretches are being cut short */
     struct stretch stretch;
+    struct passage passages[1 << PASSAGE_BITS]; /* A cache */
     few_misses outcome_costs[AS_WRITE + 1][1 << OUTCOME_BITS];
 };
 

@@ -5,8 +5,9 @@
 
 /* What the loop keeps in registers. The stack's own clock and count of frames lag behind. */
 struct walk {
-    work_t start;   /* The stack's clock, had it run from the start of the stretch */
-    work_t counted; /* Masks a weight's fields: all zero unless collecting */
+    work_t start;    /* The stack's clock, had it run from the start of the stretch */
+    work_t counted;  /* Masks a weight's fields: all zero unless collecting */
+    work_t one_call; /* Likewise */
     struct call_clock now;
     uint32_t miss_total;
     struct frame *top, *last_frame; /* The last that there is room for */
@@ -48,7 +49,7 @@ ALWAYS_INLINE void advance(struct ledger *ledger, struct walk *walk, uint64_t we
 {
     const work_t shifts = {WEIGHT_INSTRUCTIONS, WEIGHT_READS, WEIGHT_WRITES, 0};
     walk->now.work = walk->start + (((work_t){0} + weight) >> shifts & walk->counted);
-    size_t end = ledger->stretch.offset + (weight & WEIGHT_FIELD_MASK);
+    size_t end = ledger->stretch.offset + weight_words(weight);
     if (likely(walk->miss->word >= end))
         return;
     const uint64_t *words = ledger->stretch.words - ledger->stretch.offset;
@@ -104,16 +105,15 @@ ALWAYS_INLINE void push(struct ledger *ledger, struct walk *walk, uint64_t slot,
 }
 
 /* Makes the innermost frame that of a function that was jumped to. False if that is no call. */
-ALWAYS_INLINE bool frame_jump(struct ledger *ledger, struct walk *walk, uint32_t from, uint32_t to)
+ALWAYS_INLINE bool frame_jump(struct ledger *ledger, struct walk *walk, uint32_t from,
+                              enum passage_kind kind)
 {
-    const struct code *code = &ledger->code;
     size_t depth = walk->top - ledger->calls.stack->frames.items;
-    if (code->states[from].roles & ROLE_RETURNS)
+    if (kind == PASSAGE_RETURN)
         return false;
     if (!walk->top->edge && depth)
         return true;
-    if (code->states[to].roles & ROLE_LOOSE ||
-        code->details.items[from].function == code->details.items[to].function)
+    if (kind == PASSAGE_WITHIN)
         return false;
     /* Functions that jump to each other, as a state machine's do, must not pile up frames. */
     enum {
@@ -133,73 +133,82 @@ ALWAYS_INLINE bool frame_jump(struct ledger *ledger, struct walk *walk, uint32_t
     return true;
 }
 
+NEVER_INLINE static enum passage_kind kind_of_passage(const struct code *code, uint32_t from,
+                                                      uint32_t to)
+{
+    if (code->states[from].roles & (ROLE_CALLS | ROLE_RETURNS))
+        return code->states[from].roles & ROLE_CALLS ? PASSAGE_CALL : PASSAGE_RETURN;
+    bool stays = code->states[to].roles & ROLE_LOOSE ||
+                 code->details.items[from].function == code->details.items[to].function;
+    return stays ? PASSAGE_WITHIN : PASSAGE_JUMP;
+}
+
+ALWAYS_INLINE struct passage *passage_between(struct ledger *ledger, uint32_t from, uint32_t to)
+{
+    uint64_t key = ~key_pair(from, to);
+    struct passage *passage = &ledger->passages[(from * 29 + to) % (1 << PASSAGE_BITS)];
+    if (unlikely(passage->key != key))
+        *passage = (struct passage){key, 0, kind_of_passage(&ledger->code, from, to),
+                                    ledger->code.states[to].roles & ROLE_STUB};
+    return passage;
+}
+
 ALWAYS_INLINE void enter(struct ledger *ledger, struct walk *walk, struct last_run last,
                          uint32_t to, unsigned roles)
 {
     uint32_t from = fetch_segment(last.fetch);
-    struct segment_state *states = ledger->code.states;
-    if (likely(states[from].roles & ROLE_CALLS)) {
+    struct passage *passage = passage_between(ledger, from, to);
+    if (likely(passage->kind == PASSAGE_CALL)) {
         unwind(ledger, walk, data_address(last.word));
         push(ledger, walk, data_address(last.word), from, 0);
-    } else if (!frame_jump(ledger, walk, from, to)) {
+    } else if (frame_jump(ledger, walk, from, passage->kind)) {
+        passage = passage_between(ledger, walk->top->segment, to);
+    } else {
         return;
     }
-    if (roles & ROLE_STUB)
+    if (passage->to_stub)
         return;
     struct frame *frame = walk->top;
-    uint32_t edge = states[frame->segment].last_edge;
-    if (unlikely(ledger->calls.edges.items[edge].to != to)) {
-        edge = calls_find_edge(&ledger->calls, frame->segment, to);
-        states[frame->segment].last_edge = edge < 1 << 24 ? edge : 0;
-    }
-    frame->edge = edge;
-    uint64_t counts = ledger->collecting;
+    if (unlikely(!passage->edge))
+        passage->edge = calls_find_edge(&ledger->calls, frame->segment, to);
+    frame->edge = passage->edge;
+    /* The call itself is counted with the rest of its work, as the frame closes. */
+    frame->at_entry.work -= walk->one_call;
     if (unlikely(roles & (ROLE_TOGGLES | ROLE_HAS_LOCALS))) {
         frame->flags |= roles & (ROLE_TOGGLES | ROLE_HAS_LOCALS);
         ledger_note_frame(ledger, frame, true);
         walk->interrupted = true;
-        counts |= ledger->simulating && roles & ROLE_TOGGLES;
+        frame->at_entry.work[WORK_CALLS] -=
+            !ledger->collecting && ledger->simulating && roles & ROLE_TOGGLES;
     }
-    /* The call itself is counted with the rest of its work, as the frame closes. */
-    frame->at_entry.work -= (work_t){0, 0, 0, counts};
 }
 
-ALWAYS_INLINE const uint64_t *run_words(const struct stretch *stretch, size_t run)
+ALWAYS_INLINE struct last_run run_before(const uint64_t *run)
 {
-    return stretch->words + (stretch->weights_before[run] & WEIGHT_FIELD_MASK);
-}
-
-ALWAYS_INLINE struct last_run run_before(const struct stretch *stretch, size_t run)
-{
-    return (struct last_run){*run_words(stretch, run - 1), run_words(stretch, run)[-1]};
+    return (struct last_run){run[-1 - (ptrdiff_t)accesses_before(run)], run[-1]};
 }
 
 ALWAYS_INLINE uint64_t follow(struct ledger *ledger, struct walk *walk)
 {
     const struct stretch *stretch = &ledger->stretch;
-    /* Looked up first, so that the branch on each is settled at once. */
-    uint8_t all_roles[STRETCH_WORDS];
-    size_t count = stretch->transfer_count;
-    for (size_t i = 0; i < count; i++)
-        all_roles[i] =
-            ledger->code.states[fetch_segment(*run_words(stretch, stretch->transfers[i]))].roles;
-    for (size_t i = 0; i < count; i++) {
-        size_t index = stretch->transfers[i];
-        unsigned roles = all_roles[i];
-        if (roles & ROLE_ENTERS && likely(index || ledger->last.fetch)) {
-            uint64_t weight = stretch->weights_before[index];
+    const uint64_t *words = stretch->words, *end = stretch->transfers + stretch->transfer_count;
+    for (const uint64_t *transfer = stretch->transfers; transfer < end; transfer++) {
+        uint64_t weight = *transfer & ~0xffULL;
+        unsigned roles = (uint8_t)*transfer;
+        const uint64_t *run = words + weight_words(weight);
+        if (roles & ROLE_ENTERS && likely(weight || ledger->last.fetch)) {
             advance(ledger, walk, weight);
-            struct last_run last = likely(index) ? run_before(stretch, index) : ledger->last;
-            enter(ledger, walk, last, fetch_segment(*run_words(stretch, index)), roles);
+            enter(ledger, walk, likely(weight) ? run_before(run) : ledger->last,
+                  fetch_segment(*run), roles);
             if (unlikely(walk->interrupted)) {
                 ledger->last.fetch = 0;
                 return weight;
             }
         }
         if (roles & ROLE_RETURNS) {
-            uint64_t weight = stretch->weights_before[index + 1];
+            weight += ledger->code.states[fetch_segment(*run)].weight;
             advance(ledger, walk, weight);
-            unwind(ledger, walk, data_address(run_words(stretch, index + 1)[-1]));
+            unwind(ledger, walk, data_address(run[fetch_accesses(*run)]));
             if (unlikely(walk->interrupted)) {
                 ledger->last.fetch = 0;
                 return weight;
@@ -207,14 +216,15 @@ ALWAYS_INLINE uint64_t follow(struct ledger *ledger, struct walk *walk)
         }
     }
     advance(ledger, walk, stretch->weight);
-    ledger->last = run_before(stretch, stretch->run_count);
+    ledger->last = run_before(words + weight_words(stretch->weight));
     return stretch->weight;
 }
 
 ALWAYS_INLINE uint64_t follow_calls(struct ledger *ledger, const struct miss *miss)
 {
     static const struct miss no_misses = {.word = NO_WORD};
-    struct walk walk = {.miss = ledger->collecting ? miss : &no_misses};
+    struct walk walk = {.miss = ledger->collecting ? miss : &no_misses,
+                        .one_call = {0, 0, 0, ledger->collecting}};
     if (ledger->collecting)
         walk.counted = (work_t){WEIGHT_INSTRUCTION_MASK, WEIGHT_FIELD_MASK, WEIGHT_FIELD_MASK, 0};
     load_stack(&walk, ledger->calls.stack);

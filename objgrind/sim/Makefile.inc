@@ -15,5 +15,6 @@ libobjgrind_a_SOURCES += \
 	%D%/replacement.h \
 	%D%/restamp.c %D%/restamp.h \
 	%D%/shadow.c %D%/shadow.h \
-	%D%/stack_distances.c %D%/stack_distances.h
+	%D%/stack_distances.c %D%/stack_distances.h \
+	%D%/stamped_set.h
 unit_sources += tests/unit/sim.c tests/unit/stack_distances.c

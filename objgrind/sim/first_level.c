@@ -1,15 +1,18 @@
 #include "objgrind/sim/first_level.h"
 
-#include <immintrin.h>
+#include <string.h>
 
 #include "objgrind/base/cpu.h"
 #include "objgrind/base/memory.h"
 #include "objgrind/sim/buffered_cache.h"
 #include "objgrind/sim/restamp.h"
+#include "objgrind/sim/stamped_set.h"
 
 enum {
-    LANES = 8,
-    USUAL_HINT_BITS = 13
+    LANES = STAMP_LANES,
+    USUAL_HINT_BITS = 13,
+    USUAL_SET_BITS = 6,
+    USUAL_SETS = 1 << USUAL_SET_BITS,
 };
 #define TOUCHED_BYTES (1ULL << 32 >> 3)
 
@@ -50,6 +53,8 @@ struct first_level *first_level_new(const struct machine *machine)
     for (uint32_t i = 0; i < 1U << level->hint_bits; i++)
         level->hints[i] = NO_HINT;
     level->now = NO_STAMP + 1;
+    level->last_stamp = PADDING_STAMP - MAX_MISSES_PER_WORD * FIRST_LEVEL_STRIP;
+    level->most_ghosts = 4 * level->data.slot_count + 8192;
     level->use_avx2 = cpu_has_avx2();
     level->touched = sparse_alloc(TOUCHED_BYTES);
     ghosts_init(&level->ghosts, data->bytes / data->line, level->stamps, level->data.slot_count);
@@ -69,8 +74,9 @@ void first_level_free(struct first_level *level)
     sparse_free(level, sizeof(*level));
 }
 
-/* Neighbours stay neighbours, large powers of two do not collide, and twice is the identity. */
-#define SCRAMBLE(probe, bits) ((probe) ^ (((probe) >> (bits)) * 0x9e3779b1U >> (32 - (bits))))
+/* Keeps the usual set's bits, parts large powers of two, and twice is the identity. */
+#define SCRAMBLE(probe, bits)                                                                      \
+    ((probe) ^ (((probe) >> (bits)) * 0x9e3779b1U >> (32 - (bits)) & -(uint32_t)USUAL_SETS))
 
 struct lines {
     uint64_t first, last;
@@ -85,121 +91,68 @@ static inline struct lines lines_of(const struct first_level *level, uint64_t wo
                           data_last_address(word) >> level->data.keys.shift};
 }
 
-typedef void probe_function(struct first_level *level, const uint64_t *words, size_t count);
+typedef void probe_function(struct first_level *level, const uint64_t *words, size_t count,
+                            unsigned bits);
 
 static inline void find_probes_portable(struct first_level *level, const uint64_t *words,
-                                        size_t count)
+                                        size_t count, unsigned bits)
 {
     for (size_t i = 0; i < count; i++) {
         struct lines lines = lines_of(level, words[i]);
         uint32_t probe = lines.first | (word_is_fetch(words[i]) ? INSTRUCTION_PROBES : 0);
         bool is_plain = lines.first % FAR_KEYS == lines.last && probe < NO_LINE_KEY;
-        level->strip[i] = is_plain ? SCRAMBLE(probe, level->hint_bits) : ODD_PROBE;
+        level->strip[i] = is_plain ? SCRAMBLE(probe, bits) : ODD_PROBE;
     }
 }
 
 /* For lines of 64 bytes. */
 AVX2_CODE static inline void find_probes_avx2(struct first_level *level, const uint64_t *words,
-                                              size_t count)
+                                              size_t count, unsigned bits)
 {
     typedef uint32_t lanes __attribute__((vector_size(32), may_alias));
     typedef int32_t signed_lanes __attribute__((vector_size(32)));
-    const lanes bits = (lanes){0} + level->hint_bits;
-    lanes data_highs = {0};
+    __m256i farthest = {0};
     for (size_t i = 0; i < count; i += LANES) {
         const float *pairs = (const float *)(words + i);
+        __builtin_prefetch(words + i + FIRST_LEVEL_STRIP);
         __m256 a = _mm256_loadu2_m128(pairs + 8, pairs),
                b = _mm256_loadu2_m128(pairs + 12, pairs + 4);
         lanes low = (lanes)_mm256_shuffle_ps(a, b, 0x88),
               high = (lanes)_mm256_shuffle_ps(a, b, 0xdd);
-        lanes is_fetch = (lanes)((signed_lanes)high >> 31);
-        lanes probe = low >> 6 | (high & 31) << 26 | (high & INSTRUCTION_PROBES);
+        lanes kind_and_far = high & (INSTRUCTION_PROBES | 0xffffe0);
+        lanes probe = low >> 6 | high << 26 | (high & INSTRUCTION_PROBES);
         lanes reach = (lanes)_mm256_blendv_ps((__m256)(high >> 24 & 31),
                                               (__m256)((low & 0x18) << 2), (__m256)high);
         lanes odd = (lanes)((signed_lanes)((low & 63) + reach) > 63);
         *(lanes *)(level->strip + i) = SCRAMBLE(probe, bits) | odd;
-        data_highs |= high & ~is_fetch;
+        farthest = _mm256_max_epi32(farthest, (__m256i)kind_and_far);
     }
-    if (unlikely(!_mm256_testz_si256((__m256i)data_highs, _mm256_set1_epi32(0xffffe0))))
-        find_probes_portable(level, words, count);
-}
-
-/* The slot that has the tag, or `end`. */
-ALWAYS_INLINE uint32_t find_tag(const uint32_t *tags, size_t slot, size_t end, uint32_t tag)
-{
-    __m128i wanted = _mm_set1_epi32(tag);
-    for (; slot < end; slot += LANES) {
-        const __m128i *group = (const __m128i *)(tags + slot);
-        unsigned equal = _mm_movemask_epi8(
-            _mm_packs_epi32(_mm_cmpeq_epi32(group[0], wanted), _mm_cmpeq_epi32(group[1], wanted)));
-        if (unlikely(equal))
-            return slot + __builtin_ctz(equal) / 2;
-    }
-    return end;
-}
-
-typedef uint32_t oldest_function(const stamp_t *stamps, uint32_t slot, uint32_t end);
-
-static inline uint32_t oldest_portable(const stamp_t *stamps, uint32_t slot, uint32_t end)
-{
-    int32_t oldest = INT32_MAX;
-    for (; slot < end; slot++)
-        oldest = min(oldest, stamps[slot] * 65536 + (int32_t)slot);
-    return (uint16_t)oldest;
-}
-
-AVX2_CODE static inline uint32_t oldest_avx2(const stamp_t *stamps, uint32_t slot, uint32_t end)
-{
-    uint32_t oldest = UINT32_MAX;
-#pragma GCC unroll 2
-    for (; slot < end; slot += LANES) {
-        __m128i group = _mm_xor_si128(*(const __m128i *)(stamps + slot), _mm_set1_epi16(NO_STAMP));
-        uint32_t found = _mm_cvtsi128_si32(_mm_minpos_epu16(group));
-        oldest = min(oldest, (found << 16 | found >> 16) + slot);
-    }
-    return (uint16_t)oldest;
-}
-
-/* Pseudo-LRU takes an empty way, or else goes down to the half whose newest stamp is older. */
-static inline uint32_t tree_victim(const stamp_t *stamps, uint32_t ways)
-{
-    uint32_t low = oldest_portable(stamps, 0, ways);
-    if (stamps[low] == NO_STAMP)
-        return low;
-    low = 0;
-    for (uint32_t high = ways; high - low > 1;) {
-        uint32_t middle = (low + high) / 2;
-        int32_t newest = INT32_MIN;
-        for (uint32_t way = low; way < high; way++)
-            newest = max(newest, stamps[way] * 65536 + (int32_t)way);
-        *((uint16_t)newest < middle ? &low : &high) = middle;
-    }
-    return low;
-}
-
-AVX2_CODE static inline uint32_t tree_victim_of_8(const stamp_t *stamps, uint32_t slot,
-                                                  uint32_t end)
-{
-    (void)end;
-    __m128i own = *(const __m128i *)(stamps + slot);
-    __m128i other =
-        _mm_shuffle_epi8(own, _mm_setr_epi8(2, 3, 0, 1, 6, 7, 4, 5, 10, 11, 8, 9, 14, 15, 12, 13));
-    __m128i pair = _mm_max_epi16(own, other), other_pair = _mm_shuffle_epi32(pair, 0xb1);
-    __m128i four = _mm_max_epi16(pair, other_pair), other_four = _mm_shuffle_epi32(four, 0x4e);
-    unsigned empty = _mm_movemask_epi8(_mm_cmpeq_epi16(own, _mm_set1_epi16(NO_STAMP)));
-    unsigned older =
-        _mm_movemask_epi8(_mm_cmpgt_epi16(other, own) & _mm_cmpgt_epi16(other_pair, pair) &
-                          _mm_cmpgt_epi16(other_four, four));
-    return slot + _tzcnt_u32(unlikely(empty) ? empty : older) / 2;
+    if (unlikely(!_mm256_testz_si256(farthest, farthest)))
+        find_probes_portable(level, words, count, bits);
 }
 
 /* What a variant fixes at compile time. */
 struct variant {
     probe_function *find_probes;
-    oldest_function *oldest;
-    uint32_t data_stride; /* 0 if it is not fixed */
-    unsigned hint_bits;   /* Likewise */
+    find_function *find;       /* In the data cache */
+    replace_function *replace; /* Likewise */
+    uint32_t data_stride;      /* If not 0, the data cache has the usual sets and hints */
 };
+
+ALWAYS_INLINE unsigned hint_bits(const struct first_level *level, struct variant variant)
+{
+    return variant.data_stride ? USUAL_HINT_BITS : level->hint_bits;
+}
+
+static inline struct cache_set set_of(struct first_level *level, const struct first_cache *cache,
+                                      uint32_t key)
+{
+    size_t first =
+        cache->first_slot +
+        (size_t)key_set(key, cache->keys.sets, cache->keys.reciprocal) * cache->set_stride;
+    return (struct cache_set){level->tags + first, level->stamps + first, cache->ways,
+                              cache->set_stride, cache->is_plru};
+}
 
 ALWAYS_INLINE enum miss_class classify(struct first_level *level, uint32_t tag, stamp_t now)
 {
@@ -210,50 +163,52 @@ ALWAYS_INLINE enum miss_class classify(struct first_level *level, uint32_t tag, 
     return MISS_COLD + (before >> tag % 64 & 1);
 }
 
-/* A variant with a fixed stride also fixes the data cache's policy. */
-ALWAYS_INLINE uint32_t choose_victim(struct variant variant, const struct first_cache *cache,
-                                     bool is_fetch, const stamp_t *stamps, uint32_t stride)
-{
-    if (!is_fetch && variant.data_stride)
-        return variant.oldest(stamps, 0, stride);
-    if (cache->is_plru)
-        return tree_victim(stamps, cache->ways);
-    return (variant.data_stride ? oldest_avx2 : variant.oldest)(stamps, 0, stride);
-}
-
 /* A way's tag is its line's probe, or for a far line what would be that. */
 ALWAYS_INLINE enum miss_class look_up(struct first_level *level, struct variant variant,
-                                      bool is_fetch, uint32_t key, uint32_t tag, stamp_t now)
+                                      bool is_fetch, bool is_near, uint32_t tag, stamp_t now)
 {
-    const struct first_cache *cache = is_fetch ? &level->instructions : &level->data;
-    size_t stride = !is_fetch && variant.data_stride ? variant.data_stride : cache->set_stride;
-    size_t first = key_set(key, cache->keys.sets, cache->keys.reciprocal) * stride +
-                   (is_fetch ? cache->first_slot : 0);
-    size_t slot = find_tag(level->tags, first, first + stride, tag);
-    uint32_t mask = (1U << (variant.hint_bits ?: level->hint_bits)) - 1;
-    enum miss_class class = NO_MISS;
-    if (likely(slot == first + stride)) {
-        slot = first + choose_victim(variant, cache, is_fetch, level->stamps + first, stride);
-        uint32_t victim = level->tags[slot];
-        class = is_fetch ? MISS_CAPACITY : classify(level, tag, now);
-        level->hints[victim & mask] = NO_HINT;
-        level->tags[slot] = tag;
-        if (!is_fetch)
-            ghosts_add(&level->ghosts, victim, level->stamps[slot], now);
+    unsigned bits = hint_bits(level, variant);
+    uint32_t mask = (1U << bits) - 1;
+    struct cache_set set;
+    if (is_fetch || !variant.data_stride) {
+        set = set_of(level, is_fetch ? &level->instructions : &level->data,
+                     SCRAMBLE(tag, bits) ^ (is_fetch ? INSTRUCTION_PROBES : 0));
+    } else {
+        size_t first = (size_t)(tag % USUAL_SETS) * variant.data_stride;
+        set = (struct cache_set){level->tags + first, level->stamps + first,
+                                 .stride = variant.data_stride};
     }
-    level->stamps[slot] = now;
-    if (likely(key < FAR_KEYS))
-        level->hints[tag & mask] = tag ^ slot;
+    size_t way = (is_fetch ? find_portable : variant.find)(set, tag);
+    enum miss_class class = NO_MISS;
+    if (likely(way == set.stride)) {
+        class = is_fetch ? MISS_CAPACITY : classify(level, tag, now);
+        struct victim victim = (is_fetch ? replace_portable : variant.replace)(set, tag, now);
+        level->hints[victim.tag & mask] = NO_HINT;
+        if (!is_fetch)
+            ghosts_add(&level->ghosts, victim.tag, victim.stamp, now);
+        way = victim.way;
+    } else {
+        set.stamps[way] = now;
+    }
+    if (likely(is_near))
+        level->hints[tag & mask] = tag ^ (set.tags - level->tags + way);
     return class;
 }
 
+/* In registers, since long displacements and constants would halve the rate of decoding. */
+struct hit_tables {
+    const uint32_t *hints;
+    stamp_t *stamps;
+    size_t mask;
+};
+
 /* Stamps the line if its hint knows where it is. */
-ALWAYS_INLINE bool hit_by_hint(struct first_level *level, size_t mask, size_t probe, stamp_t now)
+ALWAYS_INLINE bool hit_by_hint(struct hit_tables tables, size_t probe, stamp_t now)
 {
-    size_t slot = level->hints[probe & mask] ^ probe;
-    if (unlikely(slot > mask))
+    size_t slot = tables.hints[probe & tables.mask] ^ probe;
+    if (unlikely(slot > tables.mask))
         return false;
-    level->stamps[slot] = now;
+    tables.stamps[slot] = now;
     return true;
 }
 
@@ -263,16 +218,18 @@ ALWAYS_INLINE int32_t run_word(struct first_level *level, struct variant variant
 {
     bool is_fetch = word_is_fetch(word), missed = false;
     struct lines lines = lines_of(level, word);
-    unsigned bits = variant.hint_bits ?: level->hint_bits;
+    unsigned bits = hint_bits(level, variant);
     for (uint64_t line = lines.first; line <= lines.last; line++, now++) {
         uint32_t key = !is_fetch ? line_key(&level->data.keys, line)
                        : line < NO_LINE_KEY - INSTRUCTION_PROBES
                            ? line
                            : line_keys_far(&level->instructions.keys, line);
         uint32_t tag = SCRAMBLE(key ^ (is_fetch ? INSTRUCTION_PROBES : 0), bits);
-        if (key < FAR_KEYS && hit_by_hint(level, (1U << bits) - 1, tag, now))
+        if (key < FAR_KEYS &&
+            hit_by_hint((struct hit_tables){level->hints, level->stamps, (1U << bits) - 1}, tag,
+                        now))
             continue;
-        enum miss_class class = look_up(level, variant, is_fetch, key, tag, now);
+        enum miss_class class = look_up(level, variant, is_fetch, key < FAR_KEYS, tag, now);
         if (class != NO_MISS && (is_fetch || !missed))
             *level->next_miss++ = (struct miss){index, class, line - lines.first};
         missed |= class != NO_MISS;
@@ -285,9 +242,10 @@ typedef int32_t word_function(struct first_level *level, uint64_t word, size_t i
 ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant, word_function *any,
                              const uint64_t *words, size_t from, size_t count)
 {
-    variant.find_probes(level, words + from, count);
-    unsigned bits = variant.hint_bits ?: level->hint_bits;
-    size_t mask = (1U << bits) - 1;
+    unsigned bits = hint_bits(level, variant);
+    variant.find_probes(level, words + from, count, bits);
+    struct hit_tables tables = {level->hints, level->stamps, (1U << bits) - 1};
+    __asm__("" : "+r"(tables.hints), "+r"(tables.stamps), "+r"(tables.mask));
     ptrdiff_t now = level->now, start = now; /* Word i has the time start + i */
     struct miss *next_miss = level->next_miss;
     level->strip[count] = ODD_PROBE;
@@ -295,21 +253,22 @@ ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant, 
         /* The odd probe at the end stops this. The empty asm keeps `now` from being recomputed. */
         const uint32_t *probes = level->strip + (now - start);
 #define HIT(i)                                                                                     \
-    (hit_by_hint(level, mask, probes[i], now) && ({                                                \
+    (hit_by_hint(tables, probes[i], now) && ({                                                     \
          now++;                                                                                    \
          __asm__("" : "+r"(now));                                                                  \
          1;                                                                                        \
      }))
-        while (likely(HIT(0) && HIT(1) && HIT(2) && HIT(3) && HIT(4) && HIT(5) && HIT(6) && HIT(7)))
+        while (
+            likely(HIT(0) && HIT(1) && HIT(2) && HIT(3) && HIT(4) && HIT(5) && HIT(6) && HIT(7))) {
             probes += 8;
+        }
 #undef HIT
         size_t i = now - start;
         uint32_t probe = level->strip[i];
         if (likely(probe < INSTRUCTION_PROBES)) {
-            enum miss_class class =
-                look_up(level, variant, false, SCRAMBLE(probe, bits), probe, now);
+            enum miss_class class = look_up(level, variant, false, true, probe, now);
             if (likely(class != NO_MISS))
-                *next_miss++ = (struct miss){from + i, class, 0};
+                memcpy(next_miss++, &(uint64_t){(from + i) | class << 16}, sizeof(*next_miss));
             continue;
         }
         level->next_miss = next_miss;
@@ -334,18 +293,20 @@ ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant, 
         run_strip(level, (struct variant){__VA_ARGS__}, name##_word, words, from, count);          \
     }
 
-/* Nearly every real core has lines of 64 bytes, and 8 to 16 ways. */
-DEFINE_VARIANT(run_portable, PORTABLE_VARIANT, find_probes_portable, oldest_portable, 0, 0)
-DEFINE_VARIANT(run_avx2, AVX2_VARIANT, find_probes_avx2, oldest_avx2, 0, 0)
-DEFINE_VARIANT(run_8_ways, AVX2_VARIANT, find_probes_avx2, oldest_avx2, 8, USUAL_HINT_BITS)
-DEFINE_VARIANT(run_8_in_tree, AVX2_VARIANT, find_probes_avx2, tree_victim_of_8, 8, USUAL_HINT_BITS)
-DEFINE_VARIANT(run_16_ways, AVX2_VARIANT, find_probes_avx2, oldest_avx2, 16, USUAL_HINT_BITS)
+/* Nearly every real core has 64 sets of 8 to 16 lines of 64 bytes. */
+DEFINE_VARIANT(run_portable, PORTABLE_VARIANT, find_probes_portable, find_portable,
+               replace_portable, 0)
+DEFINE_VARIANT(run_avx2, AVX2_VARIANT, find_probes_avx2, find_portable, replace_portable, 0)
+DEFINE_VARIANT(run_8_ways, AVX2_VARIANT, find_probes_avx2, find_avx2, replace_oldest_avx2, 8)
+DEFINE_VARIANT(run_8_in_tree, AVX2_VARIANT, find_probes_avx2, find_avx2, replace_in_tree_of_8, 8)
+DEFINE_VARIANT(run_16_ways, AVX2_VARIANT, find_probes_avx2, find_avx2, replace_oldest_avx2, 16)
 
 static __typeof__(run_portable) *best_variant(const struct first_level *level)
 {
     if (!level->use_avx2 || level->data.keys.shift != 6 || level->instructions.keys.shift != 6)
         return run_portable;
-    if (level->hint_bits != USUAL_HINT_BITS || level->data.set_stride > 16)
+    if (level->hint_bits != USUAL_HINT_BITS || level->data.keys.sets != USUAL_SETS ||
+        level->data.set_stride > 16)
         return run_avx2;
     if (level->data.is_plru)
         return level->data.ways == 8 ? run_8_in_tree : run_avx2;
@@ -359,7 +320,8 @@ struct miss *first_level_run(struct first_level *level, const uint64_t *words, s
     level->next_miss = misses;
     size_t first = from;
     for (; from < to; from += FIRST_LEVEL_STRIP) {
-        if (level->now >= PADDING_STAMP - MAX_MISSES_PER_WORD * FIRST_LEVEL_STRIP)
+        ghosts_forget(&level->ghosts);
+        if (level->now >= level->last_stamp || level->ghosts.count >= level->most_ghosts)
             first_level_restamp(level);
         run(level, words, from, min(to - from, FIRST_LEVEL_STRIP));
     }
@@ -377,15 +339,13 @@ bool first_level_invalidate(struct first_level *level, uint64_t address)
 {
     if (unlikely(level->buffered))
         return buffered_cache_invalidate(level->buffered, address);
-    const struct first_cache *cache = &level->data;
     uint32_t key = data_key(level, address), tag = SCRAMBLE(key, level->hint_bits);
-    size_t first =
-        (size_t)key_set(key, cache->keys.sets, cache->keys.reciprocal) * cache->set_stride;
-    size_t slot = find_tag(level->tags, first, first + cache->set_stride, tag);
-    if (slot == first + cache->set_stride)
+    struct cache_set set = set_of(level, &level->data, key);
+    size_t way = find_portable(set, tag);
+    if (way == set.stride)
         return false;
-    level->hints[tag % (1U << level->hint_bits)] = level->tags[slot] = NO_HINT;
-    level->stamps[slot] = NO_STAMP;
+    level->hints[tag % (1U << level->hint_bits)] = set.tags[way] = NO_HINT;
+    set.stamps[way] = NO_STAMP;
     return true;
 }
 

@@ -35,15 +35,17 @@ struct first_cache {
 struct first_level {
     struct first_cache instructions, data;
     unsigned hint_bits;
-    int32_t now;
-    bool use_avx2;     /* Either way the results are the same */
-    uint64_t *touched; /* A bit for each key of the data cache */
+    stamp_t now;
+    stamp_t last_stamp;   /* From here on it is time to restamp */
+    uint32_t most_ghosts; /* Likewise */
+    bool use_avx2;        /* Either way the results are the same */
+    uint64_t *touched;    /* A bit for each key of the data cache */
     struct miss *next_miss;
     struct buffered_cache *buffered; /* If not NULL, it has the last word on data */
 
     _Alignas(64) uint32_t strip[FIRST_LEVEL_STRIP + 16]; /* Probes */
     uint32_t hints[FIRST_LEVEL_SLOTS];                   /* A probe ^ its line's slot */
-    uint32_t tags[FIRST_LEVEL_SLOTS];
+    _Alignas(64) uint32_t tags[FIRST_LEVEL_SLOTS];
     stamp_t stamps[FIRST_LEVEL_SLOTS];
     struct ghosts ghosts;
 };

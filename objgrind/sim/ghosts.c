@@ -10,9 +10,9 @@ void ghosts_init(struct ghosts *ghosts, uint32_t lines, const stamp_t *ways, uin
     ghosts->ways = ways;
     ghosts->way_count = way_count;
     ghosts->padding = way_count - lines;
-    ghosts->recent_misses = xcalloc(lines, sizeof(stamp_t));
-    ghosts->list[0].evicted_at = ghosts->stamps[0] = NO_STAMP;
-    ghosts_clear(ghosts);
+    ghosts->recent_mask = UINT32_MAX >> __builtin_clz((lines - 1) | 1);
+    ghosts->recent_misses = xcalloc(ghosts->recent_mask + 1, sizeof(stamp_t));
+    ghosts->count = 1;
 }
 
 void ghosts_deinit(struct ghosts *ghosts)
@@ -20,12 +20,24 @@ void ghosts_deinit(struct ghosts *ghosts)
     free(ghosts->recent_misses);
 }
 
-void ghosts_clear(struct ghosts *ghosts)
+void ghosts_compact(struct ghosts *ghosts)
 {
-    if (ghosts->count > 1)
-        memset(ghosts->buckets, 0, sizeof(ghosts->buckets));
+    uint32_t end = ghosts->count, first = end;
+    while (ghosts->list[first - 1].evicted_at > ghosts->forgotten)
+        first--;
+    memset(ghosts->buckets, 0, sizeof(ghosts->buckets));
     ghosts->count = 1;
+    for (uint32_t i = first; i < end; i++) {
+        if (ghosts->stamps[i] > ghosts->forgotten)
+            ghosts_add(ghosts, ghosts->list[i].key, ghosts->stamps[i], ghosts->list[i].evicted_at);
+    }
+}
+
+void ghosts_start_afresh(struct ghosts *ghosts, stamp_t now)
+{
+    for (uint32_t i = 1; i < ghosts->count; i++)
+        ghosts->list[i].evicted_at = now - 1;
     ghosts->forgotten = ghosts->safe_until = NO_STAMP;
-    for (uint32_t i = 0; i < ghosts->lines; i++)
-        ghosts->recent_misses[i] = NO_STAMP;
+    memset(ghosts->recent_misses, 0, (ghosts->recent_mask + 1) * sizeof(stamp_t));
+    ghosts_compact(ghosts);
 }

@@ -13,13 +13,13 @@
 
 #include "objgrind/base/attributes.h"
 
-typedef int16_t stamp_t;
-#define NO_STAMP INT16_MIN      /* An empty way, or a ghost whose line has come back */
-#define PADDING_STAMP INT16_MAX /* Fills a set to whole vectors */
-
+/* Half as wide would do, but a processor stores 16 bits at under half the rate of 32. */
+typedef int32_t stamp_t;
 enum {
-    STAMP_LANES = 16,
-    GHOST_CAPACITY = 1 << 16,
+    NO_STAMP = 0,                  /* An empty way, or a ghost whose line has come back */
+    PADDING_STAMP = (1 << 27) - 1, /* Fills a set to whole vectors */
+    STAMP_LANES = 8,
+    GHOST_CAPACITY = 1 << 17,
     GHOST_BUCKET_BITS = 13
 };
 
@@ -30,16 +30,16 @@ struct ghosts {
     uint32_t way_count, padding;
 
     stamp_t forgotten;             /* No stamp up to this one is among the N newest */
-    int32_t safe_from, safe_until; /* Until then, stamps from this one on are among them */
+    stamp_t safe_from, safe_until; /* Until then, stamps from this one on are among them */
     stamp_t *recent_misses;        /* The times of the fully associative cache's last N */
-    uint32_t next_miss;
+    uint32_t misses, recent_mask;
 
     /* In order of eviction. Ghost 0 ends every chain. */
     uint32_t count;
-    uint16_t buckets[1 << GHOST_BUCKET_BITS];
+    uint32_t buckets[1 << GHOST_BUCKET_BITS];
     struct ghost {
         uint32_t key;
-        uint16_t older; /* In its bucket */
+        uint32_t older; /* In its bucket */
         stamp_t evicted_at;
     } list[GHOST_CAPACITY];
     stamp_t stamps[GHOST_CAPACITY + STAMP_LANES];
@@ -48,25 +48,26 @@ struct ghosts {
 /* On zeroed memory. */
 void ghosts_init(struct ghosts *ghosts, uint32_t lines, const stamp_t *ways, uint32_t way_count);
 void ghosts_deinit(struct ghosts *ghosts);
-/* Forgets the ghosts and the bounds, as stamps are about to be renumbered. */
-void ghosts_clear(struct ghosts *ghosts);
+/* Drops the ghosts that can no longer matter. */
+void ghosts_compact(struct ghosts *ghosts);
+/* Forgets the bounds, once the stamps have been renumbered to end before `now`. */
+void ghosts_start_afresh(struct ghosts *ghosts, stamp_t now);
 
-/* The keys here are hashed already. */
-static inline uint16_t *ghosts_bucket(struct ghosts *ghosts, uint32_t key)
+static inline uint32_t *ghosts_bucket(struct ghosts *ghosts, uint32_t key)
 {
-    return &ghosts->buckets[key % (1U << GHOST_BUCKET_BITS)];
+    return &ghosts->buckets[key * 0x9e3779b1U >> (32 - GHOST_BUCKET_BITS)];
 }
 
 static inline void ghosts_add(struct ghosts *ghosts, uint32_t key, stamp_t stamp, stamp_t now)
 {
-    uint16_t *bucket = ghosts_bucket(ghosts, key);
+    uint32_t *bucket = ghosts_bucket(ghosts, key);
     uint32_t index = ghosts->count++;
     ghosts->list[index] = (struct ghost){key, *bucket, now};
     ghosts->stamps[index] = stamp;
     *bucket = index;
 }
 
-typedef stamp_t stamp_vector __attribute__((vector_size(32), aligned(2), may_alias));
+typedef stamp_t stamp_vector __attribute__((vector_size(32), aligned(4), may_alias));
 
 static inline uint32_t ghosts_count_newer(struct ghosts *ghosts, stamp_t stamp)
 {
@@ -81,14 +82,22 @@ static inline uint32_t ghosts_count_newer(struct ghosts *ghosts, stamp_t stamp)
         first -= STAMP_LANES;
         newer -= *(const stamp_vector *)(ghosts->stamps + first) > stamp;
     }
-    uint16_t sum = 0;
+    uint32_t sum = 0;
     for (unsigned lane = 0; lane < STAMP_LANES; lane++)
         sum += newer[lane];
-    return (uint16_t)(sum - ghosts->padding);
+    return sum - ghosts->padding;
+}
+
+/* N misses of the fully associative cache push out all that was there before them. */
+static inline void ghosts_forget(struct ghosts *ghosts)
+{
+    stamp_t miss = ghosts->recent_misses[(ghosts->misses - ghosts->lines) & ghosts->recent_mask];
+    ghosts->forgotten = max(ghosts->forgotten, miss - 1);
 }
 
 static inline bool ghosts_holds_stamp(struct ghosts *ghosts, stamp_t stamp, stamp_t now)
 {
+    ghosts_forget(ghosts);
     if (stamp <= ghosts->forgotten)
         return false;
     if (now - stamp <= (int32_t)ghosts->lines ||
@@ -107,21 +116,17 @@ static inline bool ghosts_holds_stamp(struct ghosts *ghosts, stamp_t stamp, stam
 /* For a line that has missed, before it is filled: would the fully associative cache have hit? */
 static inline bool ghosts_recall(struct ghosts *ghosts, uint32_t key, stamp_t now)
 {
-    uint32_t index = *ghosts_bucket(ghosts, key);
-    for (; ghosts->list[index].evicted_at > ghosts->forgotten; index = ghosts->list[index].older) {
+    size_t index = *ghosts_bucket(ghosts, key);
+    for (; unlikely(ghosts->list[index].evicted_at > ghosts->forgotten);
+         index = ghosts->list[index].older) {
         if (ghosts->list[index].key != key)
             continue;
-        stamp_t stamp = ghosts->stamps[index];
-        bool held = ghosts_holds_stamp(ghosts, stamp, now);
+        bool held = ghosts_holds_stamp(ghosts, ghosts->stamps[index], now);
         ghosts->stamps[index] = NO_STAMP;
         if (held)
             return true;
         break;
     }
-    /* N misses push out all that was there before them. */
-    uint32_t next = ghosts->next_miss;
-    ghosts->forgotten = max(ghosts->forgotten, ghosts->recent_misses[next]);
-    ghosts->recent_misses[next] = now;
-    ghosts->next_miss = next + 1 < ghosts->lines ? next + 1 : 0;
+    ghosts->recent_misses[ghosts->misses++ & ghosts->recent_mask] = now;
     return false;
 }

@@ -1,4 +1,4 @@
-/* Renumbers a first level's stamps from the lowest again, before they run out. */
+/* Makes room for more ghosts, and renumbers a first level's stamps before they run out. */
 #pragma once
 
 #include "objgrind/sim/first_level.h"

@@ -1,5 +1,7 @@
 #include "objgrind/tool/sender.h"
 
+#include <emmintrin.h>
+
 #include "objgrind/tool/launch.h"
 #include "objgrind/tool/turns.h"
 
@@ -9,18 +11,26 @@ enum {
     MFD_CLOEXEC = 1,
     /* Translating them takes milliseconds, in which the engine can read about their code. */
     CHUNK_SEGMENTS = 256,
+    STAGE_WORDS = 512,
+    LINE_WORDS = 8,
 };
 
 struct link {
     Int socket; /* Negative once the engine has gone */
     struct chunk_buffer *ring;
-    unsigned sent, announced, freed; /* Chunks */
-    unsigned record_words, segments; /* In the chunk being filled */
-    unsigned last_position;          /* Of its latest record */
+    unsigned sent, announced, freed;        /* Chunks */
+    unsigned words, record_words, segments; /* In the chunk being filled */
+    unsigned last_position;                 /* Of its latest record */
 };
 
 struct sender_window sender_window;
 static struct link link, child_link;
+
+/*
+ * Words gather here, and go to the ring by streaming stores. Written straight to the ring, each
+ * line had first to be taken back from the engine's core, which could triple the recorder's time.
+ */
+static _Alignas(64) uint64_t stage[STAGE_WORDS + SENDER_SLACK_WORDS];
 
 static struct chunk_buffer *current_chunk(void)
 {
@@ -29,9 +39,26 @@ static struct chunk_buffer *current_chunk(void)
 
 static void begin_chunk(void)
 {
-    sender_window.cursor = current_chunk()->words;
-    sender_window.limit = sender_window.cursor + CHUNK_MAX_WORDS - SENDER_SLACK_WORDS;
-    link.record_words = link.segments = link.last_position = 0;
+    sender_window = (struct sender_window){stage, stage + STAGE_WORDS};
+    link.words = link.record_words = link.segments = link.last_position = 0;
+}
+
+/* How many words the chunk has so far. */
+static unsigned position(void)
+{
+    return link.words + (sender_window.cursor - stage);
+}
+
+/* Copies whole lines, as many as hold these words. */
+static void copy_stage(size_t words)
+{
+    __m128i *to = (__m128i *)(current_chunk()->words + link.words);
+    const __m128i *from = (const __m128i *)stage;
+    for (size_t word = 0; word < words; word += LINE_WORDS) {
+#pragma GCC unroll 4
+        for (unsigned i = 0; i < LINE_WORDS / 2; i++)
+            _mm_stream_si128(to++, *from++);
+    }
 }
 
 static Word must(Word result, const HChar *what)
@@ -146,9 +173,11 @@ static void announce(void)
     link.announced = link.sent;
 }
 
-void sender_flush(void)
+static void send_chunk(void)
 {
-    current_chunk()->word_count = sender_window.cursor - current_chunk()->words;
+    copy_stage(sender_window.cursor - stage);
+    _mm_sfence();
+    current_chunk()->word_count = position();
     current_chunk()->record_words = link.record_words;
     if (++link.sent - link.announced == RING_GROUP)
         announce();
@@ -160,7 +189,22 @@ void sender_flush(void)
 
 uint64_t *sender_words_since_record(void)
 {
-    return current_chunk()->words + link.last_position;
+    return stage + (max(link.last_position, link.words) - link.words);
+}
+
+void sender_flush(void)
+{
+    if (position() + ARRAY_SIZE(stage) > CHUNK_MAX_WORDS) {
+        send_chunk();
+        return;
+    }
+    size_t staged = sender_window.cursor - stage;
+    size_t left = staged % LINE_WORDS + (turns_are_taken() ? SENDER_KEPT_WORDS : 0);
+    copy_stage(staged - left);
+    link.words += staged - left;
+    for (size_t word = 0; word < left; word += LINE_WORDS)
+        __builtin_memcpy(stage + word, stage + staged - left + word, LINE_WORDS * sizeof(*stage));
+    sender_window.cursor = stage + left;
 }
 
 void sender_record(enum record_kind kind, const void *fixed, SizeT bytes, const HChar *text)
@@ -168,14 +212,15 @@ void sender_record(enum record_kind kind, const void *fixed, SizeT bytes, const 
     SizeT length = text ? min(VG_(strlen)(text), STREAM_MAX_TEXT - 1) : 0;
     SizeT words = bytes / sizeof(uint64_t) + (text ? length / sizeof(uint64_t) + 1 : 0);
     if (kind == RECORD_SEGMENT && ++link.segments > CHUNK_SEGMENTS) {
-        sender_flush();
+        send_chunk();
         announce();
     }
-    if (link.record_words + 1 + words > CHUNK_MAX_RECORD_WORDS ||
-        sender_window.cursor >= sender_window.limit)
+    if (link.record_words + 1 + words > CHUNK_MAX_RECORD_WORDS)
+        send_chunk();
+    if (sender_window.cursor >= sender_window.limit)
         sender_flush();
     struct record *record = (struct record *)(current_chunk()->records + link.record_words);
-    *record = (struct record){kind, words, sender_window.cursor - current_chunk()->words};
+    *record = (struct record){kind, words, position()};
     for (SizeT i = 0; i < bytes / sizeof(uint64_t); i++)
         record->payload[i] = ((const uint64_t *)fixed)[i];
     if (text) {
@@ -188,7 +233,7 @@ void sender_record(enum record_kind kind, const void *fixed, SizeT bytes, const 
 
 Bool sender_request(enum message_kind kind)
 {
-    sender_flush();
+    send_chunk();
     announce();
     send_message(kind, 0, NULL);
     return await_answer();
@@ -205,7 +250,7 @@ static Bool greet(void)
 static void before_fork(ThreadId tid)
 {
     Int engine_ends[2];
-    sender_flush();
+    send_chunk();
     announce();
     child_link = open_link(engine_ends);
     send_message(MESSAGE_FORK, 0, engine_ends);

@@ -4,9 +4,9 @@
 #include "objgrind/stream/link.h"
 #include "objgrind/tool/valgrind.h"
 
-/* What may be written past `limit` before the next check. */
 enum {
-    SENDER_SLACK_WORDS = 2048
+    SENDER_SLACK_WORDS = 2048, /* What may be written past `limit` before the next check */
+    SENDER_KEPT_WORDS = 72,    /* What a flush leaves before the cursor, once there are threads */
 };
 
 /* Generated code reads and advances this directly. */
@@ -17,10 +17,10 @@ extern struct sender_window {
 /* `options` ends with NULL. Exits if the engine refuses them. */
 void sender_start(const HChar *const *options);
 
-/* Hands over the chunk so far, and begins the next. */
+/* Brings the cursor back below the limit. */
 void sender_flush(void);
 
-/* The first word of this chunk that no record follows. The cursor may go back that far. */
+/* The first kept word that no record follows. The cursor may go back that far. */
 uint64_t *sender_words_since_record(void);
 
 /* Appends a record, with `text` after its fixed part unless that is NULL. */

@@ -6,7 +6,7 @@
 #include "objgrind/tool/turns.h"
 
 enum {
-    LONGEST_ITERATION = 64, /* In words */
+    LONGEST_ITERATION = SENDER_KEPT_WORDS - 8, /* In words */
     MOST_POLLS = 6,
     FUTEX_COMMAND_MASK = 127,
     ERROR_TIMED_OUT = 110,

@@ -291,9 +291,18 @@ TEST_ROUNDS(caches_agree_with_naive_ones, 96)
         if (_i >= 40)
             add_random_traits(&seed, name, &machine.caches[name]);
     }
+    /* The usual first levels have variants of their own. */
+    if (_i % 8 < 4) {
+        struct cache_geometry *data = &machine.caches[CACHE_D1];
+        data->line = machine.caches[CACHE_I1].line = 64;
+        data->ways = (unsigned[]){8, 8, 4, 12, 16}[random_below(&seed, 5)];
+        data->bytes = 64 * data->ways * data->line;
+        machine.caches[CACHE_I1].bytes = 4 * machine.caches[CACHE_I1].ways * 64;
+    }
     bool drop_leaves_often = random_below(&seed, 2);
     CLEANUP(caches_deinit) struct caches caches;
     caches_init(&caches, &machine, _i % 2 && cpu_has_avx2());
+    caches.first->last_stamp = 20000;
     struct walk walks[4] = {0};
     for (unsigned list = 0; list < 1000; list++) {
         if (drop_leaves_often && list % 37 == 0)

@@ -197,6 +197,25 @@ static void locate_cycle(const struct cycle_finder *finder, struct cycle *cycle)
     leave_system_scopes(&cycle->scope, &cycle->source);
 }
 
+/*
+ * gcc gives the latch of an OpenMP loop no line, so that it keeps that of the loop inside. Then two
+ * nested cycles claim one statement, and the outer is really the directive's.
+ */
+static void restore_shared_loop(struct cycle_finder *finder, const struct cycle *inner)
+{
+    if (inner->parent == NO_INDEX)
+        return;
+    struct cycle *outer = &finder->cycles.items[inner->parent];
+    const struct loop_statement *statement =
+        scope_statement_at(finder->binary, inner->scope, inner->source);
+    if (statement && !inner->scope->start.line && outer->scope == inner->scope &&
+        scope_statement_at(finder->binary, outer->scope, outer->source) == statement &&
+        statement->parent && statement->parent->first < statement->parent->line) {
+        outer->source.line = statement->parent->line;
+        outer->stale_line = statement->line;
+    }
+}
+
 /* With no cycle, only the source can show a loop: one that was fully unrolled. */
 static bool may_have_loops(const struct cycle_finder *finder)
 {
@@ -216,6 +235,8 @@ void cycle_finder_init(struct cycle_finder *finder, struct binary *binary,
     finder->has_scopes = scope_at(binary, function->address);
     vector_for_each (cycle, &finder->cycles)
         locate_cycle(finder, cycle);
+    vector_for_each (cycle, &finder->cycles)
+        restore_shared_loop(finder, cycle);
 }
 
 void cycle_finder_deinit(struct cycle_finder *finder)

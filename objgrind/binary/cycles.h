@@ -10,6 +10,7 @@ struct cycle {
     VECTOR(uint32_t) blocks;   /* Without those of inner cycles */
     VECTOR(uint64_t) branches; /* That leave it or repeat it */
     const struct scope *scope;
+    uint32_t stale_line;           /* Of an inner loop, which its own latch bears too; or 0 */
     struct binary_position source; /* Its first line, which may be in the body */
 };
 

@@ -245,8 +245,10 @@ static struct loop *loop_of_instruction(struct nester *nester, const struct flow
     struct loop *loop = cycle == NO_INDEX ? NULL : nester->copies[cycle].loop;
     if (!finder->has_scopes)
         return loop;
-    return loop_of_line(nester, scope_within(finder, step->address),
-                        binary_line_at(finder->binary, step->address), loop);
+    struct binary_position line = binary_line_at(finder->binary, step->address);
+    if (loop && line.line && line.line == finder->cycles.items[cycle].stale_line)
+        return loop;
+    return loop_of_line(nester, scope_within(finder, step->address), line, loop);
 }
 
 static struct loop_map *build_map(struct nester *nester)

@@ -117,6 +117,9 @@ check_openmp() {
 
 test_gcc_openmp_bodies_belong_to_their_function() {
     check_openmp -O3
+    # The outer loop steps, compares and branches for each of its 256 rows.
+    check_openmp -O2
+    assert_between "$(loop_at loops/parallel.c '/* around' Ir)" 768 4096
 }
 
 test_clang_openmp_bodies_belong_to_their_function() {

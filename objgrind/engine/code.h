@@ -63,7 +63,7 @@ struct code {
     const pattern_list *toggle_functions;
     struct segment_state *states;
     size_t state_capacity;
-    size_t prepared_segments; /* See preparation.h */
+    size_t prepared_segments, prepared_objects; /* See preparation.h */
     VECTOR(struct segment_details) details;
 };
 

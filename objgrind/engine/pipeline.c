@@ -56,11 +56,12 @@ static bool try_stage(struct pipeline *pipeline, enum stage stage)
 /* Called with the lock held. An idle worker does now what the export would have to. */
 static bool try_preparing(struct pipeline *pipeline)
 {
-    if (backlog(pipeline) || !has_unprepared_code(&pipeline->ledger->code))
+    struct ledger *ledger = pipeline->ledger;
+    if (backlog(pipeline) || !has_work_to_prepare(&ledger->code, &ledger->space.objects))
         return false;
     pipeline->is_busy[STAGE_LEDGER] = true;
     pthread_mutex_unlock(&pipeline->lock);
-    prepare_next_segment(&pipeline->ledger->code);
+    prepare_next(&ledger->code, &ledger->space.objects);
     pthread_mutex_lock(&pipeline->lock);
     pipeline->is_busy[STAGE_LEDGER] = false;
     pthread_cond_signal(&pipeline->changed);

@@ -25,9 +25,15 @@ void prepare_function(const struct modules *modules, uint32_t function)
     binary_loop_at(binary, extent->address);
 }
 
-void prepare_next_segment(struct code *code)
+void prepare_next(struct code *code, const struct objects *objects)
 {
-    prepare_function(code->modules, code->details.items[code->prepared_segments++].function);
+    if (code->prepared_segments < code->details.count) {
+        prepare_function(code->modules, code->details.items[code->prepared_segments++].function);
+        return;
+    }
+    const struct object *object = &objects->all.items[code->prepared_objects++];
+    if (object->symbol)
+        binary_symbol_variable(modules_binary(code->modules, object->module), object->symbol);
 }
 
 static void *prepare(void *argument)
@@ -45,7 +51,7 @@ void prepare_modules(struct code *code)
 {
     const struct modules *modules = code->modules;
     AUTO_FREE function_list *functions = xcalloc(modules->all.count, sizeof(*functions));
-    while (has_unprepared_code(code)) {
+    while (code->prepared_segments < code->details.count) {
         uint32_t function = code->details.items[code->prepared_segments++].function;
         vector_push(&functions[modules->functions.items[function].module], function);
     }

@@ -1,6 +1,6 @@
 #!/bin/bash
 # What `objgrind sample` adds to the wall time of the benchmark's programs, and to an allocation.
-#   BUILD_DIR=build tests/bench/sample.sh [NAME...]    ("allocations" is a name too)
+#   BUILD_DIR=build tests/bench/sample.sh [NAME...]    ("allocations" and "long" are names too)
 set -euo pipefail
 # shellcheck source=tests/bench/workloads.sh
 . "$(dirname "$0")/workloads.sh"
@@ -14,6 +14,8 @@ cd "$folder"
 run() {
     if [[ $1 == allocations ]]; then
         "${@:2}" ./allocations "$ALLOCATIONS"
+    elif [[ $1 == long ]]; then
+        "${@:2}" /usr/bin/bzip2 -c text{,,,,,,,}
     else
         workload "$@"
     fi
@@ -43,7 +45,7 @@ compare() {
 
 prepare_workloads
 gcc -g -O2 "$BENCH_DIR/allocations.c" -o allocations
-(($#)) || set -- "${WORKLOADS[@]}" allocations
+(($#)) || set -- "${WORKLOADS[@]}" allocations long
 {
     printf 'program\tnative ms\tsampled ms\tadded ms\tallocations\tsamples\n'
     for name; do

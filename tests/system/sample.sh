@@ -303,6 +303,30 @@ test_place_weighs_the_samples_that_memory_served() {
     assert_json plan.json '.objects[0] | .name == "cells" and .memory == "HBM"'
 }
 
+test_threads_takes_sharing_from_lines_that_another_core_modified() {
+    {
+        begin_text
+        samples 42 $L1_HIT 1 0x1000008 && samples 41 $MODIFIED_ELSEWHERE 7 0x1000000
+        samples 42 $L1_HIT 1 0x2000000 && samples 41 $MODIFIED_ELSEWHERE 5 0x2000000
+        samples 42 $L2_HIT 9 0x2000040 && samples 41 $L2_HIT 9 0x2000040
+    } >shared.txt
+    import shared.txt
+    objgrind threads --format=json sampled >threads.json
+    assert_json threads.json '[.sharing[] | [.object, .kind, .events.Samples]] | sort ==
+        [["grid", "false", 7], ["table", "true", 5]]'
+}
+
+test_the_timer_shows_each_threads_range_and_who_touched_it_first() {
+    compile sampled/patterns.c -pthread
+    sample --source=timer --period=50000 --first-touch=yes -- ./patterns share
+    objgrind threads --format=json sampled >threads.json
+    assert_json threads.json '(.meaning | test("samples of time")) and
+        (.ranges[] | select(.object == "halves") | .pattern == "disjoint") and
+        (.pages[0] | .object == "halves" and .first_thread == 0 and .pages == .used_pages)'
+    assert_json threads.json '.sharing[0] | .object == "counters" and .kind == "false" and
+        (.fields - ["hits", "misses"]) == []'
+}
+
 test_bad_recordings_are_refused() {
     : >empty
     assert_fails 2 "empty: it is empty" objgrind import empty

@@ -43,10 +43,14 @@ static _Alignas(64) struct counters {
     long hits, misses;
 } counters;
 static char *halves;
+static pthread_barrier_t start;
 
 static void *count(void *is_second)
 {
     for (int i = 0; i < 3000000; i++) {
+        /* So that they take turns even on one core. */
+        if (i % 200000 == 0)
+            pthread_barrier_wait(&start);
         if (is_second)
             __atomic_fetch_add(&counters.misses, 1, __ATOMIC_RELAXED);
         else
@@ -63,6 +67,7 @@ static void share_a_line(void)
     halves = aligned_alloc(PAGE, 2L * RECORDS * PAGE);
     memset(halves, 1, 2L * RECORDS * PAGE);
     pthread_t threads[2];
+    pthread_barrier_init(&start, NULL, 2);
     for (int i = 0; i < 2; i++)
         pthread_create(&threads[i], NULL, count, i ? &counters : NULL);
     for (int i = 0; i < 2; i++)

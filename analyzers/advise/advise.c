@@ -3,12 +3,11 @@
 #include "analyzers/interchange/interchange.h"
 #include "analyzers/padding/padding.h"
 #include "analyzers/split/candidates.h"
+#include "analyzers/threads/separation.h"
 
 static candidate_proposer *const proposers[] = {
-    propose_row_padding,
-    propose_shifts,
-    propose_interchanges,
-    propose_struct_layouts,
+    propose_row_padding,    propose_shifts,      propose_interchanges,
+    propose_struct_layouts, propose_separations,
 };
 
 enum {

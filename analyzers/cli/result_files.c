@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analyzers/cli/thread_files.h"
 #include "callgrind-compat/callgrind.h"
 #include "objgrind/base/output_file.h"
 
@@ -164,7 +165,7 @@ struct error *result_files_write(struct result_files *files, const struct profil
     /* The profile comes last, so that the others are there for whoever waits on it. */
     for (unsigned file = FILE_COUNT; file-- > 0;)
         TRY(output_file_commit(&outputs[file]));
-    return NULL;
+    return thread_files_write(files->path, profile);
 }
 
 void result_files_deinit(struct result_files *files)

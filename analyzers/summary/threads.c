@@ -45,7 +45,7 @@ void add_threads_table(struct document *document, const struct profile *profile)
                        {"LL", NULL}, {"Coherence", NULL}, {"Share", NULL});
     size_t count = document_limit(document, rows.count, USUAL_THREADS);
     for (const struct thread_row *row = rows.items; row < rows.items + count; row++) {
-        table_row(table, cell_integer(row->number),
+        table_row(table, cell_integer(thread_label(row->number)),
                   cell_events(&row->costs, profile->events & (is_sampled ? ~0ULL : cache_events())),
                   cell_count(row->costs.of[is_sampled ? EVENT_SAMPLES : EVENT_IR]));
         for (unsigned level = 0; level < EVENT_LEVELS; level++)

@@ -50,9 +50,9 @@ static void add_grid(const transfer_list *pairs, uint32_t threads, struct docume
         lines[pair->writer][pair->reader] = pair->lines;
     struct table *table = document_table(document, NULL, {"Writer \\ reader", NULL});
     for (uint32_t reader = 0; reader < threads; reader++)
-        table_add_column(table, arena_format(&document->arena, "%u", reader), NULL);
+        table_add_column(table, arena_format(&document->arena, "%u", thread_label(reader)), NULL);
     for (uint32_t writer = 0; writer < threads; writer++) {
-        table_row(table, cell_integer(writer));
+        table_row(table, cell_integer(thread_label(writer)));
         for (uint32_t reader = 0; reader < threads; reader++)
             table_row(table, reader == writer ? cell_none() : cell_count(lines[writer][reader]));
     }
@@ -76,8 +76,9 @@ void add_matrix(const struct profile *profile, struct document *document)
                        {"Lines", "lines"}, {"Mostly of", "object"});
     for (size_t i = 0; i < document_limit(document, pairs.count, USUAL_PAIRS); i++) {
         const struct profile_transfer *pair = &pairs.items[i];
-        table_row(table, cell_integer(pair->writer), cell_integer(pair->reader),
-                  cell_count(pair->lines), cell_text(profile->objects.items[pair->object].name));
+        table_row(table, cell_integer(thread_label(pair->writer)),
+                  cell_integer(thread_label(pair->reader)), cell_count(pair->lines),
+                  cell_text(profile->objects.items[pair->object].name));
     }
 }
 
@@ -120,11 +121,12 @@ void add_ranges(const struct profile *profile, struct document *document)
                   cell_text(group->pattern == RANGES_DISJOINT ? "disjoint" : "overlapping"));
         for (size_t j = 0; j < document_limit(document, group->ranges.count, USUAL_RANGES); j++) {
             const struct profile_thread_range *range = &group->ranges.items[j];
-            table_row(threads, cell_integer(range->thread),
-                      cell_text(arena_format(&document->arena, "thread %u", range->thread)),
-                      cell_text(draw_range(group, range, &document->arena)),
-                      cell_integer(range->low - group->origin),
-                      cell_integer(range->high - group->origin));
+            table_row(
+                threads, cell_integer(thread_label(range->thread)),
+                cell_text(arena_format(&document->arena, "thread %u", thread_label(range->thread))),
+                cell_text(draw_range(group, range, &document->arena)),
+                cell_integer(range->low - group->origin),
+                cell_integer(range->high - group->origin));
         }
     }
 }
@@ -176,6 +178,7 @@ void add_pages(const struct profile *profile, struct document *document)
         const struct object_pages *object = &objects.items[i];
         table_row(table, cell_text(profile->objects.items[object->object].name),
                   cell_count(object->foreign_pages), cell_count(object->pages),
-                  cell_integer(object->worst->first_thread), cell_count(object->foreign_misses));
+                  cell_integer(thread_label(object->worst->first_thread)),
+                  cell_count(object->foreign_misses));
     }
 }

@@ -188,8 +188,8 @@ static void add_pairs(const struct profile *profile, const shared_objects *list,
         for (size_t i = 0; i < document_limit(document, parts.count, USUAL_PARTS); i++)
             table_row(table, cell_text(name_of(profile, shared->object)),
                       cell_text(sharing_kind_name(shared->kind)),
-                      cell_integer(parts.items[i].row->writer.thread),
-                      cell_integer(parts.items[i].row->victim.thread),
+                      cell_integer(thread_label(parts.items[i].row->writer.thread)),
+                      cell_integer(thread_label(parts.items[i].row->victim.thread)),
                       cell_count(parts.items[i].weight));
     }
 }

@@ -8,7 +8,7 @@
 #include "objgrind/profile/uses.h"
 
 #define HIT_CYCLES 4.0
-#define HIGH_LATENCY 5.0
+#define HIGH_LATENCY 4.4
 #define HIGH_FACTOR 1.03
 #define POOR_LINE_USE 0.5
 

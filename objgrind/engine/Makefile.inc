@@ -43,6 +43,7 @@ libobjgrind_a_SOURCES += \
 	%D%/statics.c %D%/statics.h \
 	%D%/tally.c %D%/tally.h \
 	%D%/thread_locals.c %D%/thread_locals.h \
+	%D%/thread_costs.c %D%/thread_costs.h \
 	%D%/thread_places.c %D%/thread_sharing.c %D%/thread_use.c %D%/thread_use.h \
 	%D%/weave.c %D%/weave.h \
 	%D%/timeline.c %D%/timeline.h \
@@ -54,5 +55,6 @@ bin_objgrind_SOURCES += \
 	analyzers/cli/calibrate.c \
 	analyzers/cli/engine.c \
 	analyzers/cli/result_files.c analyzers/cli/result_files.h \
+	analyzers/cli/thread_files.c analyzers/cli/thread_files.h \
 	analyzers/cli/run.c \
 	analyzers/cli/valgrind.c analyzers/cli/valgrind.h

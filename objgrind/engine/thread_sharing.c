@@ -48,7 +48,7 @@ static struct sharing_count *count_of(struct thread_counts *counts, const struct
         hash = hash_mix(hash, parts[i]);
     uint32_t row = index_map_get(&counts->sharing_by_key, hash);
     if (unlikely(row == NO_INDEX)) {
-        row = vector_push(&counts->sharings, {*key, 0});
+        row = vector_push(&counts->sharings, {*key, 0, UINT64_MAX});
         index_map_put(&counts->sharing_by_key, hash, row);
     }
     return &counts->sharings.items[row];
@@ -70,6 +70,7 @@ static void count_loss(struct thread_use *use, const uint64_t *word, outcome_t o
                 : own.element != other.element ? SCOPE_BLOCK
                                                : SCOPE_ELEMENT;
     struct sharing_count *count = count_of(&use->counts, &key);
+    count->address = min(count->address, data_address(*word));
     if (count->misses++ % 16 == 0)
         note_range(use, word);
 }
@@ -143,8 +144,11 @@ void export_sharing(struct thread_use *use, struct catalogue *catalogue)
     vector_for_each (count, &use->counts.sharings) {
         const struct sharing_key *key = &count->key;
         struct profile_sharing row = {export_side(use, catalogue, &key->victim),
-                                      export_side(use, catalogue, &key->writer), key->kind,
-                                      key->scope, 0};
+                                      export_side(use, catalogue, &key->writer),
+                                      key->kind,
+                                      key->scope,
+                                      0,
+                                      count->address};
         uint64_t hash = hash_side(
             hash_side(hash_mix(0, key_pair(row.kind, row.scope)), &row.victim), &row.writer);
         uint32_t index = index_map_intern(&rows, hash, profile->sharings.count);
@@ -154,8 +158,9 @@ void export_sharing(struct thread_use *use, struct catalogue *catalogue)
             vector_push(&profile->sharings, row);
         }
         costs_add_outcome(&costs, key->outcome, key->role, count->misses);
-        uint32_t *counts = &profile->sharings.items[index].counts;
-        *counts = profile_grow_counts(profile, *counts, &costs);
+        struct profile_sharing *sum = &profile->sharings.items[index];
+        sum->counts = profile_grow_counts(profile, sum->counts, &costs);
+        sum->address = min(sum->address, count->address);
     }
     vector_for_each (transfer, &use->counts.transfers)
         vector_push(&profile->transfers,

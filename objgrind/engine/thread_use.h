@@ -25,7 +25,7 @@ struct sharing_count {
         uint8_t unused;
         uint32_t outcome;
     } key;
-    uint64_t misses;
+    uint64_t misses, address;
 };
 
 struct range_count {

@@ -361,6 +361,7 @@ static const struct schema_column sharings_columns[] = {
     NAMED("writer_object", writer.object, REFERENCE, KEY, .target = TABLE_OBJECTS),
     NAMED("writer_field", writer.field, STRING, KEY),
     NAMED("writer_offset", writer.offset, NUMBER, KEY),
+    COLUMN(address, ADDRESS, MIN),
     COLUMN(counts, COUNTS, SUM),
 };
 #undef ROW

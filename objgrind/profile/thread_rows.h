@@ -6,6 +6,12 @@
 
 #include <stdint.h>
 
+/* As users see it. Like Valgrind, they count from 1. */
+static inline uint32_t thread_label(uint32_t number)
+{
+    return number + 1;
+}
+
 struct profile_thread {
     uint32_t number;
     uint32_t counts;
@@ -43,7 +49,8 @@ struct profile_sharing {
     struct sharing_side victim, writer;
     enum sharing_kind kind;
     enum sharing_scope scope;
-    uint32_t counts; /* Of those misses alone, or their samples */
+    uint32_t counts;  /* Of those misses alone, or their samples */
+    uint64_t address; /* The lowest that they were for; 0 if unknown */
 };
 
 /* Lines, or samples, that one thread read for the first time since another had written them. */

@@ -2,6 +2,7 @@
 #include "objgrind/replay/survey.h"
 
 #include "objgrind/engine/ledger.h"
+#include "objgrind/replay/shared_blocks.h"
 
 enum {
     SAMPLED_STRETCHES = 24, /* One in so many */
@@ -274,6 +275,7 @@ struct error *survey_take(struct survey *survey, const struct replay *replay)
     if (!error)
         replay_profile(replay, engine, &survey->profile);
     stages_free(engine);
+    survey_add_shared_blocks(survey);
     vector_sort(&survey->blocks, by_address);
     survey->totals = profile_totals(&survey->profile);
     survey->object_costs = profile_costs_by_object(&survey->profile);

@@ -92,8 +92,11 @@ void sharing_export(const struct sharing *sharing, struct profile *profile)
     CLEANUP(index_map_deinit) struct index_map transfers = {0};
     vector_for_each (tally, &sharing->tallies) {
         struct profile_sharing row = {side_of(profile, &tally->victim),
-                                      side_of(profile, &tally->writer), tally->kind, tally->scope,
-                                      store_samples(profile, tally->samples, tally->latency)};
+                                      side_of(profile, &tally->writer),
+                                      tally->kind,
+                                      tally->scope,
+                                      store_samples(profile, tally->samples, tally->latency),
+                                      0};
         vector_push(&profile->sharings, row);
         uint64_t key = hash_mix(hash_mix(0, row.victim.object),
                                 key_pair(row.writer.thread, row.victim.thread));

@@ -26,6 +26,7 @@
 "    --objgrind-out-file=FILE    the profile; %p is the pid, %q{VAR} a variable\n" \
 "                                [objgrind.out.%p]\n" \
 "    --trace=yes|no              also write objgrind.trace.PID, to replay [no]\n" \
+"    --separate-threads=yes|no   also write callgrind files for each thread; slower [no]\n" \
 "    --collect-atstart=yes|no    count events from the start [yes]\n" \
 "    --toggle-collect=FUNCTION   switch counting while FUNCTION runs; * and ? match.\n" \
 "                                Implies --collect-atstart=no\n" \

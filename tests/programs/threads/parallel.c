@@ -22,6 +22,12 @@ static void sum_into(volatile double *slots, long stride, long size)
         slots[omp_get_thread_num() * stride] += 1;
 }
 
+static __attribute__((noinline)) void sum_on_stack(long size)
+{
+    _Alignas(64) volatile double slots[4] = {0};
+    sum_into(slots, 1, size);
+}
+
 static void count_hits(long size)
 {
 #pragma omp parallel for
@@ -102,6 +108,10 @@ int main(int argc, char **argv)
         sum_into(partial, 1, size);
     else if (strcmp(argv[1], "padded") == 0)
         sum_into(spaced[0], 8, size);
+    else if (strcmp(argv[1], "stack") == 0)
+        sum_on_stack(size);
+    else if (strcmp(argv[1], "heap") == 0)
+        sum_into(calloc(MOST_THREADS, 3 * sizeof(double)), 3, size);
     else if (strcmp(argv[1], "atomic") == 0)
         count_hits(size);
     else if (strcmp(argv[1], "turns") == 0)

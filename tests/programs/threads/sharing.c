@@ -11,15 +11,22 @@ enum {
     BATCH = 2000
 };
 
+/* Building with 64 follows the advice. */
+#ifndef ALIGNMENT
+#define ALIGNMENT 8
+#endif
+
 static long thread_count = 4, rounds = 200000;
 
 static _Alignas(64) struct {
-    volatile long sent, received;
+    volatile long sent;
+    _Alignas(ALIGNMENT) volatile long received;
 } adjacent;
 static _Alignas(64) volatile long sums[MOST_THREADS];
 static struct {
     _Alignas(64) volatile long sum;
 } padded[MOST_THREADS];
+static volatile long lefts, rights;
 static _Alignas(64) atomic_long total;
 static volatile long *blocks[MOST_THREADS];
 
@@ -37,6 +44,11 @@ static __attribute__((noinline)) void count_in(volatile long *counter, long time
 static void use_adjacent(long self)
 {
     count_in(self % 2 ? &adjacent.received : &adjacent.sent, rounds);
+}
+
+static void use_variables(long self)
+{
+    count_in(self % 2 ? &lefts : &rights, rounds);
 }
 
 static void use_sums(long self)
@@ -85,6 +97,15 @@ static void use_sums_beside_lock(long self)
     }
 }
 
+static void count_under_lock(long self)
+{
+    for (long i = 0; i < rounds; i++) {
+        pthread_mutex_lock(&mutex);
+        sums[0] += self;
+        pthread_mutex_unlock(&mutex);
+    }
+}
+
 static void use_sums_between_barriers(long self)
 {
     for (long phase = 0; phase < thread_count; phase++) {
@@ -120,7 +141,9 @@ static const struct way {
     const char *name;
     void (*work)(long self);
 } ways[] = {{"adjacent", use_adjacent},
+            {"variables", use_variables},
             {"sums", use_sums},
+            {"mutex", count_under_lock},
             {"padded", use_padded},
             {"blocks", use_blocks},
             {"atomic", use_atomic},
@@ -147,7 +170,7 @@ int main(int argc, char **argv)
     thread_count = argc > 2 ? atol(argv[2]) : thread_count;
     rounds = argc > 3 ? atol(argv[3]) : rounds;
     for (long i = 0; i < thread_count; i++) {
-        long *block = calloc(1, sizeof(long));
+        long *block = aligned_alloc(ALIGNMENT, ALIGNMENT);
         blocks[i] = block;
         sem_init(&batons[i], 0, i == 0);
     }

@@ -6,6 +6,8 @@ BENCH_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 KERNELS=(dense stencil sparse chase calls)
 # shellcheck disable=SC2034 # for the scripts that source this
 WORKLOADS=(sqlite3 bzip2 python3 blas "${KERNELS[@]}")
+# shellcheck disable=SC2034 # likewise
+THREADED=(xz zstd sort omp-stencil omp-sweep omp-64 counters mutex)
 
 prepare_workloads() {
     local kernel reference=/usr/lib/x86_64-linux-gnu/blas
@@ -13,6 +15,8 @@ prepare_workloads() {
         gcc -g -O2 "$BENCH_DIR/$kernel.c" -o "$kernel"
     done
     gcc -g -O2 "$BENCH_DIR/blas.c" -o blas "$reference/libblas.so.3" -Wl,-rpath,"$reference"
+    gcc -g -O2 -pthread "$BENCH_DIR/../programs/threads/sharing.c" -o sharing
+    gcc -g -O2 -fopenmp "$BENCH_DIR/../programs/threads/parallel.c" -o parallel
     awk 'BEGIN {
         for (i = 0; i < 500000; i++) {
             x = (x * 1103 + 12345) % 1000003
@@ -41,6 +45,14 @@ workload() {
     sqlite3) "$@" /usr/bin/sqlite3 -batch :memory: <"$BENCH_DIR/orders.sql" ;;
     bzip2) "$@" /usr/bin/bzip2 -c text ;;
     python3) PYTHONHASHSEED=0 "$@" /usr/bin/python3 "$BENCH_DIR/words.py" ;;
+    xz) "$@" /usr/bin/xz -2 -T4 --block-size=256K -c text ;;
+    zstd) "$@" /usr/bin/zstd -q -13 -T4 -B512K -c text ;;
+    sort) tr ' ' '\n' <text | LC_ALL=C "$@" /usr/bin/sort -S200M --parallel=4 ;;
+    omp-stencil) OMP_NUM_THREADS=4 OMP_SCHEDULE=static "$@" ./parallel stencil 40000 ;;
+    omp-sweep) OMP_NUM_THREADS=4 "$@" ./parallel parallel-touch 8388608 ;;
+    omp-64) OMP_NUM_THREADS=64 OMP_SCHEDULE=static "$@" ./parallel stencil 40000 ;;
+    counters) "$@" ./sharing sums 4 20000000 ;;
+    mutex) "$@" ./sharing mutex 4 1000000 ;;
     *) "$@" "./$name" ;;
     esac
 }

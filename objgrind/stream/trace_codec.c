@@ -150,6 +150,23 @@ static inline void change_next(struct segment_history *before, uint32_t segment)
     before->next = segment;
 }
 
+/* Appends the strides that the site has not foreseen, and gives their lanes. */
+ALWAYS_INLINE unsigned encode_site(struct site_history *site, const uint64_t *accesses,
+                                   unsigned count, uint64_t **strides, struct lane_operations lanes)
+{
+    site_words words;
+    memcpy(&words, accesses, sizeof(words));
+    site_words stride = words - site->last;
+    site->last = words;
+    unsigned changed = lanes.differing(&stride, &site->stride) & ((1U << count) - 1);
+    if (unlikely(changed)) {
+        site->stride = stride;
+        lanes.pack(*strides, &stride, changed);
+        *strides += __builtin_popcount(changed);
+    }
+    return changed;
+}
+
 /* Encodes the runs that begin before `end`, of STRIDE_BATCH words at most, and gives the next. */
 ALWAYS_INLINE const uint64_t *encode_runs(struct trace_codec *codec, const uint64_t *run,
                                           const uint64_t *end, struct lane_operations lanes)
@@ -161,18 +178,9 @@ ALWAYS_INLINE const uint64_t *encode_runs(struct trace_codec *codec, const uint6
     while (run < end) {
         __builtin_prefetch(run + PREFETCH_WORDS);
         uint64_t fetch = *run, segment = fetch_segment(fetch), accesses = fetch_accesses(fetch);
-        struct site_history *site = &sites[segment];
-        site_words words;
-        memcpy(&words, run + 1, sizeof(words));
+        unsigned code =
+            accesses ? encode_site(&sites[segment], run + 1, accesses, &strides, lanes) : 0;
         run += 1 + accesses;
-        site_words stride = words - site->last;
-        site->last = words;
-        unsigned code = lanes.differing(&stride, &site->stride) & ((1U << accesses) - 1);
-        if (unlikely(code)) {
-            site->stride = stride;
-            lanes.pack(strides, &stride, code);
-            strides += __builtin_popcount(code);
-        }
         if (unlikely(before->next != segment)) {
             code += before->other == segment ? RUN_TAKES_OTHER : RUN_JUMPS;
             if (unlikely(before->other != segment))
@@ -239,6 +247,10 @@ ALWAYS_INLINE bool decode_runs(struct trace_codec *codec, uint64_t *run, const u
         }
         if (unlikely(segment >= known))
             return false;
+        before = &segments[segment];
+        uint64_t fetch = *run++ = before->fetch;
+        if (!fetch_accesses(fetch))
+            continue;
         struct site_history *site = &sites[segment];
         site_words stride = site->stride;
         if (unlikely(code)) {
@@ -248,7 +260,7 @@ ALWAYS_INLINE bool decode_runs(struct trace_codec *codec, uint64_t *run, const u
                 strides = codec->strides;
                 if (strides + count > strides_end)
                     return false;
-                stride = site->stride;
+                stride = site->stride; /* Cheaper than keeping it across the call */
             }
             lanes.unpack(&stride, strides, code);
             site->stride = stride;
@@ -256,10 +268,8 @@ ALWAYS_INLINE bool decode_runs(struct trace_codec *codec, uint64_t *run, const u
         }
         site_words words = (site->last & ~ADDRESS_MASK) | ((site->last + stride) & ADDRESS_MASK);
         site->last = words;
-        before = &segments[segment];
-        uint64_t fetch = *run = before->fetch;
-        memcpy(run + 1, &words, sizeof(words));
-        run += 1 + fetch_accesses(fetch);
+        memcpy(run, &words, sizeof(words));
+        run += fetch_accesses(fetch);
     }
     codec->segment = before - segments;
     codec->at[COLUMN_RUNS] = codes;

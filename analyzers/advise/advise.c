@@ -76,7 +76,11 @@ static bool may_gain(const struct survey *survey, const struct costs *before,
         gain += (double)profile_miss_weight(&survey->profile, level) *
                 ((new < old ? all *(1 - new / old) : 0) + max(0.9 * all - SAMPLE_ONE_IN * old, 0));
     }
-    return is_worth_trying(survey, (uint64_t)(SAMPLE_ALLOWANCE * gain));
+    /* The TLBs and the prefetcher may gain where no level does. */
+    double left = (double)profile_rank_score(&survey->profile, after) /
+                  (double)(1 + profile_rank_score(&survey->profile, before));
+    return is_worth_trying(survey, (uint64_t)(SAMPLE_ALLOWANCE * gain)) ||
+           100 * SAMPLE_ALLOWANCE * (1 - left) > LEAST_GAIN_PERCENT;
 }
 
 /* New layouts of fields are many, dear to simulate, and often useless, which a sample shows. */

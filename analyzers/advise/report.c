@@ -23,8 +23,10 @@ static const char *describe_gain(const struct survey *survey, const struct costs
     double left = (double)profile_rank_score(&survey->profile, after) /
                   (double)profile_rank_score(&survey->profile, &survey->totals);
     return arena_format(arena, "%s%s%s. The %s falls by %.0f%%.", changed,
-                        *same ? "; no change in " : "", same, profile_score_name(&survey->profile),
-                        100 * (1 - left));
+                        !*same     ? ""
+                        : *changed ? "; no change in "
+                                   : "no change in the misses of ",
+                        same, profile_score_name(&survey->profile), 100 * (1 - left));
 }
 
 static const char *describe_cost(int64_t bytes, struct arena *arena)

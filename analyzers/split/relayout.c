@@ -5,6 +5,7 @@
 
 enum {
     BATCH_WORDS = 512,
+    CACHED_BLOCKS = 1 << 14, /* So many need no prefetch */
     MOST_SHORTCUTS = 1 << 14,
     POINTER_BYTES = sizeof(void *),
 };
@@ -39,7 +40,8 @@ struct relayout_stage {
     VECTOR(struct source_shortcuts) shortcuts;
     struct allocation_cursor allocation;
 
-    VECTOR(struct placed_block) blocks;
+    struct placed_block *blocks;
+    size_t block_count, most_blocks;
     struct index_map vacant_by_elements; /* The block that was freed last */
     uint64_t next_index;
     struct block_table table; /* Its ranges include the cookies */
@@ -86,7 +88,7 @@ static uint32_t take_block(struct relayout_stage *self, uint64_t elements)
 {
     uint32_t index = index_map_get(&self->vacant_by_elements, elements);
     if (index != NO_INDEX) {
-        uint32_t next = self->blocks.items[index].next_vacant;
+        uint32_t next = self->blocks[index].next_vacant;
         if (next == NO_INDEX)
             index_map_remove(&self->vacant_by_elements, elements);
         else
@@ -97,7 +99,8 @@ static uint32_t take_block(struct relayout_stage *self, uint64_t elements)
         self->plan->placement != IN_NEW_ARRAYS)
         self->next_index = 0;
     self->next_index += elements;
-    return vector_push(&self->blocks, {.origin = self->next_index - elements});
+    self->blocks[self->block_count].origin = self->next_index - elements;
+    return self->block_count++;
 }
 
 static void add_block(struct relayout_stage *self, struct survey_block old)
@@ -110,7 +113,7 @@ static void add_block(struct relayout_stage *self, struct survey_block old)
         array_cookie_bytes(old.address, old.bytes, source->element_bytes, source->alignment);
     uint64_t start = old.address + cookie, elements = element_count(source, old.bytes - cookie);
     uint32_t index = take_block(self, elements);
-    struct placed_block *block = &self->blocks.items[index];
+    struct placed_block *block = &self->blocks[index];
     *block = (struct placed_block){
         start,
         old.bytes - cookie,
@@ -133,7 +136,7 @@ static void remove_block(struct relayout_stage *self, uint64_t address)
     if (!block_table_guess(&self->table, address) ||
         !block_table_take(&self->table, address, &range))
         return;
-    struct placed_block *block = &self->blocks.items[range.value];
+    struct placed_block *block = &self->blocks[range.value];
     uint64_t elements = element_count(&self->plan->sources[block->source], block->bytes);
     block->next_vacant = index_map_get(&self->vacant_by_elements, elements);
     index_map_put(&self->vacant_by_elements, elements, range.value);
@@ -225,7 +228,7 @@ static inline bool move_in_place(const struct relayout_stage *self,
     return true;
 }
 
-/* In three loops, so that the look-ups of many words wait for memory together. */
+/* In several loops, so that the look-ups of many words wait for memory together. */
 static void take_batch(struct relayout_stage *self, uint64_t *words, size_t count)
 {
     const uint64_t place_bits = data_address(~0ULL) | 1ULL << 63; /* A fetch is beyond all data */
@@ -238,9 +241,10 @@ static void take_batch(struct relayout_stage *self, uint64_t *words, size_t coun
         places[found] = i;
         found += (words[i] & place_bits) - lowest < span;
     }
+    for (size_t i = 0; self->block_count > CACHED_BLOCKS && i < found; i++)
+        __builtin_prefetch(block_table_entry(&self->table, data_address(words[places[i]])));
     for (size_t i = 0; i < found; i++) {
-        blocks[i] =
-            &self->blocks.items[block_table_guess(&self->table, data_address(words[places[i]]))];
+        blocks[i] = &self->blocks[block_table_guess(&self->table, data_address(words[places[i]]))];
         __builtin_prefetch(blocks[i]);
     }
     for (size_t i = 0; i < found; i++) {
@@ -290,10 +294,22 @@ static void free_stage(struct stage *stage)
     vector_for_each (source, &self->shortcuts)
         free(source->by_offset);
     vector_free(&self->shortcuts);
-    vector_free(&self->blocks);
+    sparse_free(self->blocks, self->most_blocks * sizeof(*self->blocks));
     node_heap_deinit(&self->heap);
     block_table_deinit(&self->table);
     free(self);
+}
+
+/* They are used at random, and so would miss the TLB. */
+static void reserve_blocks(struct relayout_stage *self)
+{
+    self->block_count = 1;
+    self->most_blocks = self->block_count + self->survey->blocks.count;
+    vector_for_each (run, &self->survey->allocations)
+        self->most_blocks +=
+            index_map_get(&self->source_of_object, run->object) == NO_INDEX ? 0 : run->count;
+    self->blocks = sparse_alloc(self->most_blocks * sizeof(*self->blocks));
+    sparse_use_huge_pages(self->blocks, self->most_blocks * sizeof(*self->blocks));
 }
 
 struct stage *relayout_stage_new(const struct relayout *plan, const struct survey *survey,
@@ -305,11 +321,11 @@ struct stage *relayout_stage_new(const struct relayout *plan, const struct surve
     self->survey = survey;
     self->lowest = UINT64_MAX;
     block_table_init(&self->table);
-    vector_resize(&self->blocks, 1);
     for (size_t i = 0; i < plan->source_count; i++) {
         index_map_put(&self->source_of_object, plan->sources[i].object, i);
         vector_push(&self->shortcuts, find_shortcuts(plan, &plan->sources[i]));
     }
+    reserve_blocks(self);
     vector_for_each (block, &survey->blocks) {
         if (!survey->objects[block->object].is_allocated)
             add_block(self, *block);

@@ -3,28 +3,32 @@
 #define PAGE_BYTES (1ULL << TABLE_PAGE_SHIFT)
 #define SHARED_PAGE PAGE_HAS_LEAF /* All the granules of the first leaf are shared */
 
+static uint32_t add_leaf(struct block_table *table, uint32_t block)
+{
+    if (table->leaf_count == table->leaf_capacity) {
+        size_t bytes = table->leaf_count * sizeof(*table->leaves);
+        table->leaves = sparse_grow(table->leaves, bytes, 2 * bytes);
+        table->leaf_capacity *= 2;
+    }
+    for (unsigned i = 0; i < LEAF_GRANULES; i++)
+        table->leaves[table->leaf_count][i] = block;
+    return PAGE_HAS_LEAF + table->leaf_count++;
+}
+
 void block_table_init(struct block_table *table)
 {
-    *table = (struct block_table){.pages = sparse_alloc(TABLE_PAGES * sizeof(*table->pages))};
-    for (unsigned i = 0; i < LEAF_GRANULES; i++)
-        vector_push(&table->granules, SHARED_GRANULE);
+    *table = (struct block_table){.pages = sparse_alloc(TABLE_PAGES * sizeof(*table->pages)),
+                                  .leaf_capacity = 1024};
+    table->leaves = sparse_alloc(table->leaf_capacity * sizeof(*table->leaves));
+    sparse_use_huge_pages(table->leaves, table->leaf_capacity * sizeof(*table->leaves));
+    add_leaf(table, SHARED_GRANULE);
 }
 
 void block_table_deinit(struct block_table *table)
 {
     range_set_deinit(&table->ranges);
     sparse_free(table->pages, TABLE_PAGES * sizeof(*table->pages));
-    vector_free(&table->granules);
-}
-
-static uint32_t *leaf_of(struct block_table *table, uint32_t *page)
-{
-    if (*page < PAGE_HAS_LEAF) {
-        for (unsigned i = 0; i < LEAF_GRANULES; i++)
-            vector_push(&table->granules, *page);
-        *page = PAGE_HAS_LEAF + table->granules.count / LEAF_GRANULES - 1;
-    }
-    return &table->granules.items[(size_t)(*page - PAGE_HAS_LEAF) * LEAF_GRANULES];
+    sparse_free(table->leaves, table->leaf_capacity * sizeof(*table->leaves));
 }
 
 /* Where the range has the block `old`, it gets `new`. Where it has another, it is shared. */
@@ -37,7 +41,9 @@ static void mark(struct block_table *table, struct range range, uint32_t old, ui
             *page = *page == old ? new : SHARED_PAGE;
             continue;
         }
-        uint32_t *leaf = leaf_of(table, page);
+        if (*page < PAGE_HAS_LEAF)
+            *page = add_leaf(table, *page);
+        uint32_t *leaf = table->leaves[*page - PAGE_HAS_LEAF];
         for (unsigned i = start % PAGE_BYTES >> TABLE_GRANULE_SHIFT;
              i <= (end - 1) % PAGE_BYTES >> TABLE_GRANULE_SHIFT; i++)
             leaf[i] = leaf[i] == old ? new : SHARED_GRANULE;

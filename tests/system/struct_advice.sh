@@ -39,6 +39,13 @@ test_an_array_of_structs_becomes_a_struct_of_arrays() {
     assert_predicted split "x y z mass" particles.c -DEDITED
 }
 
+# It is long enough for its layouts to be tried on a sample first.
+test_a_long_run_keeps_the_advice_that_gains() {
+    advise particles.c -DSCALE=60
+    assert_json advice.json '.advice[0] | .kind == "split" and .before.Ir > 280e6 and
+        (.after.D1mr / .before.D1mr - 0.25 | fabs) < 0.01'
+}
+
 test_a_large_struct_is_reordered_or_split_behind_a_pointer() {
     advise accounts.c
     assert_predicted reorder "balance,limit,count,name,street,city" accounts.c -DREORDERED

@@ -116,6 +116,7 @@ Elf *dwarf_image_init(struct dwarf_image *image, Elf *original)
     if (!any_compressed)
         return original;
     image->memory = sparse_alloc(image->bytes);
+    madvise(image->memory, image->bytes, MADV_HUGEPAGE);
     fill_image(image, stored);
     return image->elf = elf_memory((char *)image->memory, image->bytes);
 }

@@ -74,8 +74,6 @@ static uint32_t tally_of(struct attribution *attribution, struct code_place plac
     struct binary *binary = modules_binary(modules, place.module);
     struct sample_tally tally = {place, modules_function_at(modules, place), .object = object};
     tally.bytes = binary ? access_bytes(binary, place.address, &tally.writes) : 0;
-    /* Now the program runs on another core, and at the end its user would be waiting. */
-    prepare_function(modules, tally.function);
     return vector_push(&attribution->tallies, tally);
 }
 
@@ -140,6 +138,13 @@ uint32_t attribution_add(struct attribution *attribution, const struct incident 
     else if (incident->kind != INCIDENT_NONE)
         return processes_apply(&attribution->processes, incident);
     return 0;
+}
+
+void attribution_prepare(struct attribution *attribution)
+{
+    while (attribution->prepared_tallies < attribution->tallies.count)
+        prepare_function(&attribution->processes.space.modules,
+                         attribution->tallies.items[attribution->prepared_tallies++].function);
 }
 
 static int by_place(const void *left, const void *right)

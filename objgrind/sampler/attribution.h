@@ -24,6 +24,7 @@ struct attribution {
     VECTOR(struct address_recipes) recipes; /* By module */
     VECTOR(struct sample_tally) tallies;
     struct index_map tally_by_key;
+    size_t prepared_tallies;
     struct patterns patterns;
     struct sharing sharing;
     struct thread_samples threads;
@@ -36,5 +37,7 @@ void attribution_deinit(struct attribution *attribution);
 
 /* Takes incidents in order of time. Gives what processes_apply does. */
 uint32_t attribution_add(struct attribution *attribution, const struct incident *incident);
+/* Reads the lines and loops that the export will need. For when there is nothing else to do. */
+void attribution_prepare(struct attribution *attribution);
 /* Fills a zeroed profile, but for what describes the run and the machine. */
 void attribution_export(struct attribution *attribution, struct profile *profile);

@@ -15,7 +15,7 @@
 
 enum {
     HEAP_RINGS = 4096,
-    HEAP_RING_WORDS = 1 << 19,
+    HEAP_RING_WORDS = 1 << 20,
     FREE_ENTRY_WORDS = 3,
     ENTRY_FIXED_WORDS = 5,
     MOST_FRAMES = 32,

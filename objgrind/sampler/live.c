@@ -142,8 +142,10 @@ static void follow_program(struct session *session)
         size_t count =
             apply_until(session, heap_reader_tick(&session->heap) - SETTLING_NANOSECONDS);
         wait = count > BUSY_ROUND / 10 ? SHORTEST_WAIT : min(2 * wait, LONGEST_WAIT);
-        if (count < BUSY_ROUND)
-            perf_rings_wait(&session->rings, wait);
+        if (count >= BUSY_ROUND)
+            continue;
+        attribution_prepare(session->attribution);
+        perf_rings_wait(&session->rings, wait);
     }
     apply_until(session, heap_reader_tick(&session->heap));
 }

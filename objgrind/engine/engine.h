@@ -3,7 +3,7 @@
 
 #include "objgrind/engine/options.h"
 #include "objgrind/profile/profile.h"
-#include "objgrind/stream/records.h"
+#include "objgrind/stream/link.h"
 
 struct engine;
 
@@ -17,9 +17,9 @@ struct chunk_releaser {
 struct engine *engine_new(const struct engine_options *options, struct chunk_releaser releaser);
 void engine_free(struct engine *engine);
 
-/* On return, the engine holds fewer than ENGINE_CHUNKS chunks. */
+/* On return, the engine holds fewer than ENGINE_CHUNKS chunks. With so many, a recorder waits. */
 enum {
-    ENGINE_CHUNKS = 16
+    ENGINE_CHUNKS = RING_CHUNKS - RING_GROUP + 1
 };
 void engine_feed(struct engine *engine, struct chunk chunk);
 

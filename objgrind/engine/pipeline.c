@@ -29,12 +29,10 @@ static unsigned backlog(const struct pipeline *pipeline)
     return pipeline->reached[0] - pipeline->reached[STAGE_COUNT];
 }
 
-/* Called with the lock held. False if the stage has nothing to do, or is being done. */
-static bool try_stage(struct pipeline *pipeline, enum stage stage)
+/* Called with the lock held. */
+static void run_stage(struct pipeline *pipeline, enum stage stage)
 {
     unsigned next = pipeline->reached[stage + 1];
-    if (pipeline->is_busy[stage] || next == pipeline->reached[stage])
-        return false;
     pipeline->is_busy[stage] = true;
     pthread_mutex_unlock(&pipeline->lock);
     struct batch *batch = &pipeline->batches[next % ENGINE_CHUNKS];
@@ -50,7 +48,6 @@ static bool try_stage(struct pipeline *pipeline, enum stage stage)
     pipeline->is_busy[stage] = false;
     pipeline->reached[stage + 1]++;
     pthread_cond_signal(&pipeline->changed);
-    return true;
 }
 
 /* Called with the lock held. An idle worker does now what the export would have to. */
@@ -68,14 +65,25 @@ static bool try_preparing(struct pipeline *pipeline)
     return true;
 }
 
-/* The threads work from opposite ends, so that each stage's tables mostly stay on one core. */
-static void step(struct pipeline *pipeline, bool from_the_end)
+/*
+ * The longest queue goes first, so that there is work for two whenever a second thread comes. Each
+ * leans to a stage of its own, which keeps that stage's tables on one core.
+ */
+static void step(struct pipeline *pipeline, enum stage own)
 {
-    for (unsigned i = 0; i < STAGE_COUNT; i++) {
-        if (try_stage(pipeline, from_the_end ? STAGE_COUNT - 1 - i : i))
-            return;
+    enum stage best = own;
+    unsigned longest = 0;
+    for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
+        unsigned queue = pipeline->reached[stage] - pipeline->reached[stage + 1];
+        unsigned leaning = stage == STAGE_LOWER_LEVELS ? 3 : stage == own ? 2 : 0;
+        if (queue && !pipeline->is_busy[stage] && queue + leaning > longest) {
+            longest = queue + leaning;
+            best = stage;
+        }
     }
-    if (!try_preparing(pipeline))
+    if (longest)
+        run_stage(pipeline, best);
+    else if (!try_preparing(pipeline))
         pthread_cond_wait(&pipeline->changed, &pipeline->lock);
 }
 
@@ -84,7 +92,7 @@ static void *work(void *argument)
     struct pipeline *pipeline = argument;
     pthread_mutex_lock(&pipeline->lock);
     while (!pipeline->stopping)
-        step(pipeline, true);
+        step(pipeline, STAGE_FIRST_LEVEL);
     pthread_mutex_unlock(&pipeline->lock);
     return NULL;
 }
@@ -98,7 +106,7 @@ void pipeline_feed(struct pipeline *pipeline, struct chunk chunk)
     pipeline->batches[pipeline->reached[0]++ % ENGINE_CHUNKS].chunk = chunk;
     pthread_cond_signal(&pipeline->changed);
     while (backlog(pipeline) >= (pipeline->running ? ENGINE_CHUNKS : 1))
-        step(pipeline, false);
+        step(pipeline, STAGE_LEDGER);
     pthread_mutex_unlock(&pipeline->lock);
 }
 
@@ -108,7 +116,7 @@ void pipeline_drain(struct pipeline *pipeline)
         return;
     pthread_mutex_lock(&pipeline->lock);
     while (backlog(pipeline))
-        step(pipeline, false);
+        step(pipeline, STAGE_LEDGER);
     pipeline->stopping = true;
     pthread_cond_signal(&pipeline->changed);
     pthread_mutex_unlock(&pipeline->lock);

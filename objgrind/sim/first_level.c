@@ -114,7 +114,6 @@ AVX2_CODE static inline void find_probes_avx2(struct first_level *level, const u
     __m256i farthest = {0};
     for (size_t i = 0; i < count; i += LANES) {
         const float *pairs = (const float *)(words + i);
-        __builtin_prefetch(words + i + FIRST_LEVEL_STRIP);
         __m256 a = _mm256_loadu2_m128(pairs + 8, pairs),
                b = _mm256_loadu2_m128(pairs + 12, pairs + 4);
         lanes low = (lanes)_mm256_shuffle_ps(a, b, 0x88),
@@ -248,6 +247,9 @@ ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant, 
     __asm__("" : "+r"(tables.hints), "+r"(tables.stamps), "+r"(tables.mask));
     ptrdiff_t now = level->now, start = now; /* Word i has the time start + i */
     struct miss *next_miss = level->next_miss;
+    /* Plus twice a probe's address, the word a strip later. All at once, they would stall. */
+    const char *ahead =
+        (const char *)(words + from + FIRST_LEVEL_STRIP) - 2 * (uintptr_t)level->strip;
     level->strip[count] = ODD_PROBE;
     for (;; now++) {
         /* The odd probe at the end stops this. The empty asm keeps `now` from being recomputed. */
@@ -260,8 +262,10 @@ ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant, 
      }))
         while (
             likely(HIT(0) && HIT(1) && HIT(2) && HIT(3) && HIT(4) && HIT(5) && HIT(6) && HIT(7))) {
+            __builtin_prefetch(ahead + 2 * (uintptr_t)probes);
             probes += 8;
         }
+        __builtin_prefetch(ahead + 2 * (uintptr_t)probes);
 #undef HIT
         size_t i = now - start;
         uint32_t probe = level->strip[i];

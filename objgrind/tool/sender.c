@@ -179,7 +179,7 @@ static void send_chunk(void)
     _mm_sfence();
     current_chunk()->word_count = position();
     current_chunk()->record_words = link.record_words;
-    if (++link.sent - link.announced == RING_GROUP)
+    if (++link.sent % RING_GROUP == 0)
         announce();
     while (link.sent - link.freed >= RING_CHUNKS && receive()) {
     }

@@ -76,8 +76,12 @@ static bool may_gain(const struct survey *survey, const struct costs *before,
         gain += (double)profile_miss_weight(&survey->profile, level) *
                 ((new < old ? all *(1 - new / old) : 0) + max(0.9 * all - SAMPLE_ONE_IN * old, 0));
     }
-    /* The TLBs and the prefetcher may gain where no level does. */
-    double left = (double)profile_rank_score(&survey->profile, after) /
+    /* The TLBs and the prefetcher may gain where no level does. The last has been allowed for. */
+    unsigned last = EVENT_LEVELS - 1;
+    uint64_t spared = costs_data_misses(before, last) -
+                      min(costs_data_misses(before, last), costs_data_misses(after, last));
+    double left = (double)(profile_rank_score(&survey->profile, after) +
+                           spared * profile_miss_weight(&survey->profile, last)) /
                   (double)(1 + profile_rank_score(&survey->profile, before));
     return is_worth_trying(survey, (uint64_t)(SAMPLE_ALLOWANCE * gain)) ||
            100 * SAMPLE_ALLOWANCE * (1 - left) > LEAST_GAIN_PERCENT;

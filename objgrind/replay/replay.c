@@ -41,7 +41,6 @@ struct error *replay_open(struct replay *replay, const char *path, const char *c
     for (size_t i = 0; i < option_count; i++)
         TRY(engine_options_parse(&replay->options, options[i]));
     TRY(take_recorded_caches(replay));
-    replay->options.is_replay = true;
     if (strcmp(facts_get(facts, "files"), "disk") != 0)
         replay->options.archive = &replay->trace;
     return engine_options_finish(&replay->options);

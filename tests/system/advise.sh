@@ -155,7 +155,7 @@ test_a_trial_counts_what_a_whole_replay_counts() {
     for option in --collect-atstart=yes --toggle-collect=solve_columns; do
         objgrind run -q "${CACHES[@]}" $option --trace=yes -- ./adi
         objgrind advise -o advice.json
-        objgrind replay --pad=u:64 --pad=v:64 -o report.json
+        objgrind replay --detail=yes --pad=u:64 --pad=v:64 -o report.json
         assert_equal "$(jq -c '.advice[0].after' advice.json)" "$(jq -c .totals report.json)" $option
     done
 }

@@ -55,7 +55,7 @@ test_requests_pools_and_threads_are_kept() {
 test_other_caches_give_what_a_run_with_them_gives() {
     compile advice/mvt.c
     record -- ./mvt
-    local other=("--D1=48K,12,64" "--L2=none") options
+    local other=("--D1=48K,12,64" "--L2=none" --detail=yes) options
     replayed "${other[@]}"
     options=$(jq -c '[.caches, .totals.Dr, .objects[0]]' report.json)
     profile "${other[@]}" --detail=yes -- ./mvt

@@ -176,22 +176,19 @@ static bool break_lock(struct agenda *agenda)
     return true;
 }
 
-/* A thread that runs alone need not be cut short. */
-static struct agenda_slice cut_slice(struct agenda *agenda, uint32_t number, struct stint *stint)
+/* Takes words from the front of a task. A thread that runs alone need not be cut short. */
+static uint16_t take_words(struct agenda *agenda, struct agenda_thread *thread, struct stint *stint)
 {
-    struct agenda_thread *thread = &agenda->threads.items[number];
-    if (unlikely(thread->seat == NO_INDEX))
-        thread->seat = take_seat(agenda);
-    struct agenda_slice slice = {number, thread->seat, *stint};
+    uint32_t length = agenda->takes_long_slices ? LONG_SLICE_WORDS : SLICE_WORDS, end = stint->to;
     if (agenda->ready.count > 1)
-        slice.stint.to = min(stint->to, stint->from + SLICE_WORDS - agenda->used_words);
-    agenda->used_words += slice.stint.to - stint->from;
-    stint->from = slice.stint.to;
-    if (stint->from == stint->to)
+        end = min(end, stint->from + length - min(agenda->used_words, length - 1));
+    agenda->used_words += end - stint->from;
+    stint->from = end;
+    if (end == stint->to)
         finish_task(agenda, thread);
-    if (agenda->used_words >= SLICE_WORDS)
+    if (agenda->used_words >= length)
         enqueue(agenda, &agenda->ready, end_slice(agenda));
-    return slice;
+    return end;
 }
 
 static void synchronise(struct agenda *agenda, uint32_t number, const struct task *task)
@@ -211,15 +208,37 @@ static void synchronise(struct agenda *agenda, uint32_t number, const struct tas
         close_thread(agenda, number);
 }
 
-bool agenda_next(struct agenda *agenda, struct agenda_slice *slice)
+/* It goes on through the locks that it gets, since every slice has a cost of its own. */
+static struct agenda_slice cut_slice(struct agenda *agenda, uint32_t number, struct task *task)
 {
-    while (agenda->ready.count || break_lock(agenda)) {
+    struct agenda_thread *thread = &agenda->threads.items[number];
+    if (unlikely(thread->seat == NO_INDEX))
+        thread->seat = take_seat(agenda);
+    struct agenda_slice slice = {number, thread->seat, task->stint};
+    struct stint *stint = &slice.stint;
+    stint->to = stint->from;
+    do {
+        if (task->kind != TASK_RUN)
+            synchronise(agenda, number, task);
+        else if (task->stint.chunk == stint->chunk && task->stint.from == stint->to)
+            stint->to = take_words(agenda, thread, &task->stint);
+        else
+            break;
+    } while (agenda->used_words && (task = next_task(thread)));
+    return slice;
+}
+
+bool agenda_next(struct agenda *agenda, bool presses_on, struct agenda_slice *slice)
+{
+    while (agenda->ready.count || (presses_on && break_lock(agenda))) {
         uint32_t number = agenda->ready.first;
         struct task *task = next_task(&agenda->threads.items[number]);
         if (!task) {
             agenda->threads.items[end_slice(agenda)].is_queued = false;
+            if (!presses_on)
+                return false;
         } else if (likely(task->kind == TASK_RUN)) {
-            *slice = cut_slice(agenda, number, &task->stint);
+            *slice = cut_slice(agenda, number, task);
             return true;
         } else {
             synchronise(agenda, number, task);

@@ -11,7 +11,8 @@
 
 enum {
     /* About as much as a core does while a line travels to another. */
-    SLICE_WORDS = 128
+    SLICE_WORDS = 128,
+    LONG_SLICE_WORDS = 1024,
 };
 
 /* Some words of one thread. The first two members are the caller's. */
@@ -78,6 +79,7 @@ struct agenda {
     struct thread_queue ready; /* The first is running */
     uint32_t used_words;       /* Of its slice */
     uint64_t lock_tasks;
+    bool takes_long_slices; /* For the caller to set */
 };
 
 void agenda_deinit(struct agenda *agenda);
@@ -95,5 +97,8 @@ struct agenda_slice {
     struct stint stint;
 };
 
-/* False if nothing is left. If all that is left waits for locks, the oldest request is let in. */
-bool agenda_next(struct agenda *agenda, struct agenda_slice *slice);
+/*
+ * False if no thread can run. With `presses_on`, the oldest request for a lock is then let in;
+ * without, it is also false each time that a thread has run out of tasks.
+ */
+bool agenda_next(struct agenda *agenda, bool presses_on, struct agenda_slice *slice);

@@ -38,17 +38,11 @@ void engine_free(struct engine *engine)
     sparse_free(engine, sizeof(*engine));
 }
 
-/* The pipeline then gets the weave's copies. */
-static void keep_chunk(void *context)
-{
-    (void)context;
-}
-
 static void start_weaving(struct engine *engine)
 {
     pipeline_drain(&engine->pipeline);
-    engine->pipeline.releaser.release = keep_chunk;
     engine->weave = weave_new(&engine->simulation, engine->options);
+    engine->pipeline.releaser = (struct chunk_releaser){weave_release, engine->weave};
     thread_use_attach(&engine->ledger, engine->options, engine->weave);
 }
 

@@ -220,6 +220,15 @@ static void synchronise(struct ordering *ordering, const struct sync_record *syn
     }
 }
 
+static void end_joins(struct ordering *ordering, uint32_t exiting)
+{
+    for (size_t i = ordering->waits.count; i--;) {
+        const struct ordering_wait *wait = &ordering->waits.items[i];
+        if (!wait->bytes && index_map_get(&ordering->thread_by_pointer, wait->address) == exiting)
+            remove_wait(ordering, i);
+    }
+}
+
 void ordering_add_record(struct ordering *ordering, const struct record *record)
 {
     uint64_t subject = record->payload[0];
@@ -231,10 +240,32 @@ void ordering_add_record(struct ordering *ordering, const struct record *record)
         index_map_put(&ordering->thread_by_pointer, subject, ordering->running);
     } else if (record->kind == RECORD_THREAD_CREATE) {
         ordering->further_threads += subject != 0;
-        agenda_await(&ordering->agenda, subject, now(ordering));
+        /* Not agenda_await: from now on the thread is waited for. */
+        agenda_add(&ordering->agenda, subject, (struct task){TASK_AWAIT, .awaited = now(ordering)});
     } else if (record->kind == RECORD_THREAD_EXIT) {
         ordering->further_threads -= ordering->further_threads != 0;
         age_waits(ordering, subject, SPIN_WORDS);
+        end_joins(ordering, subject);
         agenda_add(&ordering->agenda, subject, (struct task){.kind = TASK_EXIT});
     }
+}
+
+static bool is_starved(const struct ordering *ordering, uint32_t thread)
+{
+    if (ordering->agenda.threads.items[thread].is_queued)
+        return false;
+    vector_for_each (wait, &ordering->waits) {
+        if (wait->began.thread == thread && wait->last_releaser == NO_INDEX)
+            return false;
+    }
+    return true;
+}
+
+bool ordering_can_go_on(const struct ordering *ordering)
+{
+    vector_for_each (thread, &ordering->agenda.open) {
+        if (is_starved(ordering, *thread))
+            return false;
+    }
+    return ordering->agenda.ready.count;
 }

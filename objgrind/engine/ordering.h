@@ -50,3 +50,6 @@ static inline bool ordering_wants(const struct record *record)
 
 void ordering_add_words(struct ordering *ordering, const uint64_t *words, struct stint stint);
 void ordering_add_record(struct ordering *ordering, const struct record *record);
+
+/* False if no thread can run, or if one that is not known to wait has run out of tasks. */
+bool ordering_can_go_on(const struct ordering *ordering);

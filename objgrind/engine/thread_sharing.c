@@ -1,6 +1,10 @@
 /* Names both sides of each coherence miss, and counts who reads whose writes. */
 #include "objgrind/engine/thread_use.h"
 
+enum {
+    RANGE_PERIOD = 16 /* One in so many losses also widens its thread's range */
+};
+
 static const struct flat_type *elements_of(struct thread_use *use, uint32_t object)
 {
     vector_resize(&use->types, max(use->types.count, object + 1));
@@ -54,25 +58,45 @@ static struct sharing_count *count_of(struct thread_counts *counts, const struct
     return &counts->sharings.items[row];
 }
 
+static uint32_t describe_loss(struct thread_use *use, const uint64_t *word, struct sharing_key *key,
+                              int distance)
+{
+    uint64_t address = data_address(*word);
+    struct located own = locate(use, address, &key->victim),
+                   other = locate(use, address + distance, &key->writer);
+    key->scope = own.block != other.block       ? SCOPE_LINE
+                 : own.element != other.element ? SCOPE_BLOCK
+                                                : SCOPE_ELEMENT;
+    struct sharing_count *count = count_of(&use->counts, key);
+    count->address = min(count->address, address);
+    if (count->misses % RANGE_PERIOD == 0)
+        note_range(use, word);
+    return count - use->counts.sharings.items;
+}
+
+/* Where a line goes to and fro, the same miss comes again and again. */
 static void count_loss(struct thread_use *use, const uint64_t *word, outcome_t outcome,
                        const struct line_handover *handover)
 {
     uint32_t writer_site =
         handover->access == NO_ACCESS ? NO_INDEX : site_of(handover->segment, handover->access);
-    struct sharing_key key = {.victim = {.thread = use->ledger->thread, .site = site_of_word(word)},
-                              .writer = {.thread = handover->writer, .site = writer_site},
-                              .kind = handover->is_true ? SHARING_TRUE : SHARING_FALSE,
-                              .role = AS_READ + data_is_write(*word),
-                              .outcome = outcome};
-    struct located own = locate(use, data_address(*word), &key.victim);
-    struct located other = locate(use, data_address(*word) + handover->distance, &key.writer);
-    key.scope = own.block != other.block       ? SCOPE_LINE
-                : own.element != other.element ? SCOPE_BLOCK
-                                               : SCOPE_ELEMENT;
-    struct sharing_count *count = count_of(&use->counts, &key);
-    count->address = min(count->address, data_address(*word));
-    if (count->misses++ % 16 == 0)
-        note_range(use, word);
+    uint32_t site = site_of_word(word), thread = use->ledger->thread;
+    uint64_t hash =
+        hash_mix(hash_mix(0, *word), use->epoch << 32 | outcome << 17 | handover->is_true << 16 |
+                                         (uint16_t)handover->distance);
+    hash =
+        hash_mix(hash_mix(hash, key_pair(site, writer_site)), key_pair(thread, handover->writer));
+    hash ^= thread_use_object(use, data_address(*word));
+    struct recent_loss *recent = &use->counts.recent[hash % ARRAY_SIZE(use->counts.recent)];
+    if (recent->hash != hash) {
+        struct sharing_key key = {.victim = {.thread = thread, .site = site},
+                                  .writer = {.thread = handover->writer, .site = writer_site},
+                                  .kind = handover->is_true ? SHARING_TRUE : SHARING_FALSE,
+                                  .role = AS_READ + data_is_write(*word),
+                                  .outcome = outcome};
+        *recent = (struct recent_loss){hash, describe_loss(use, word, &key, handover->distance)};
+    }
+    use->counts.sharings.items[recent->row].misses++;
 }
 
 static void count_transfer(struct thread_use *use, uint64_t word, uint32_t writer)
@@ -95,11 +119,11 @@ static bool has_coherence_miss(outcome_t outcome)
 
 void count_handovers(struct thread_use *use, const struct observed_runs *runs)
 {
-    const handover_list *list = &woven_chunk_of(runs->words)->handovers;
-    if (runs->words != use->words || runs->from < use->words_done)
+    const struct woven_chunk *chunk = woven_chunk_of(runs->words);
+    const handover_list *list = &chunk->handovers;
+    if (chunk->serial != use->chunk_serial)
         use->handover = list->items;
-    use->words = runs->words;
-    use->words_done = runs->to;
+    use->chunk_serial = chunk->serial;
     const struct miss *miss = runs->misses;
     for (; list->count && use->handover <= vector_last(list) && use->handover->word < runs->to;
          use->handover++) {

@@ -106,8 +106,10 @@ static void follow_record(void *state, const struct record *record)
     struct thread_use *use = state;
     if (record->kind == RECORD_UNMAP)
         retire_pages(use, (const struct range_record *)record->payload);
-    if (record->kind != RECORD_SYNC && record->kind != RECORD_THREAD_SWITCH)
-        memset(use->blocks, 0, sizeof(use->blocks));
+    if (record->kind == RECORD_THREAD_SWITCH)
+        return;
+    memset(use->blocks, 0, sizeof(use->blocks));
+    use->epoch++;
 }
 
 static void zero(void *state)

@@ -64,6 +64,10 @@ struct thread_counts {
     VECTOR(struct range_count) ranges;
     struct index_map sharing_by_key, transfer_by_key, range_by_key;
     struct page_uses gone_pages;
+    struct recent_loss {
+        uint64_t hash;
+        uint32_t row; /* Of `sharings` */
+    } recent[512];
 };
 
 struct thread_use {
@@ -77,9 +81,9 @@ struct thread_use {
     uint32_t outcomes[AS_WRITE + 1][1 << OUTCOME_BITS];
     uint64_t words_since_totals;
 
-    const struct line_handover *handover; /* The next, in the chunk of `words` */
-    const uint64_t *words;
-    size_t words_done;
+    const struct line_handover *handover; /* The next, in that chunk */
+    uint64_t chunk_serial;
+    uint64_t epoch;                    /* Changes whenever objects may */
     struct span blocks[16];            /* Recent ones, by object */
     VECTOR(struct element_type) types; /* By object */
     struct arena arena;

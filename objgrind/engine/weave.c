@@ -1,13 +1,16 @@
 #include "objgrind/engine/weave.h"
 
-#include "objgrind/engine/engine.h"
+#include <stdatomic.h>
+
 #include "objgrind/engine/ordering.h"
 
 enum {
-    /* The backlog has this many turns of each thread, and these chunks beside them. */
+    /* The backlog may have this many turns of each thread, and these chunks beside them. */
     BACKLOG_TURNS = 3,
     SPARE_CHUNKS = 16,
     MOST_CHUNKS = 320,
+    /* After so many words in which no core has missed a line that it lost, slices are long. */
+    CALM_WORDS = 1 << 16,
 };
 
 /* A thread's misses, from when they happen until their chunks are given out. */
@@ -19,7 +22,7 @@ struct strand {
     handover_list handovers;
     size_t given_handovers;
     VECTOR(uint64_t)
-        accesses; /* Of the latest misses, which have yet to go below the first level */
+    accesses; /* Of the latest misses, which have yet to go below the first level */
 };
 
 /* Misses go down in batches. They keep their order in an L2, and are coarsely mixed below it. */
@@ -37,10 +40,13 @@ struct weave {
     VECTOR(struct cache) last_levels;
     VECTOR(struct strand) strands;
 
-    struct woven_chunk *oldest, *newest, *unused;
-    size_t held;
-    struct woven_chunk *given[ENGINE_CHUNKS + 1];
-    size_t given_count;
+    uint64_t calm_words, fed;
+
+    /* One list, from the oldest that has been given out to the newest that is held. */
+    struct woven_chunk *lent, *oldest, *newest;
+    struct woven_chunk *unused;
+    size_t held, reclaimed;
+    _Alignas(64) atomic_size_t released;
     _Alignas(64) struct descent descent;
 };
 
@@ -96,10 +102,8 @@ void weave_free(struct weave *weave)
     vector_for_each (strand, &weave->strands)
         empty_strand(strand);
     vector_free(&weave->strands);
-    free_chunks(weave->oldest);
+    free_chunks(weave->lent);
     free_chunks(weave->unused);
-    for (size_t i = 0; i < ARRAY_SIZE(weave->given); i++)
-        free_chunks(weave->given[i]);
     sparse_free(weave, sizeof(*weave));
 }
 
@@ -193,10 +197,20 @@ static void queue_descent(struct weave *weave, const struct slice *slice, size_t
     strand->misses.count += count;
 }
 
-static bool run_slice(struct weave *weave)
+static void adapt_slices(struct weave *weave, const struct slice *slice,
+                         const handover_list *handovers, size_t first)
+{
+    weave->calm_words += slice->to - slice->from;
+    for (size_t i = first; i < handovers->count; i++)
+        weave->calm_words = handovers->items[i].is_loss ? 0 : weave->calm_words;
+    weave->ordering.agenda.takes_long_slices =
+        weave->calm_words > CALM_WORDS && weave->cores.layout.threads_per_core == 1;
+}
+
+static bool run_slice(struct weave *weave, bool presses_on)
 {
     struct agenda_slice next;
-    if (!agenda_next(&weave->ordering.agenda, &next))
+    if (!agenda_next(&weave->ordering.agenda, presses_on, &next))
         return false;
     struct woven_chunk *chunk = next.stint.chunk;
     uint32_t siblings = weave->cores.layout.threads_per_core;
@@ -217,12 +231,13 @@ static bool run_slice(struct weave *weave)
         chunk->pieces.items[next.stint.piece].handovers += strand->handovers.count - handovers;
         queue_descent(weave, &slice, count);
     }
+    adapt_slices(weave, &slice, &strand->handovers, handovers);
     return true;
 }
 
 static void empty_caches(struct weave *weave)
 {
-    while (run_slice(weave)) {
+    while (run_slice(weave, true)) {
     }
     vector_for_each (strand, &weave->strands)
         descend(weave, strand);
@@ -245,17 +260,43 @@ static void add_words(struct weave *weave, struct woven_chunk *chunk, size_t fro
                        (struct stint){chunk, chunk->pieces.count - 1, from, to});
 }
 
+void weave_release(void *weave)
+{
+    ((struct weave *)weave)->released++;
+}
+
+/* The one that was used last comes first, as the host may still have it in a cache. */
+static struct woven_chunk *unused_chunk(struct weave *weave)
+{
+    for (size_t released = weave->released; weave->reclaimed < released; weave->reclaimed++) {
+        struct woven_chunk *chunk = weave->lent;
+        weave->lent = chunk->next;
+        chunk->next = weave->unused;
+        weave->unused = chunk;
+    }
+    struct woven_chunk *chunk = weave->unused ?: sparse_alloc(sizeof(*chunk));
+    weave->unused = take(chunk->next);
+    return chunk;
+}
+
+/* With no records as yet. */
 static struct woven_chunk *hold_copy(struct weave *weave, const struct chunk *chunk)
 {
-    struct woven_chunk *copy = weave->unused ?: sparse_alloc(sizeof(*copy));
-    weave->unused = take(copy->next);
+    struct woven_chunk *copy = unused_chunk(weave);
     memcpy(copy->buffer.words, chunk->words, chunk->word_count * sizeof(uint64_t));
-    memcpy(copy->buffer.records, chunk->records, chunk->record_words * sizeof(uint64_t));
-    copy->chunk = (struct chunk){copy->buffer.words, copy->buffer.records, chunk->word_count,
-                                 chunk->record_words};
+    copy->chunk = (struct chunk){copy->buffer.words, copy->buffer.records, chunk->word_count, 0};
+    copy->serial = ++weave->fed;
     copy->pieces.count = copy->misses.count = copy->handovers.count = 0;
-    *(weave->held++ ? &weave->newest->next : &weave->oldest) = copy;
+    *(weave->lent ? &weave->newest->next : &weave->lent) = copy;
+    weave->oldest = weave->held++ ? weave->oldest : copy;
     return weave->newest = copy;
+}
+
+static void keep_record(struct woven_chunk *chunk, const struct record *record)
+{
+    size_t words = 1 + record->payload_words;
+    memcpy(chunk->buffer.records + chunk->chunk.record_words, record, words * sizeof(uint64_t));
+    chunk->chunk.record_words += words;
 }
 
 void weave_feed(struct weave *weave, const struct chunk *chunk)
@@ -263,7 +304,10 @@ void weave_feed(struct weave *weave, const struct chunk *chunk)
     struct simulation *simulation = weave->simulation;
     struct woven_chunk *copy = hold_copy(weave, chunk);
     size_t done = 0;
-    for (const struct record *record = NULL; (record = chunk_next_record(&copy->chunk, record));) {
+    for (const struct record *record = NULL; (record = chunk_next_record(chunk, record));) {
+        /* Each would end a stretch of the ledger's. */
+        if (record->kind != RECORD_SYNC)
+            keep_record(copy, record);
         if (record->kind == RECORD_SEGMENT)
             segment_store_add(simulation->segments, (const struct segment *)record->payload);
         if (record->kind != RECORD_CONTROL && !ordering_wants(record))
@@ -306,30 +350,29 @@ static void gather_misses(struct weave *weave, struct woven_chunk *chunk)
     vector_push(&chunk->misses, {.word = NO_WORD});
 }
 
-static size_t backlog_wanted(const struct weave *weave)
+static bool is_overdue(const struct weave *weave)
 {
     unsigned threads = 1 + weave->ordering.further_threads;
-    return threads == 1
-               ? 0
-               : min(SPARE_CHUNKS + BACKLOG_TURNS * threads * turn_chunks(threads), MOST_CHUNKS);
+    return weave->held >
+           min(SPARE_CHUNKS + BACKLOG_TURNS * threads * turn_chunks(threads), MOST_CHUNKS);
 }
 
 const struct woven_chunk *weave_next(struct weave *weave, bool flush)
 {
-    if (weave->held <= (flush ? 0 : backlog_wanted(weave)))
+    if (!weave->held)
         return NULL;
     struct woven_chunk *chunk = weave->oldest;
-    while (chunk->unsimulated_words && run_slice(weave)) {
+    bool presses_on = flush || is_overdue(weave);
+    while (chunk->unsimulated_words) {
+        if (!presses_on && !ordering_can_go_on(&weave->ordering))
+            return NULL;
+        while (chunk->unsimulated_words && run_slice(weave, presses_on)) {
+        }
     }
     gather_misses(weave, chunk);
-    weave->oldest = take(chunk->next);
+    weave->oldest = chunk->next;
     weave->held--;
-    struct woven_chunk **given = &weave->given[weave->given_count++ % ARRAY_SIZE(weave->given)];
-    if (*given) {
-        (*given)->next = weave->unused;
-        weave->unused = *given;
-    }
-    return *given = chunk;
+    return chunk;
 }
 
 bool weave_inherited_page(const struct weave *weave, uint64_t address)

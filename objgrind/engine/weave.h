@@ -21,6 +21,7 @@ struct woven_chunk {
     struct chunk chunk;
     VECTOR(struct miss) misses; /* As simulate_lower_levels leaves them, with the closing entry */
     handover_list handovers;
+    uint64_t serial; /* From 1 */
 
     /* The weave's own: */
     struct woven_chunk *next;
@@ -52,11 +53,10 @@ void weave_free(struct weave *weave);
 
 /* Copies the chunk, and takes in the segments that it describes. */
 void weave_feed(struct weave *weave, const struct chunk *chunk);
-/*
- * The oldest chunk, or NULL if it should wait for more; with `flush`, only if there is none. It
- * lasts until ENGINE_CHUNKS more have been given.
- */
+/* The oldest chunk, or NULL if it should wait for more; with `flush`, only if there is none. */
 const struct woven_chunk *weave_next(struct weave *weave, bool flush);
+/* Call, on any thread, when done with the oldest that has been given out. */
+void weave_release(void *weave);
 
 /* Whether the page was in use before the weave began. Any thread may ask, once it has a miss there.
  */

@@ -75,8 +75,11 @@ static void count_chunk(struct counter *self, struct chunk chunk, const struct m
 
 static void count_woven_chunks(struct counter *self, bool flush)
 {
-    for (const struct woven_chunk *woven; self->weave && (woven = weave_next(self->weave, flush));)
+    for (const struct woven_chunk *woven;
+         self->weave && (woven = weave_next(self->weave, flush));) {
         count_chunk(self, woven->chunk, woven->misses.items);
+        weave_release(self->weave);
+    }
 }
 
 static void counter_feed(struct stage *stage, struct chunk chunk)

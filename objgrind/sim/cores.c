@@ -4,6 +4,7 @@
 
 #include "objgrind/base/cpu.h"
 
+#define ALL_BYTES UINT64_MAX
 #define MODIFIES_SHIFT (DATA_TAG_SHIFT + __builtin_ctz(DATA_TAG_MODIFIES))
 
 /* Neighbours stay neighbours, and large powers of two do not collide. */
@@ -243,7 +244,7 @@ static void acquire_right(struct cores *cores, const struct slice *slice, size_t
                                      slice->core, true};
         write->thread = entry->losers ? slice->thread : NO_INDEX;
     }
-    *right = (struct right){line, 0};
+    *right = (struct right){line, write->thread == NO_INDEX ? ALL_BYTES : 0};
 }
 
 static NEVER_INLINE void follow_any_write(struct cores *cores, const struct slice *slice,
@@ -290,12 +291,14 @@ AVX2_CODE static void follow_writes_avx2(struct cores *cores, const struct slice
         for (uint64_t writes = find_writes(words, min(end - first, 64)); writes;
              writes &= writes - 1) {
             size_t i = __builtin_ctzll(writes);
-            uint64_t word = words[i], line = data_address(word) / 64;
-            unsigned offset = word % 64, reach = (word >> DATA_TAG_SHIFT) % ACCESS_MAX_BYTES;
-            struct right *right = &rights[slot_of(line, RIGHT_BITS)];
-            if (likely(right->line == line && offset + reach < 64))
-                right->bytes |= ((2ULL << reach) - 1) << offset;
-            else
+            uint64_t word = words[i], last = data_last_address(word) / 64;
+            /* A word across two lines finds the wrong one here. */
+            const struct right *right = &rights[slot_of(data_address(word) / 64, RIGHT_BITS)];
+            if (likely(right->line == last && right->bytes == ALL_BYTES))
+                continue;
+            uint64_t bytes = ((2ULL << (word >> DATA_TAG_SHIFT) % ACCESS_MAX_BYTES) - 1)
+                             << word % 64;
+            if (right->line != last || bytes & ~right->bytes)
                 follow_any_write(cores, slice, first + i);
         }
     }

@@ -38,7 +38,7 @@ typedef VECTOR(struct line_handover) handover_list;
 /* A line that a core may write without telling the others. */
 struct right {
     uint64_t line;  /* 0 if none: no program has that one */
-    uint64_t bytes; /* A bit for each 64th of it that has been written */
+    uint64_t bytes; /* A bit for each 64th of it that has been written; all, if no core waits */
 };
 
 struct first_write {

@@ -78,10 +78,14 @@ void locks_forget_thread(ThreadId tid)
     calls[tid] = (struct lock_call){0};
 }
 
-Bool locks_explain_wait(Addr address)
+Addr locks_awaited(Addr address)
 {
     const struct lock_function *function = call->function;
-    return function && (function->at_entry == NOTHING || address - call->object < MUTEX_BYTES);
+    if (!function || function->at_return == SYNC_TAKE)
+        return address;
+    if (function->at_return == SYNC_JOIN)
+        return call->object;
+    return function->at_entry == NOTHING || address - call->object < MUTEX_BYTES ? 0 : address;
 }
 
 static void act(UInt action)

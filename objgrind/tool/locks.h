@@ -7,8 +7,8 @@ void locks_init(void);
 void locks_switch_thread(ThreadId to);
 void locks_forget_thread(ThreadId tid);
 
-/* Whether a wait at this address is only the running thread's way of getting a lock. */
-Bool locks_explain_wait(Addr address);
+/* What a futex wait is for: its own address, the thread that is being joined, or 0 for a lock. */
+Addr locks_awaited(Addr address);
 
 void locks_instrument_entry(IRSB *block, Addr entry);
 void locks_instrument_return(IRSB *block);

@@ -141,26 +141,9 @@ static Bool futex_wakes(const UWord *arguments)
     return command == VKI_FUTEX_WAKE || command == VKI_FUTEX_WAKE_BITSET;
 }
 
-void waits_before_syscall(UInt number, const UWord *arguments)
-{
-    if (!turns_are_taken())
-        return;
-    /* The last read before this call is of its own address. */
-    if (number == __NR_sched_yield)
-        note_spin(3);
-    if (number != __NR_futex)
-        return;
-    if (futex_waits(arguments) && !locks_explain_wait(arguments[0]))
-        SEND(RECORD_SYNC, sync_record, SYNC_WAIT, arguments[0], 0);
-    if (futex_wakes(arguments))
-        SEND(RECORD_SYNC, sync_record, SYNC_WAKE, arguments[0], (UInt)arguments[2]);
-}
-
-static Bool has_slept(UInt number, const UWord *arguments, SysRes result)
+static Bool sleeps(UInt number, const UWord *arguments)
 {
     switch (number) {
-    case __NR_futex:
-        return sr_isError(result) && sr_Err(result) == ERROR_TIMED_OUT;
     case __NR_read:
         return raw_syscall(__NR_lseek, arguments[0], 0, VKI_SEEK_CUR, 0) == -VKI_ESPIPE;
     case __NR_nanosleep:
@@ -182,6 +165,23 @@ static Bool has_slept(UInt number, const UWord *arguments, SysRes result)
     }
 }
 
+void waits_before_syscall(UInt number, const UWord *arguments)
+{
+    if (!turns_are_taken())
+        return;
+    /* The last read before this call is of its own address. */
+    if (number == __NR_sched_yield)
+        note_spin(3);
+    if (sleeps(number, arguments))
+        SEND(RECORD_SYNC, sync_record, SYNC_WAIT, 0, 0);
+    if (number != __NR_futex)
+        return;
+    if (futex_waits(arguments) && locks_awaited(arguments[0]))
+        SEND(RECORD_SYNC, sync_record, SYNC_WAIT, locks_awaited(arguments[0]), 0);
+    if (futex_wakes(arguments))
+        SEND(RECORD_SYNC, sync_record, SYNC_WAKE, arguments[0], (UInt)arguments[2]);
+}
+
 void waits_after_syscall(UInt number, const UWord *arguments, SysRes result)
 {
     if (!turns_are_taken())
@@ -190,7 +190,7 @@ void waits_after_syscall(UInt number, const UWord *arguments, SysRes result)
         spins = VG_(calloc)("objgrind.spins", VG_N_THREADS, sizeof(*spins));
         VG_(discard_translations)(0, ~0ULL >> 1, "objgrind");
     }
-    if (has_slept(number, arguments, result))
+    if (sleeps(number, arguments) || (sr_isError(result) && sr_Err(result) == ERROR_TIMED_OUT))
         SEND(RECORD_SYNC, sync_record, SYNC_AWAKE, 0, 0);
     if (number == __NR_futex && !sr_isError(result))
         turns_note_woken(futex_wakes(arguments) ? (Int)sr_Res(result) : -futex_waits(arguments));

@@ -18,13 +18,8 @@ uint64_t cache_sets(const struct profile_cache *cache)
 
 uint64_t sets_reached(const struct profile_cache *cache, uint64_t stride)
 {
-    uint64_t way = cache_sets(cache) * cache->line, divisor = way;
-    for (uint64_t rest = stride; rest;) {
-        uint64_t next = divisor % rest;
-        divisor = rest;
-        rest = next;
-    }
-    return way ? way / max(divisor, cache->line) : 0;
+    uint64_t way = cache_sets(cache) * cache->line;
+    return way ? way / max(greatest_common_divisor(way, stride), cache->line) : 0;
 }
 
 void conflicts_init(struct conflicts *conflicts, const struct profile *profile)

@@ -19,3 +19,8 @@
 
 /* An index that refers to nothing. */
 #define NO_INDEX 0xffffffffU
+
+static inline unsigned long greatest_common_divisor(unsigned long a, unsigned long b)
+{
+    return b ? greatest_common_divisor(b, a % b) : a;
+}

@@ -40,6 +40,6 @@ libobjgrind_a_SOURCES += \
 	%D%/type_entries.h \
 	%D%/units.c \
 	%D%/unwind.c \
-	%D%/variables.c \
-dist_doc_DATA += docs/loops.md \
+	%D%/variables.c
+dist_doc_DATA += docs/loops.md
 system_tests += tests/system/builds.sh tests/system/locals.sh tests/system/loops.sh

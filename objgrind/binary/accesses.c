@@ -7,50 +7,39 @@ struct step {
     bool touches_memory;
     bool is_copy;     /* A plain 64-bit move */
     uint32_t written; /* A bit for each general register */
-    uint64_t end;
 };
 
-static uint8_t register_number(ZydisRegister name)
+/* As that of lea does not. */
+static bool reaches_memory(const struct operand *operand)
 {
-    name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-    return name >= ZYDIS_REGISTER_RAX && name <= ZYDIS_REGISTER_R15 ? name - ZYDIS_REGISTER_RAX
-                                                                    : NO_REGISTER;
+    return operand->kind >= OPERAND_MEMORY && (operand->is_read || operand->is_written);
 }
 
 /* A gather's vector index counts as none, which leaves its table. */
-static void read_memory_operand(struct step *step, const ZydisDecodedOperandMem *memory)
+static struct address_recipe recipe_of(const struct operand *memory, uint64_t instruction)
 {
-    if (memory->type == ZYDIS_MEMOP_TYPE_AGEN || memory->segment == ZYDIS_REGISTER_FS ||
-        memory->segment == ZYDIS_REGISTER_GS)
-        return;
-    bool is_relative = memory->base == ZYDIS_REGISTER_RIP;
-    step->touches_memory = true;
-    step->recipe.base = is_relative ? BASE_IS_IMAGE : register_number(memory->base);
-    step->recipe.index = register_number(memory->index);
-    step->recipe.is_exact = memory->type != ZYDIS_MEMOP_TYPE_VSIB;
-    step->recipe.scale = memory->scale;
-    step->recipe.displacement = memory->disp.value + (is_relative ? step->end : 0);
+    return (struct address_recipe){
+        instruction,   memory->value, memory->is_relative ? BASE_IS_IMAGE : memory->number,
+        memory->index, memory->scale, !memory->has_vector_index};
 }
 
 static struct step read_step(const struct binary *binary, const struct swept_instruction *flow)
 {
-    struct step step = {.recipe.instruction = flow->address};
-    struct instruction instruction;
-    if (flow->kind != FLOW_NEXT || !decode_operands(binary, flow->address, &instruction))
+    struct step step = {0};
+    if (flow->kind != FLOW_NEXT)
         return step;
-    step.end = flow->address + instruction.decoded.length;
-    step.is_copy = instruction.decoded.mnemonic == ZYDIS_MNEMONIC_MOV &&
-                   instruction.decoded.operand_width == 64;
-    for (unsigned i = 0; i < instruction.decoded.operand_count; i++) {
-        const ZydisDecodedOperand *operand = &instruction.operands[i];
-        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-            operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-            step.written |= 1U << register_number(operand->reg.value);
-        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-            i < instruction.decoded.operand_count_visible)
-            read_memory_operand(&step, &operand->mem);
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    const struct operation *operation = operation_decode(&arena, binary, flow->address);
+    step.is_copy = operation->mnemonic == ZYDIS_MNEMONIC_MOV && operation->operands->bits == 64;
+    for (unsigned i = 0; i < operation->count; i++) {
+        const struct operand *operand = &operation->operands[i];
+        if (operand->kind == OPERAND_GENERAL && operand->is_written)
+            step.written |= 1U << operand->number;
+        if (operand->kind == OPERAND_MEMORY && reaches_memory(operand) && i < operation->visible) {
+            step.touches_memory = true;
+            step.recipe = recipe_of(operand, flow->address);
+        }
     }
-    step.written %= 1U << GENERAL_REGISTERS;
     return step;
 }
 
@@ -142,14 +131,12 @@ const struct address_recipe *address_recipe_before(struct address_recipes *recip
 
 unsigned access_bytes(const struct binary *binary, uint64_t address, bool *writes)
 {
-    struct instruction instruction;
-    if (!decode_operands(binary, address, &instruction))
-        return 0;
-    for (unsigned i = 0; i < instruction.decoded.operand_count; i++) {
-        const ZydisDecodedOperand *operand = &instruction.operands[i];
-        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->actions) {
-            *writes = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
-            return operand->size / 8;
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    const struct operation *operation = operation_decode(&arena, binary, address);
+    for (unsigned i = 0; i < operation->count; i++) {
+        if (reaches_memory(&operation->operands[i])) {
+            *writes = operation->operands[i].is_written;
+            return operation->operands[i].bits / 8;
         }
     }
     return 0;

@@ -3,12 +3,12 @@
 
 #include "objgrind/base/index_map.h"
 #include "objgrind/base/vector.h"
-#include "objgrind/binary/binary.h"
+#include "objgrind/binary/operation.h"
 
+/* After the general registers. */
 enum {
-    GENERAL_REGISTERS = 16, /* In the processor's own order: rax, rcx, rdx, rbx, rsp, rbp, ... */
-    BASE_IS_IMAGE = GENERAL_REGISTERS, /* Where the file is loaded */
-    NO_REGISTER,
+    NO_REGISTER = GENERAL_REGISTERS,
+    BASE_IS_IMAGE, /* Where the file is loaded */
 };
 
 /* base + index * scale + displacement lies in the object that the instruction touched. */

@@ -4,7 +4,7 @@
 #include "objgrind/binary/holders.h"
 
 enum {
-    MOST_KEPT_INSTRUCTIONS = 1 << 19 /* About 30 MB of graphs */
+    MOST_KEPT_INSTRUCTIONS = 1 << 17 /* Fresh memory for more would cost more than decoding again */
 };
 
 /* One frame as it is read. */
@@ -233,13 +233,12 @@ static struct block_holder describe_code(struct reading *reading, const char *fu
     struct binary *binary = reading->binary;
     const struct binary_function *extent = reading->code->function;
     const struct pointer_flow *flow = &reading->holders.flow;
-    const struct binary_symbol *symbol = static_holder(binary, flow);
+    const struct binary_symbol *symbol = data_symbol_at(binary, flow->static_address);
     uint64_t address = reading->site->return_address;
     struct block_holder holder = {code_key(reading), .function = function,
                                   .site = binary_line_at(binary, address - 1)};
     if (symbol && symbol->bytes == sizeof(void *) && flow->static_path.steps == 1) {
         holder.name = source_name(binary, symbol->symbol);
-
     } else if (extent->symbol && function_covers(extent, address - 1)) {
         holder.name = format(binary, "%s+0x%" PRIx64, function, address - extent->address);
     } else {

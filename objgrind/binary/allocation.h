@@ -45,11 +45,10 @@ struct handover allocator_handover(bool by_argument);
 
 /* A variable or member that holds the block. */
 struct block_holder {
-    const char *key; /* Equal for the same holder in any run. NULL if there is no holder */
-    const char
-        *growth_key;    /* If not NULL, the key of the code that replaces it by a larger block */
-    const char *name;   /* "u", "A->values", "mesh.pressure". NULL if unknown */
-    const char *member; /* "Mesh::pressure", where that is how its author would call it */
+    const char *key;        /* Equal for the same holder in any run. NULL if there is no holder */
+    const char *growth_key; /* Of the code that replaces it by a larger block, or NULL */
+    const char *name;       /* "u", "A->values", "mesh.pressure". NULL if unknown */
+    const char *member;     /* "Mesh::pressure", where that is how its author would call it */
     const char *function;
     struct binary_position site;
     bool is_container, is_element, is_out_parameter;

@@ -220,8 +220,7 @@ static void find_jumps(struct builder *builder)
     }
 }
 
-/* Code after a call that never returns is reached from elsewhere, so only such calls are examined.
- */
+/* Code after a call that never returns is reached from elsewhere: only such calls are examined. */
 static void cut_blocks(struct builder *builder)
 {
     struct flow_graph *graph = builder->graph;

@@ -1,6 +1,7 @@
 /* A function's graph, with its shortest ways in and out. */
 #pragma once
 
+#include "objgrind/binary/flow.h"
 #include "objgrind/binary/operation.h"
 
 struct function_code {

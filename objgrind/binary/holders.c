@@ -167,22 +167,11 @@ static void add_levels(struct holders *holders, uint64_t address)
     }
 }
 
-const struct binary_symbol *static_holder(struct binary *binary, const struct pointer_flow *flow)
-{
-    const struct binary_symbol *symbols;
-    size_t count = flow->static_address ? binary_data_symbols(binary, &symbols) : 0;
-    while (count > 1) {
-        size_t half = count / 2;
-        symbols += symbols[half].address <= flow->static_address ? half : 0;
-        count -= half;
-    }
-    return count && flow->static_address - symbols->address < symbols->bytes ? symbols : NULL;
-}
-
 /* Only the source shows which of the inlined functions stores to a global: take the innermost. */
 static void consider_static(struct holders *holders)
 {
-    const struct binary_symbol *symbol = static_holder(holders->binary, &holders->flow);
+    const struct binary_symbol *symbol =
+        data_symbol_at(holders->binary, holders->flow.static_address);
     Dwarf_Die entry;
     if (!symbol || !symbol_entry(holders->binary, symbol, &entry))
         return;

@@ -38,6 +38,3 @@ struct holders {
 void holders_find(struct holders *holders, struct binary *binary, struct function_code *code,
                   uint64_t return_address, const struct handover *received, bool reads_debug_info);
 void holders_deinit(struct holders *holders);
-
-/* The data symbol in which the flow's static pointer lies, or NULL. */
-const struct binary_symbol *static_holder(struct binary *binary, const struct pointer_flow *flow);

@@ -96,6 +96,8 @@ const uint8_t *binary_bytes_at(const struct binary *binary, uint64_t address, ui
 
 /* symbols.c */
 void read_symbols(struct binary *binary);
+/* The one that covers `address`, or NULL. */
+const struct binary_symbol *data_symbol_at(const struct binary *binary, uint64_t address);
 /* stubs.c */
 void read_imports(struct binary *binary);
 void add_stubs(struct binary *binary);

@@ -1,5 +1,7 @@
 #include "objgrind/binary/operation.h"
 
+#include "objgrind/binary/flow.h"
+
 static uint8_t general_number(ZydisRegister name)
 {
     static const uint8_t numbers[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI};
@@ -20,7 +22,8 @@ static void read_register(struct operand *operand, ZydisRegister name)
 static struct operand operand_of(const ZydisDecodedOperand *decoded, uint64_t next_address)
 {
     struct operand operand = {.bits = decoded->size,
-                              .is_written = decoded->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE};
+                              .is_written = decoded->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE,
+                              .is_read = decoded->actions & ZYDIS_OPERAND_ACTION_MASK_READ};
     if (decoded->type == ZYDIS_OPERAND_TYPE_REGISTER) {
         read_register(&operand, decoded->reg.value);
     } else if (decoded->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
@@ -28,12 +31,16 @@ static struct operand operand_of(const ZydisDecodedOperand *decoded, uint64_t ne
         operand.value = decoded->imm.value.s;
     } else if (decoded->type == ZYDIS_OPERAND_TYPE_MEMORY) {
         const ZydisDecodedOperandMem *memory = &decoded->mem;
-        operand.kind = memory->segment == ZYDIS_REGISTER_FS ? OPERAND_THREAD_LOCAL : OPERAND_MEMORY;
+        operand.is_relative = memory->base == ZYDIS_REGISTER_RIP;
+        operand.has_vector_index = memory->type == ZYDIS_MEMOP_TYPE_VSIB;
+        operand.kind = memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS
+                           ? OPERAND_THREAD_LOCAL
+                           : OPERAND_MEMORY;
         operand.number = general_number(memory->base);
         operand.index = general_number(memory->index);
         operand.scale = memory->scale;
-        operand.value = (int64_t)((uint64_t)memory->disp.value +
-                                  (memory->base == ZYDIS_REGISTER_RIP ? next_address : 0));
+        operand.value =
+            (int64_t)((uint64_t)memory->disp.value + (operand.is_relative ? next_address : 0));
     }
     return operand;
 }

@@ -1,7 +1,8 @@
 /* An instruction with its operands, in a fraction of the room that Zydis takes for one. */
 #pragma once
 
-#include "objgrind/binary/flow.h"
+#include "objgrind/base/arena.h"
+#include "objgrind/binary/binary.h"
 
 /* As DWARF numbers them. */
 enum {
@@ -24,7 +25,7 @@ enum operand_kind {
     OPERAND_VECTOR, /* One of the first 16 */
     OPERAND_IMMEDIATE,
     OPERAND_MEMORY,
-    OPERAND_THREAD_LOCAL, /* Memory that fs points to */
+    OPERAND_THREAD_LOCAL, /* Memory that fs or gs points to */
 };
 
 struct operand {
@@ -34,7 +35,9 @@ struct operand {
     uint8_t number,
         index; /* Registers; in memory, `number` is the base. GENERAL_REGISTERS is none */
     uint8_t scale;
-    bool is_written;
+    bool is_written : 1, is_read : 1;
+    bool is_relative : 1; /* To rip */
+    bool has_vector_index : 1;
 };
 
 struct operation {

@@ -164,6 +164,14 @@ const struct binary_function *binary_function_at(struct binary *binary, uint64_t
     return function && function_covers(&function->public, address) ? &function->public : NULL;
 }
 
+const struct binary_symbol *data_symbol_at(const struct binary *binary, uint64_t address)
+{
+    const struct binary_symbol *symbol = binary->data_symbols.items;
+    for (size_t count = binary->data_symbols.count, half; (half = count / 2) > 0; count -= half)
+        symbol += symbol[half].address <= address ? half : 0;
+    return symbol && address - symbol->address < symbol->bytes ? symbol : NULL;
+}
+
 size_t binary_data_symbols(struct binary *binary, const struct binary_symbol **symbols)
 {
     *symbols = binary->data_symbols.items;

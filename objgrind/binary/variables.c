@@ -31,11 +31,8 @@ static void hint_expressions(struct debug_info *info, uint8_t length, uint8_t op
 
 static bool is_data_address(const struct binary *binary, uint64_t address)
 {
-    size_t first = 0;
-    const struct binary_symbol *symbols = binary->data_symbols.items;
-    for (size_t count = binary->data_symbols.count, half; (half = count / 2) > 0; count -= half)
-        first += symbols[first + half].address <= address ? half : 0;
-    return symbols && symbols[first].address == address;
+    const struct binary_symbol *symbol = data_symbol_at(binary, address);
+    return symbol && symbol->address == address;
 }
 
 static void hint_address_tables(struct binary *binary, struct debug_info *info)

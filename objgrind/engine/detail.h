@@ -120,7 +120,6 @@ void detail_follow_fetch(struct detail *detail, uint64_t fetch, const struct mis
 uint32_t detail_type_of(struct detail *detail, uint32_t object);
 /* Notes the block that the probe's next accesses fall in, from its first element on. */
 struct span *detail_keep_block(struct detail *detail, const struct probe *probe, struct span block);
-uint64_t greatest_common_divisor(uint64_t a, uint64_t b);
 void detail_count_fields(struct detail *detail, const struct seen_access *access);
 /* For each object that has probes and no type, the size of its elements, or 0. Free it. */
 uint64_t *detail_infer_sizes(const struct detail *detail);

@@ -46,11 +46,6 @@ static uint64_t offset_in_block(struct detail *detail, const struct seen_access 
     return address - min(block->low, address);
 }
 
-uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
-{
-    return b ? greatest_common_divisor(b, a % b) : a;
-}
-
 static struct field_counts *counts_for(struct detail_counts *counts, uint32_t number,
                                        uint16_t first, uint16_t last)
 {

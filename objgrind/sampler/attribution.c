@@ -47,7 +47,7 @@ static struct touch recover_touch(struct attribution *attribution, const struct 
             : NULL;
     if (!recipe)
         return (struct touch){.place = place};
-    uint64_t values[NO_REGISTER + 1] = {[BASE_IS_IMAGE] = sample->ip - place.address};
+    uint64_t values[BASE_IS_IMAGE + 1] = {[BASE_IS_IMAGE] = sample->ip - place.address};
     memcpy(values, sample->registers, sizeof(sample->registers));
     uint64_t address =
         values[recipe->base] + values[recipe->index] * recipe->scale + recipe->displacement;

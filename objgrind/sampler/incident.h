@@ -28,7 +28,7 @@ struct sample {
     uint64_t data_source; /* A union perf_mem_data_src; 0 if none */
     uint64_t weight;      /* In cycles; 0 if none */
     bool has_registers;
-    uint64_t registers[16]; /* As binary/accesses.h numbers them */
+    uint64_t registers[16]; /* As DWARF numbers them */
 };
 
 struct mapping {

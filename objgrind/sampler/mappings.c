@@ -18,26 +18,27 @@ static bool has_no_caller(struct call_chain *chain, struct code_place *place)
     return false;
 }
 
-static void add_mapping(struct address_space *space, const struct mapping *mapping, uint64_t flags)
+static void add_called_mapping(struct address_space *space, const struct mapping *mapping,
+                               uint64_t flags, struct call_chain *chain)
 {
     size_t length = strlen(mapping->path) + 1;
     AUTO_FREE struct map_record *record = xcalloc(1, sizeof(*record) + length);
     *record =
         (struct map_record){mapping->address, mapping->bytes, mapping->file_offset, .flags = flags};
     memcpy(record->path, mapping->path, length);
-    address_space_map(space, record, &(struct call_chain){has_no_caller});
+    address_space_map(space, record, chain);
+}
+
+static void add_mapping(struct address_space *space, const struct mapping *mapping, uint64_t flags)
+{
+    add_called_mapping(space, mapping, flags, &(struct call_chain){has_no_caller});
 }
 
 void add_anonymous_mapping(struct address_space *space, uint64_t address, uint64_t bytes,
                            struct call_chain *chain)
 {
-    union {
-        struct map_record record;
-        char with_empty_path[sizeof(struct map_record) + 1];
-    } anonymous = {.with_empty_path = ""};
-    anonymous.record.address = address;
-    anonymous.record.bytes = bytes;
-    address_space_map(space, &anonymous.record, chain);
+    add_called_mapping(space, &(struct mapping){.address = address, .bytes = bytes, .path = ""}, 0,
+                       chain);
 }
 
 /* Nothing reports dlclose: a library has gone when another file takes its place. */

@@ -75,7 +75,7 @@ static void skip_branches(struct byte_cursor *body, uint64_t type)
 static void take_registers(struct byte_cursor *body, uint64_t mask, struct sample *sample)
 {
     /* The kernel's order is ax, bx, cx, dx, si, di, bp, sp, eight others, and r8 to r15. */
-    static const uint8_t numbers[] = {0, 3, 1, 2, 6, 7, 5, 4};
+    static const uint8_t numbers[] = {0, 3, 2, 1, 4, 5, 6, 7};
     uint64_t abi = take_number(body, WORD);
     sample->has_registers =
         abi == PERF_SAMPLE_REGS_ABI_64 && (mask & GENERAL_REGISTER_MASK) == GENERAL_REGISTER_MASK;

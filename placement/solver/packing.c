@@ -67,11 +67,6 @@ void order_by_falling(uint8_t *order, unsigned count, const double *keys)
     qsort_r(order, count, 1, by_falling_key, (void *)keys);
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    return b ? common_divisor(b, a % b) : a;
-}
-
 void solution_init(struct solution *solution, const struct packing *packing)
 {
     uint64_t step = 0;
@@ -83,7 +78,7 @@ void solution_init(struct solution *solution, const struct packing *packing)
             least = min(least, costs[bin]);
         for (unsigned bin = 0; bin < packing->bins && step != 1; bin++) {
             if (isfinite(costs[bin]))
-                step = common_divisor(costs[bin] - least, step);
+                step = greatest_common_divisor(costs[bin] - least, step);
         }
         bound += least;
     }

@@ -12,8 +12,8 @@ enum {
     BURST_MISSES = 384,
     WARMING_MISSES = 128, /* Before a burst: enough to refill the first TLB */
     /* Bursts start with no gaps, and thin out: a gap is at most this fraction of the run so far. */
-    GAPS_IN_RUN = 64,
-    LONGEST_GAP = 64 * 1024,
+    GAPS_IN_RUN = 32,
+    LONGEST_GAP = 96 * 1024,
 };
 
 enum phase {

@@ -30,9 +30,11 @@ void cache_init(struct cache *cache, const struct cache_geometry *geometry)
     sparse_use_huge_pages(cache->tags, tag_bytes(cache));
     shadow_init(&cache->shadow, geometry->bytes / geometry->line, 2 * DESCENT_CAPACITY);
     way_tree_init(&cache->tree, cache->ways);
+    for (unsigned way = 0; way < ARRAY_SIZE(cache->way_numbers); way++)
+        cache->way_numbers[way] = way < cache->ways ? way : UINT8_MAX;
     bool pages_hold_leaves = !cache->page_bits || 1U << cache->page_bits >= LEAF_LINES;
     if (cache->replacement != REPLACE_LRU)
-        cache->histories = xcalloc(SKEW(cache->keys.sets), sizeof(*cache->histories));
+        cache->states = xcalloc(SKEW(cache->keys.sets), sizeof(*cache->states));
     else if (cache->keys.sets % LEAF_LINES == 0 && pages_hold_leaves)
         cache->leaves_by_group = xcalloc(cache->keys.sets / LEAF_LINES, sizeof(uint16_t));
     cache->counted_leaves = cache->shadow.leaves.count;
@@ -44,7 +46,7 @@ void cache_deinit(struct cache *cache)
         return;
     sparse_free(take(cache->tags), tag_bytes(cache));
     free(cache->leaves_by_group);
-    free(cache->histories);
+    free(cache->states);
     line_keys_deinit(&cache->keys);
     shadow_deinit(&cache->shadow);
 }
@@ -90,10 +92,10 @@ AVX2_CODE static inline bool promote_avx2(uint32_t *set, uint32_t ways, uint32_t
 }
 
 /* Finds the tag in a set or puts it there, and says whether it was there. */
-typedef bool visit_function(const struct cache *cache, uint32_t *set, set_history *history,
+typedef bool visit_function(const struct cache *cache, uint32_t *set, union set_state *state,
                             uint32_t stride, uint32_t tag);
 
-static inline bool visit_portable(const struct cache *cache, uint32_t *set, set_history *history,
+static inline bool visit_portable(const struct cache *cache, uint32_t *set, union set_state *state,
                                   uint32_t stride, uint32_t tag)
 {
     (void)stride;
@@ -101,7 +103,8 @@ static inline bool visit_portable(const struct cache *cache, uint32_t *set, set_
     while (way < cache->ways && set[way] && set[way] != tag)
         way++;
     bool is_hit = way < cache->ways && set[way];
-    set[history_use(&cache->tree, cache->replacement, cache->ways, history, way, is_hit)] = tag;
+    set[history_use(&cache->tree, cache->replacement, cache->ways, &state->history, way, is_hit)] =
+        tag;
     return is_hit;
 }
 
@@ -121,30 +124,58 @@ AVX2_CODE static inline unsigned equal_ways(const uint32_t *values, const uint32
     return equal;
 }
 
-AVX2_CODE static inline bool visit_avx2(const struct cache *cache, uint32_t *set,
-                                        set_history *history, uint32_t stride, uint32_t tag)
+AVX2_CODE static inline bool visit_plru_avx2(const struct cache *cache, uint32_t *set,
+                                             union set_state *state, uint32_t stride, uint32_t tag)
 {
-    unsigned equal = equal_ways(set, NULL, stride, tag), way;
-    if (cache->replacement == REPLACE_RRIP) {
-        set_history filled = *history;
-        way = _tzcnt_u32(equal | (1U << rrip_fill(&filled, cache->ways) & -!equal));
-        *history = filled ^ ((filled ^ rrip_hit(*history, way)) & -(set_history)(equal != 0));
-    } else {
-        const struct way_tree *tree = &cache->tree;
-        unsigned victims = likely(set[cache->ways - 1])
-                               ? equal_ways(tree->in_first_half, tree->divisions, stride, ~*history)
-                               : equal_ways(set, NULL, stride, 0);
-        way = _tzcnt_u32(equal | victims << 2 * LANES) % (2 * LANES);
-        *history = plru_use(tree, *history, way);
-    }
+    const struct way_tree *tree = &cache->tree;
+    unsigned equal = equal_ways(set, NULL, stride, tag);
+    unsigned victims =
+        likely(set[cache->ways - 1])
+            ? equal_ways(tree->in_first_half, tree->divisions, stride, ~state->history)
+            : equal_ways(set, NULL, stride, 0);
+    unsigned way = _tzcnt_u32(equal | victims << 2 * LANES) % (2 * LANES);
+    state->history = plru_use(tree, state->history, way);
     set[way] = tag;
     return equal;
+}
+
+/*
+ * Each way gets a rank: its lives plus one, or 0 if it has the tag, above its number. The lowest
+ * is the way to use. No store's address depends on it, since that would hold up the next loads.
+ */
+AVX2_CODE static inline bool visit_rrip_avx2(const struct cache *cache, uint32_t *set,
+                                             union set_state *state, uint32_t stride, uint32_t tag)
+{
+    const __m128i life = _mm_set1_epi8(16);
+    __m256i *vectors = (__m256i *)set, wanted = _mm256_set1_epi32(tag);
+    __m256i words = _mm256_cmpeq_epi32(vectors[0], wanted);
+    __m128i equal =
+        _mm_packs_epi32(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
+    __m128i upper = _mm_setzero_si128();
+    if (stride > LANES) {
+        words = _mm256_cmpeq_epi32(vectors[1], wanted);
+        upper = _mm_packs_epi32(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
+    }
+    equal = _mm_packs_epi16(equal, upper);
+    __m128i *lives = (__m128i *)state->lives;
+    __m128i ranks = _mm_andnot_si128(equal, _mm_add_epi8(*lives, life)) |
+                    _mm_loadu_si128((const __m128i *)cache->way_numbers);
+    __m128i lowest =
+        _mm_broadcastb_epi8(_mm_minpos_epu16(_mm_min_epu8(ranks, _mm_srli_epi16(ranks, 8))));
+    __m128i chosen = _mm_cmpeq_epi8(ranks, lowest);
+    __m128i aged = _mm_subs_epu8(*lives, _mm_subs_epu8(lowest & _mm_set1_epi8(-16), life));
+    *lives = aged | (chosen & life) | (equal & _mm_set1_epi8(32));
+    vectors[0] = _mm256_blendv_epi8(vectors[0], wanted, _mm256_cvtepi8_epi32(chosen));
+    if (stride > LANES)
+        vectors[1] =
+            _mm256_blendv_epi8(vectors[1], wanted, _mm256_cvtepi8_epi32(_mm_srli_si128(chosen, 8)));
+    return _mm_movemask_epi8(equal);
 }
 
 /* What a variant fixes at compile time. */
 struct variant {
     promote_function *promote;
-    visit_function *visit;
+    visit_function *visit_plru, *visit_rrip;
     uint32_t stride;
 };
 
@@ -234,20 +265,30 @@ ALWAYS_INLINE void find_sets(const struct cache *cache, struct descent *descent,
     }
 }
 
-ALWAYS_INLINE void find_hits(const struct cache *restrict cache, struct descent *descent,
-                             size_t count, struct variant variant)
+ALWAYS_INLINE void visit_sets(const struct cache *cache, struct descent *descent, size_t count,
+                              visit_function *visit, uint32_t stride)
+{
+    uint32_t *tags = cache->tags;
+    union set_state *states = cache->states;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t set = descent->sets[i];
+        __builtin_prefetch(tags + descent->sets[i + PREFETCH_DISTANCE]);
+        descent->hits[i] =
+            visit(cache, tags + set, &states[set / stride], stride, descent->keys[i] + 1);
+    }
+}
+
+ALWAYS_INLINE void find_hits(const struct cache *cache, struct descent *descent, size_t count,
+                             struct variant variant)
 {
     uint32_t *tags = cache->tags, ways = cache->ways, stride = variant.stride;
     find_sets(cache, descent, count, stride);
-    if (cache->histories) {
-        for (size_t i = 0; i < count; i++) {
-            uint32_t set = descent->sets[i];
-            __builtin_prefetch(tags + descent->sets[i + PREFETCH_DISTANCE]);
-            descent->hits[i] = variant.visit(cache, tags + set, &cache->histories[set / stride],
-                                             stride, descent->keys[i] + 1);
-        }
+    if (cache->replacement == REPLACE_PLRU)
+        visit_sets(cache, descent, count, variant.visit_plru, stride);
+    if (cache->replacement == REPLACE_RRIP)
+        visit_sets(cache, descent, count, variant.visit_rrip, stride);
+    if (cache->replacement != REPLACE_LRU)
         return;
-    }
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(tags + descent->sets[i + PREFETCH_DISTANCE]);
@@ -328,15 +369,17 @@ PORTABLE_VARIANT static void run_portable(struct cache *cache, unsigned level,
                                           struct descent *descent)
 {
     run(cache, level, descent,
-        (struct variant){promote_portable, visit_portable, cache->set_stride});
+        (struct variant){promote_portable, visit_portable, visit_portable, cache->set_stride});
 }
 
 AVX2_VARIANT static void run_avx2(struct cache *cache, unsigned level, struct descent *descent)
 {
     if (cache->set_stride == LANES)
-        run(cache, level, descent, (struct variant){promote_avx2, visit_avx2, LANES});
+        run(cache, level, descent,
+            (struct variant){promote_avx2, visit_plru_avx2, visit_rrip_avx2, LANES});
     else
-        run(cache, level, descent, (struct variant){promote_avx2, visit_avx2, 2 * LANES});
+        run(cache, level, descent,
+            (struct variant){promote_avx2, visit_plru_avx2, visit_rrip_avx2, 2 * LANES});
 }
 
 void cache_run(struct cache *cache, unsigned level, struct descent *descent)

@@ -34,7 +34,11 @@ struct cache {
 
     /* Under any other policy than LRU, lines stay in their ways. */
     enum replacement replacement;
-    set_history *histories;
+    union set_state {
+        set_history history;
+        uint8_t lives[16]; /* Times 16: how RRIP keeps it with AVX2, which is chosen once for all */
+    } * states;
+    uint8_t way_numbers[16]; /* 255 past the last way */
     struct way_tree tree;
 
     /*

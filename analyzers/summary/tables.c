@@ -187,10 +187,10 @@ void add_levels_table(struct document *document, const struct summary *summary)
 void add_caches_table(struct document *document, const struct profile *profile)
 {
     struct table *table = document_table(document, "caches", {NULL, "name"}, {NULL, "bytes"},
-                                         {NULL, "ways"}, {NULL, "line"});
+                                         {NULL, "ways"}, {NULL, "line"}, {NULL, "traits"});
     vector_for_each (cache, &profile->caches) {
         table_row(table, cell_text(cache->name), cell_size(cache->bytes), cell_count(cache->ways),
-                  cell_size(cache->line));
+                  cell_size(cache->line), cell_text(cache->traits));
     }
 }
 

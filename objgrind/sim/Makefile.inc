@@ -18,3 +18,5 @@ libobjgrind_a_SOURCES += \
 	%D%/stack_distances.c %D%/stack_distances.h \
 	%D%/stamped_set.h
 unit_sources += tests/unit/sim.c tests/unit/stack_distances.c
+unit_sources += tests/unit/tlb.c
+system_tests += tests/system/model.sh

@@ -56,7 +56,8 @@ measure_diff() {
     for kernel in "${kernels[@]}"; do
         build "$kernel"
         for version in ORIGINAL XFOR; do
-            objgrind run --I1=32K,8,64 --D1=32K,8,64 --L2=512K,8,64 --LL=32M,16,64 --log-file=log \
+            objgrind run --I1=32K,8,64 --D1=32K,8,64,plru --L2=512K,8,64,rrip,physical \
+                --LL=32M,16,64,physical --log-file=log \
                 --objgrind-out-file=$version.profile -- ./$version >/dev/null
         done
         echo "$kernel"

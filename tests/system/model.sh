@@ -8,7 +8,7 @@ MACHINE=--machine=$SOURCE_DIR/tests/fixtures/caches.hwloc.xml
 
 # published KERNEL COLUMN
 published() {
-    awk -v kernel="$1" -v column="$2" '$1 == kernel { print $column }' "$PUBLISHED"
+    awk -v kernel="$1" -v column="$2" '$1 == kernel { print $column + 0 }' "$PUBLISHED"
 }
 
 # kernel_misses KERNEL LEVEL D1_TRAITS [L2_TRAITS]: on the published machine's caches.
@@ -103,7 +103,7 @@ test_bursts_estimate_what_detail_counts() {
 
 # traits PROFILE
 traits() {
-    objgrind report --format=json "$1" | jq -r '[.caches[].traits // "-"] | join(" ")'
+    objgrind report --format=json "$1" | jq -r '[.caches[] | .traits // "-"] | join(" ")'
 }
 
 test_a_described_machine_is_like_hardware_and_a_trace_keeps_it() {

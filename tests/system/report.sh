@@ -29,7 +29,7 @@ test_text_leads_with_the_answer() {
 test_json_has_the_promised_keys_and_sums() {
     report_of '' --format=json
     assert_json out 'keys == ["caches", "complete", "loops", "objects", "source", "totals"]'
-    assert_json out '.caches[1] == {name: "D1", bytes: 49152, ways: 12, line: 64}'
+    assert_json out '.caches[1] == {name: "D1", bytes: 49152, ways: 12, line: 64, traits: null}'
     assert_json out '.objects[0] | del(.events) == {name: "u", kind: "heap",
         type: "double[512][512]", site: "adi.c:138", bytes: 2097152, blocks: 1}'
     assert_json out '.loops[0] | [.site, .function, .events.Ir, (.objects | map(.name, .events.D1mr))]

@@ -1,5 +1,6 @@
 /* The TLB against a queue that gives used pages a second chance, and the prefetcher's rules. */
 #include "objgrind/sim/tlb.h"
+#include "objgrind/base/memory.h"
 #include "objgrind/sim/prefetcher.h"
 #include "tests/unit/unit.h"
 

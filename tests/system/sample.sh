@@ -322,7 +322,7 @@ test_the_timer_shows_each_threads_range_and_who_touched_it_first() {
     objgrind threads --format=json sampled >threads.json
     assert_json threads.json '(.meaning | test("samples of time")) and
         (.ranges[] | select(.object == "halves") | .pattern == "disjoint") and
-        (.pages[0] | .object == "halves" and .first_thread == 0 and .pages == .used_pages)'
+        (.pages[0] | .object == "halves" and .first_thread == 1 and .pages == .used_pages)'
     assert_json threads.json '.sharing[0] | .object == "counters" and .kind == "false" and
         (.fields - ["hits", "misses"]) == []'
 }

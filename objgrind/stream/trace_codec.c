@@ -254,7 +254,7 @@ ALWAYS_INLINE bool decode_runs(struct trace_codec *codec, uint64_t *run, const u
         struct site_history *site = &sites[segment];
         site_words stride = site->stride;
         if (unlikely(code)) {
-            ptrdiff_t count = __builtin_popcount(code);
+            size_t count = __builtin_popcount(code);
             if (unlikely(strides + count > strides_end)) {
                 strides_end = read_strides(codec, strides);
                 strides = codec->strides;

@@ -73,6 +73,11 @@ AVX2_CODE static inline unsigned mask_of(group_lanes lanes)
     return _mm256_movemask_ps((__m256)lanes);
 }
 
+AVX2_CODE static inline group_lanes permuted(group_lanes lanes, group_lanes order)
+{
+    return (group_lanes)_mm256_permutevar8x32_epi32((__m256i)lanes, (__m256i)order);
+}
+
 AVX2_CODE static inline __m128i shuffled(const void *bytes, const uint8_t *shuffle)
 {
     return _mm_shuffle_epi8(_mm_loadu_si64(bytes), _mm_loadu_si64(shuffle));
@@ -88,7 +93,7 @@ AVX2_CODE static inline void put_group(uint8_t **at, const uint64_t *strides, gr
     group_lanes low = halves[0], high = halves[1], repeats = (low | high) != 0;
 #pragma GCC unroll 2
     for (unsigned i = 0; i < 2; i++) {
-        group_lanes moved = __builtin_shuffle(halves[i], (group_lanes){7, 0, 1, 2, 3, 4, 5, 6});
+        group_lanes moved = permuted(halves[i], (group_lanes){7, 0, 1, 2, 3, 4, 5, 6});
         repeats &=
             halves[i] == (group_lanes)_mm256_blend_epi32((__m256i)moved, (__m256i)before[i], 1);
         before[i] = moved;
@@ -103,7 +108,7 @@ AVX2_CODE static inline void put_group(uint8_t **at, const uint64_t *strides, gr
     __m256i quarters = _mm256_shuffle_epi8((__m256i)(value | widths << 24),
                                            _mm256_broadcastsi128_si256(transposed));
     site_words columns =
-        (site_words)__builtin_shuffle((group_lanes)quarters, (group_lanes){0, 4, 1, 5, 2, 6, 3, 7});
+        (site_words)permuted((group_lanes)quarters, (group_lanes){0, 4, 1, 5, 2, 6, 3, 7});
 #pragma GCC unroll 3
     for (unsigned i = 0; i < LOW_BYTES; i++) {
         unsigned mask = mask_of(has_byte[i]);

@@ -98,7 +98,7 @@ int main(int argc, char **argv)
         uint64_t bytes;
     } header;
     srandom(argc > 1 ? atoi(argv[1]) : 0);
-    unsigned kind = "RRRRRRREECF"[random() % 11], column = random() % 8;
+    unsigned kind = (uint8_t) "RRRRRRREECF"[random() % 11], column = random() % 8;
     chosen_code = 1 + random() % (random() % 2 ? 5 : RECORD_CODES - 1);
     rarity = 2 << random() % (chosen_code <= 5 ? 8 : 2);
     repeats = random() % 4 == 0;

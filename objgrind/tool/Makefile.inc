@@ -1,13 +1,16 @@
 # Valgrind finds a tool in one folder, beside the core's own files. That folder is
 # libexec/objgrind, both here and when installed, and `objgrind run` points Valgrind at it.
 pkglibexec_PROGRAMS = libexec/objgrind/objgrind-amd64-linux
+unit_sources += tests/unit/flag_effects.c
 include_HEADERS = objgrind/include/objgrind.h
 
 libexec_objgrind_objgrind_amd64_linux_SHORTNAME = tool
 libexec_objgrind_objgrind_amd64_linux_SOURCES = \
 	%D%/allocator_symbols.c %D%/allocator_symbols.h \
 	%D%/allocators.c %D%/allocators.h \
+	%D%/dead_flags.c %D%/dead_flags.h \
 	%D%/dead_puts.c %D%/dead_puts.h \
+	%D%/flag_effects.h \
 	%D%/instrument.c %D%/instrument.h \
 	%D%/ir.h \
 	%D%/launch.c %D%/launch.h \

@@ -2,6 +2,10 @@
 
 #include <stdint.h>
 
+#include "objgrind/tool/dead_flags.h"
+#include "objgrind/tool/ir.h"
+#include "objgrind/tool/sender.h"
+
 /* A bit for each byte of guest state that is written again before it is read. */
 struct overwritten {
     uint64_t bytes[sizeof(VexGuestAMD64State) / 64 + 2];
@@ -33,10 +37,51 @@ static Bool may_fault(const IRExpr *value)
            op == Iop_DivModS128to64;
 }
 
+/* VEX keeps the flags as an operation and three operands. These are its numbers for them. */
+enum {
+    THUNK_BYTES = 4 * sizeof(ULong),
+    FIRST_WITH_CARRY = 9, /* The copies, additions and subtractions come before */
+    FIRST_LOGIC = 17,
+    LAST_LOGIC = 20,
+};
+
+/* VEX also writes the operands that an operation does not have. */
+static void remove_unused_operands(IRSB *block, Int operation_index)
+{
+    const IRExpr *operation = block->stmts[operation_index]->Ist.Put.data;
+    if (operation->tag != Iex_Const)
+        return;
+    ULong number = operation->Iex.Const.con->Ico.U64;
+    Bool is_logic = number >= FIRST_LOGIC && number <= LAST_LOGIC;
+    if (!is_logic && number >= FIRST_WITH_CARRY)
+        return;
+    for (Int i = operation_index + 1; i < block->stmts_used; i++) {
+        const IRStmt *statement = block->stmts[i];
+        Int offset = statement->tag == Ist_Put ? statement->Ist.Put.offset : 0;
+        if (statement->tag == Ist_IMark || offset == GUEST_OFFSET(CC_OP))
+            return;
+        if (offset == GUEST_OFFSET(CC_NDEP) || (is_logic && offset == GUEST_OFFSET(CC_DEP2)))
+            block->stmts[i] = IRStmt_NoOp();
+    }
+}
+
+/* What is dead on the way to `target`, which may be NULL, and also where the block goes on. */
+static void leave_for(struct overwritten *set, const IRSB *block, IRJumpKind kind,
+                      const IRConst *target)
+{
+    Bool flags_are_dead = mark(set, GUEST_OFFSET(CC_OP), THUNK_BYTES, False) && target &&
+                          (kind == Ijk_Boring || kind == Ijk_Call) &&
+                          flags_are_dead_at(target->Ico.U64);
+    *set = (struct overwritten){0};
+    mark(set, block->offsIP, sizeof(Addr), True);
+    mark(set, GUEST_OFFSET(CC_OP), THUNK_BYTES, flags_are_dead);
+}
+
 void remove_dead_puts(IRSB *block, Bool precise_faults)
 {
     struct overwritten set = {0};
-    mark(&set, block->offsIP, sizeof(Addr), True);
+    mark(&set, GUEST_OFFSET(CC_OP), THUNK_BYTES, True);
+    leave_for(&set, block, block->jumpkind, ir_constant(block->next));
     for (Int i = block->stmts_used - 1; i >= 0; i--) {
         IRStmt *statement = block->stmts[i];
         Bool faults = False, sees_all = False;
@@ -45,6 +90,8 @@ void remove_dead_puts(IRSB *block, Bool precise_faults)
             if (mark(&set, statement->Ist.Put.offset,
                      sizeofIRType(typeOfIRExpr(block->tyenv, statement->Ist.Put.data)), True))
                 block->stmts[i] = IRStmt_NoOp();
+            else if (statement->Ist.Put.offset == GUEST_OFFSET(CC_OP))
+                remove_unused_operands(block, i);
             break;
         case Ist_WrTmp: {
             const IRExpr *value = statement->Ist.WrTmp.data;
@@ -60,8 +107,10 @@ void remove_dead_puts(IRSB *block, Bool precise_faults)
             faults = True;
             break;
         case Ist_Exit:
-            set = (struct overwritten){0};
-            mark(&set, block->offsIP, sizeof(Addr), True);
+            leave_for(&set, block, statement->Ist.Exit.jk, statement->Ist.Exit.dst);
+            break;
+        case Ist_Dirty:
+            sees_all = statement->Ist.Dirty.details->cee->addr != sender_flush;
             break;
         case Ist_IMark:
         case Ist_NoOp:

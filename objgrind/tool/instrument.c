@@ -19,9 +19,11 @@ enum {
 
 struct builder {
     IRSB *out;
-    IRExpr *base;   /* The cursor, as last computed */
-    unsigned words; /* Written after `base` by closed segments */
-    unsigned committed_words, block_words;
+    Addr entry, highest; /* Of its instructions so far */
+    IRExpr *base;        /* The cursor, as last computed */
+    unsigned words;      /* Written after `base` by closed segments */
+    IRExpr *end;         /* The cursor, as last stored or loaded */
+    unsigned committed_words, block_words, checked_words;
 
     struct segment segment; /* Open while it has instructions */
     Addr fetch_start;       /* What the segment must fetch runs from here to its end */
@@ -64,10 +66,39 @@ static void commit(struct builder *builder)
     close_segment(builder);
     if (builder->words == builder->committed_words)
         return;
-    IRExpr *end = ir_binop(builder->out, Iop_Add64, builder->base,
-                           ir_word(builder->words * sizeof(uint64_t)));
-    addStmtToIRSB(builder->out, IRStmt_Store(Iend_LE, ir_word((Addr)&sender_window.cursor), end));
+    builder->end = ir_binop(builder->out, Iop_Add64, builder->base,
+                            ir_word(builder->words * sizeof(uint64_t)));
+    addStmtToIRSB(builder->out, IRStmt_Store(Iend_LE, ir_word((Addr)&sender_cursor), builder->end));
     builder->committed_words = builder->words;
+}
+
+static void load_cursor(struct builder *builder)
+{
+    builder->base = builder->end = ir_load(builder->out, &sender_cursor);
+    builder->words = builder->committed_words = 0;
+}
+
+/* A chain of such jumps is soon over, and what it writes fits the sender's slack. */
+static Bool steps_forward(const struct builder *builder, IRJumpKind kind, const IRConst *target)
+{
+    enum {
+        REGION_BYTES = 256
+    };
+    return kind == Ijk_Boring && target && target->Ico.U64 > builder->highest &&
+           target->Ico.U64 / REGION_BYTES == builder->entry / REGION_BYTES;
+}
+
+/* Commits before control may leave for `target`, which is NULL if it is computed. */
+static void leave(struct builder *builder, IRJumpKind kind, const IRConst *target)
+{
+    commit(builder);
+    if (builder->block_words == builder->checked_words || steps_forward(builder, kind, target))
+        return;
+    IRExpr *fits = ir_binop(builder->out, Iop_CmpLT64U, builder->end, ir_word((Addr)SENDER_LIMIT));
+    ir_call(builder->out, ir_assign(builder->out, IRExpr_Unop(Iop_Not1, fits)), sender_flush,
+            mkIRExprVec_0());
+    builder->checked_words = builder->block_words;
+    load_cursor(builder);
 }
 
 static void append_instruction(struct builder *builder, Bool continued, Addr fetch_start)
@@ -94,6 +125,7 @@ static void add_instruction(struct builder *builder, Addr address, unsigned byte
         builder->segment.instruction_count == SEGMENT_MAX_INSTRUCTIONS)
         close_segment(builder);
     builder->instruction = address;
+    builder->highest = max(builder->highest, address);
     builder->instruction_bytes = bytes;
     builder->last_read = NULL;
     /* The part of it in an earlier line came with the instruction before. */
@@ -201,48 +233,18 @@ static void record_statement(struct builder *builder, const IRStmt *statement)
         break;
     case Ist_Exit:
         if (!is_fault(statement->Ist.Exit.jk))
-            commit(builder);
+            leave(builder, statement->Ist.Exit.jk, statement->Ist.Exit.dst);
         break;
     default:
         break;
     }
 }
 
-/* A chain of such blocks is soon over, and what it writes fits the sender's slack. */
-static Bool only_steps_forward(const IRSB *block, Addr entry)
+static void begin_recording(struct builder *builder, Addr entry)
 {
-    enum {
-        REGION_BYTES = 256
-    };
-    Addr last = entry;
-    for (Int i = 0; i <= block->stmts_used; i++) {
-        const IRStmt *statement = i < block->stmts_used ? block->stmts[i] : NULL;
-        if (statement && statement->tag == Ist_IMark) {
-            if (statement->Ist.IMark.addr < last)
-                return False;
-            last = statement->Ist.IMark.addr;
-        }
-        if (statement && (statement->tag != Ist_Exit || is_fault(statement->Ist.Exit.jk)))
-            continue;
-        if (!statement && (block->jumpkind != Ijk_Boring || block->next->tag != Iex_Const))
-            return False;
-        Addr target = (statement ? statement->Ist.Exit.dst : block->next->Iex.Const.con)->Ico.U64;
-        if (target <= last || target / REGION_BYTES != entry / REGION_BYTES)
-            return False;
-    }
-    return True;
-}
-
-static void begin_recording(struct builder *builder, const IRSB *block, Addr entry)
-{
-    IRSB *out = builder->out;
-    allocators_instrument_entry(out, entry);
-    if (!only_steps_forward(block, entry)) {
-        IRExpr *full = ir_binop(out, Iop_CmpLE64U, ir_load(out, &sender_window.limit),
-                                ir_load(out, &sender_window.cursor));
-        ir_call(out, full, sender_flush, mkIRExprVec_0());
-    }
-    builder->base = ir_load(out, &sender_window.cursor);
+    builder->entry = entry;
+    allocators_instrument_entry(builder->out, entry);
+    load_cursor(builder);
 }
 
 /* Where VEX has followed a call or a jump, as it does under --model=cachegrind. */
@@ -262,8 +264,7 @@ static void follow_jump(struct builder *builder, Addr target)
         return;
     commit(builder);
     allocators_instrument_entry(builder->out, target);
-    builder->base = ir_load(builder->out, &sender_window.cursor);
-    builder->words = builder->committed_words = 0;
+    load_cursor(builder);
 }
 
 static void end_recording(struct builder *builder)
@@ -273,7 +274,7 @@ static void end_recording(struct builder *builder)
         builder->segment.ending = ENDS_IN_CALL;
     if (builder->segment.access_count && out->jumpkind == Ijk_Ret)
         builder->segment.ending = ENDS_IN_RETURN;
-    commit(builder);
+    leave(builder, out->jumpkind, ir_constant(out->next));
     if (out->jumpkind == Ijk_Ret)
         allocators_instrument_return(out);
 }
@@ -284,7 +285,7 @@ IRSB *instrument_block(IRSB *block)
     for (Int i = 0; i < block->stmts_used; i++) {
         IRStmt *statement = block->stmts[i];
         if (statement->tag == Ist_IMark && !builder.base)
-            begin_recording(&builder, block, statement->Ist.IMark.addr);
+            begin_recording(&builder, statement->Ist.IMark.addr);
         else if (statement->tag == Ist_IMark &&
                  statement->Ist.IMark.addr != builder.instruction + builder.instruction_bytes)
             follow_jump(&builder, statement->Ist.IMark.addr);

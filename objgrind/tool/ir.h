@@ -8,6 +8,12 @@ static inline IRExpr *ir_word(ULong value)
     return IRExpr_Const(IRConst_U64(value));
 }
 
+/* NULL unless it is one. */
+static inline const IRConst *ir_constant(const IRExpr *value)
+{
+    return value->tag == Iex_Const ? value->Iex.Const.con : NULL;
+}
+
 /* Assigns `value` to a new temporary, and gives that. */
 static inline IRExpr *ir_assign(IRSB *block, IRExpr *value)
 {

@@ -11,7 +11,6 @@ enum {
     MFD_CLOEXEC = 1,
     /* Translating them takes milliseconds, in which the engine can read about their code. */
     CHUNK_SEGMENTS = 256,
-    STAGE_WORDS = 512,
     LINE_WORDS = 8,
 };
 
@@ -23,14 +22,9 @@ struct link {
     unsigned last_position;                 /* Of its latest record */
 };
 
-struct sender_window sender_window;
+_Alignas(64) uint64_t sender_stage[SENDER_STAGE_WORDS + SENDER_SLACK_WORDS];
+uint64_t *sender_cursor;
 static struct link link, child_link;
-
-/*
- * Words gather here, and go to the ring by streaming stores. Written straight to the ring, each
- * line had first to be taken back from the engine's core, which could triple the recorder's time.
- */
-static _Alignas(64) uint64_t stage[STAGE_WORDS + SENDER_SLACK_WORDS];
 
 static struct chunk_buffer *current_chunk(void)
 {
@@ -39,21 +33,21 @@ static struct chunk_buffer *current_chunk(void)
 
 static void begin_chunk(void)
 {
-    sender_window = (struct sender_window){stage, stage + STAGE_WORDS};
+    sender_cursor = sender_stage;
     link.words = link.record_words = link.segments = link.last_position = 0;
 }
 
 /* How many words the chunk has so far. */
 static unsigned position(void)
 {
-    return link.words + (sender_window.cursor - stage);
+    return link.words + (sender_cursor - sender_stage);
 }
 
 /* Copies whole lines, as many as hold these words. */
 static void copy_stage(size_t words)
 {
     __m128i *to = (__m128i *)(current_chunk()->words + link.words);
-    const __m128i *from = (const __m128i *)stage;
+    const __m128i *from = (const __m128i *)sender_stage;
     for (size_t word = 0; word < words; word += LINE_WORDS) {
 #pragma GCC unroll 4
         for (unsigned i = 0; i < LINE_WORDS / 2; i++)
@@ -175,7 +169,7 @@ static void announce(void)
 
 static void send_chunk(void)
 {
-    copy_stage(sender_window.cursor - stage);
+    copy_stage(sender_cursor - sender_stage);
     _mm_sfence();
     current_chunk()->word_count = position();
     current_chunk()->record_words = link.record_words;
@@ -189,22 +183,23 @@ static void send_chunk(void)
 
 uint64_t *sender_words_since_record(void)
 {
-    return stage + (max(link.last_position, link.words) - link.words);
+    return sender_stage + (max(link.last_position, link.words) - link.words);
 }
 
 void sender_flush(void)
 {
-    if (position() + ARRAY_SIZE(stage) > CHUNK_MAX_WORDS) {
+    if (position() + ARRAY_SIZE(sender_stage) > CHUNK_MAX_WORDS) {
         send_chunk();
         return;
     }
-    size_t staged = sender_window.cursor - stage;
+    size_t staged = sender_cursor - sender_stage;
     size_t left = staged % LINE_WORDS + (turns_are_taken() ? SENDER_KEPT_WORDS : 0);
     copy_stage(staged - left);
     link.words += staged - left;
     for (size_t word = 0; word < left; word += LINE_WORDS)
-        __builtin_memcpy(stage + word, stage + staged - left + word, LINE_WORDS * sizeof(*stage));
-    sender_window.cursor = stage + left;
+        __builtin_memcpy(sender_stage + word, sender_stage + staged - left + word,
+                         LINE_WORDS * sizeof(*sender_stage));
+    sender_cursor = sender_stage + left;
 }
 
 void sender_record(enum record_kind kind, const void *fixed, SizeT bytes, const HChar *text)
@@ -217,7 +212,7 @@ void sender_record(enum record_kind kind, const void *fixed, SizeT bytes, const 
     }
     if (link.record_words + 1 + words > CHUNK_MAX_RECORD_WORDS)
         send_chunk();
-    if (sender_window.cursor >= sender_window.limit)
+    if (sender_cursor >= SENDER_LIMIT)
         sender_flush();
     struct record *record = (struct record *)(current_chunk()->records + link.record_words);
     *record = (struct record){kind, words, position()};

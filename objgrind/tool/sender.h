@@ -5,14 +5,19 @@
 #include "objgrind/tool/valgrind.h"
 
 enum {
-    SENDER_SLACK_WORDS = 2048, /* What may be written past `limit` before the next check */
+    SENDER_STAGE_WORDS = 512,
+    SENDER_SLACK_WORDS = 2048, /* What may be written past the limit before the next check */
     SENDER_KEPT_WORDS = 72,    /* What a flush leaves before the cursor, once there are threads */
 };
 
+/*
+ * Words gather here, and go to the ring by streaming stores. Written straight to the ring, each
+ * line had first to be taken back from the engine's core, which could triple the recorder's time.
+ */
+extern uint64_t sender_stage[SENDER_STAGE_WORDS + SENDER_SLACK_WORDS];
+#define SENDER_LIMIT (sender_stage + SENDER_STAGE_WORDS)
 /* Generated code reads and advances this directly. */
-extern struct sender_window {
-    uint64_t *cursor, *limit;
-} sender_window;
+extern uint64_t *sender_cursor;
 
 /* `options` ends with NULL. Exits if the engine refuses them. */
 void sender_start(const HChar *const *options);

@@ -41,7 +41,7 @@ static void send_polls(const uint64_t *from, const uint64_t *to, SizeT most)
  */
 static void note_spin(UWord first_polls)
 {
-    uint64_t *from = sender_words_since_record(), *to = sender_window.cursor;
+    uint64_t *from = sender_words_since_record(), *to = sender_cursor;
     struct spin *last = &spins[VG_(get_running_tid)()];
     struct spin now = {to - from, 0, turns_number()};
     Bool is_iteration = now.words <= LONGEST_ITERATION, stores = False;
@@ -53,7 +53,7 @@ static void note_spin(UWord first_polls)
     }
     Bool repeats = is_iteration && now.words == last->words && now.checksum == last->checksum;
     if (repeats && !stores)
-        sender_window.cursor = from;
+        sender_cursor = from;
     if (!repeats || stores || now.turn != last->turn)
         send_polls(from, to, repeats ? MOST_POLLS : first_polls);
     *last = now;

@@ -14,7 +14,7 @@ struct measure {
 bool is_measure_name(const char *name);
 /* The measure, as far as `available` holds it. Without the event, "Stall" is the miss cost. */
 struct measure measure_named(const char *name, event_set available);
-/* The miss cost by which `report` ranks, over the levels that are available. */
+/* The miss cost, over the levels that are available. */
 struct measure miss_cost(event_set available);
 uint64_t measure_of(const struct measure *measure, const struct costs *costs);
 

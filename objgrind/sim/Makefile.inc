@@ -20,3 +20,4 @@ libobjgrind_a_SOURCES += \
 unit_sources += tests/unit/sim.c tests/unit/stack_distances.c
 unit_sources += tests/unit/tlb.c
 system_tests += tests/system/model.sh
+dist_doc_DATA += docs/stalls.md

@@ -198,7 +198,7 @@ static bool caches_differ(const struct profile *old, const struct profile *new)
     vector_for_each (cache, &old->caches) {
         const struct profile_cache *other = profile_cache_named(new, cache->name);
         if (!other || other->bytes != cache->bytes || other->ways != cache->ways ||
-            other->line != cache->line)
+            other->line != cache->line || strcmp(other->traits ?: "", cache->traits ?: "") != 0)
             return true;
     }
     return old->caches.count != new->caches.count;

@@ -115,6 +115,8 @@ test_a_described_machine_is_like_hardware_and_a_trace_keeps_it() {
     assert_json diff.json .identical
     objgrind replay --D1=plru --L2=plru --LL=virtual --objgrind-out-file=other >/dev/null
     assert_equal "$(traits other)" "- plru plru,physical -"
+    objgrind diff --format=json live other >diff.json
+    assert_json diff.json ".same_caches | not"
     objgrind replay --model=cachegrind --objgrind-out-file=plain >/dev/null
     assert_equal "$(traits plain)" "- - -"
     assert_fails 2 "the caches differ" objgrind merge live other -o sum

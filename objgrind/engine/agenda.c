@@ -144,9 +144,12 @@ static bool try_lock(struct agenda *agenda, uint32_t thread, const struct task *
     return true;
 }
 
-static void unlock(struct agenda *agenda, uint32_t thread, struct agenda_lock *lock)
+static void unlock(struct agenda *agenda, uint32_t number, struct agenda_lock *lock)
 {
-    if (lock->depth && lock->owner == thread)
+    struct agenda_thread *thread = &agenda->threads.items[number];
+    if (unlikely(thread->lost_depth) && &agenda->locks.items[thread->lost_lock] == lock)
+        thread->lost_depth--;
+    else if (lock->depth && lock->owner == number)
         lock->depth--;
     else if (lock->readers)
         lock->readers--;
@@ -154,25 +157,54 @@ static void unlock(struct agenda *agenda, uint32_t thread, struct agenda_lock *l
         wake_waiter(agenda, lock);
 }
 
-/* Locks taken in another order than the program's own may deadlock. */
+static void regain_lock(struct agenda *agenda, uint32_t number)
+{
+    struct agenda_thread *thread = &agenda->threads.items[number];
+    if (!try_lock(agenda, number, &(struct task){TASK_LOCK, .lock = thread->lost_lock}))
+        return;
+    agenda->locks.items[thread->lost_lock].depth += thread->lost_depth - 1;
+    thread->lost_depth = 0;
+}
+
+static void let_in(struct agenda *agenda, struct agenda_lock *lock, uint32_t thread)
+{
+    while (lock->waiters.first != thread)
+        enqueue(agenda, &lock->waiters, dequeue(agenda, &lock->waiters));
+    wake_waiter(agenda, lock);
+}
+
+/*
+ * Locks that are taken in another order than the program's own may deadlock, or stay with a thread
+ * whose words have not come yet. The oldest request then takes its lock from the owner.
+ */
 static bool break_lock(struct agenda *agenda)
 {
     const struct task *oldest = NULL;
-    uint32_t chosen = 0;
+    uint32_t chosen = NO_INDEX;
     vector_for_each (number, &agenda->open) {
-        const struct task *task = next_task(&agenda->threads.items[*number]);
-        if (task && task->kind != TASK_AWAIT && (!oldest || task->serial < oldest->serial)) {
-            oldest = task;
-            chosen = *number;
-        }
+        const struct agenda_thread *thread = &agenda->threads.items[*number];
+        const struct task *task = next_task(thread);
+        if (!task || task->kind == TASK_AWAIT ||
+            (oldest && (task->kind == TASK_RUN || task->serial > oldest->serial)))
+            continue;
+        oldest = task->kind == TASK_RUN ? NULL : task;
+        chosen = *number;
     }
-    if (!oldest)
+    if (chosen == NO_INDEX)
         return false;
-    struct agenda_lock *lock = &agenda->locks.items[oldest->lock];
-    lock->depth = lock->readers = 0;
-    while (lock->waiters.first != chosen)
-        enqueue(agenda, &lock->waiters, dequeue(agenda, &lock->waiters));
-    wake_waiter(agenda, lock);
+    struct agenda_thread *thread = &agenda->threads.items[chosen];
+    struct agenda_lock *lock = &agenda->locks.items[oldest ? oldest->lock : thread->lost_lock];
+    if (!oldest) {
+        thread->lost_depth = 0;
+    } else {
+        struct agenda_thread *owner = &agenda->threads.items[lock->owner];
+        if (lock->depth) {
+            owner->lost_lock = oldest->lock;
+            owner->lost_depth = lock->depth;
+        }
+        lock->depth = lock->readers = 0;
+    }
+    let_in(agenda, lock, chosen);
     return true;
 }
 
@@ -237,6 +269,8 @@ bool agenda_next(struct agenda *agenda, bool presses_on, struct agenda_slice *sl
             agenda->threads.items[end_slice(agenda)].is_queued = false;
             if (!presses_on)
                 return false;
+        } else if (task->kind == TASK_RUN && unlikely(agenda->threads.items[number].lost_depth)) {
+            regain_lock(agenda, number);
         } else if (likely(task->kind == TASK_RUN)) {
             *slice = cut_slice(agenda, number, task);
             return true;

@@ -60,7 +60,8 @@ struct agenda_thread {
     uint64_t done;
     bool is_open, is_queued; /* The latter also while it runs */
     uint32_t next;
-    uint32_t seat; /* NO_INDEX until it runs */
+    uint32_t seat;                  /* NO_INDEX until it runs */
+    uint32_t lost_lock, lost_depth; /* It must get that back before it runs, unless 0 deep */
     struct thread_queue watchers;
     uint64_t nearest_watch;
 };

@@ -5,3 +5,6 @@ libobjgrind_a_SOURCES += \
 	%D%/smt.c \
 	%D%/threads.c %D%/threads.h
 bin_objgrind_SOURCES += analyzers/cli/threads.c
+unit_sources += tests/unit/threads.c
+system_tests += tests/system/threads.sh
+dist_doc_DATA += docs/threads.md

@@ -12,11 +12,11 @@ enum {
     LINES = 1 << 16,
 };
 
-#define ARRAY(name, bytes) _Alignas(2 << 20) volatile char name[bytes]
-ARRAY(streamed, 2 * LINES * LINE);
-ARRAY(scattered, LINES *LINE);
-ARRAY(strided, LINES * 5 * LINE / 4);
-ARRAY(paged, 4096 * PAGE);
+#define ARRAY _Alignas(2 << 20) volatile char
+ARRAY streamed[2 * LINES * LINE];
+ARRAY scattered[LINES * LINE];
+ARRAY strided[LINES * 5 * LINE / 4];
+ARRAY paged[4096 * PAGE];
 
 int main(void)
 {

@@ -1,6 +1,8 @@
 #include "objgrind/sim/shadow.h"
 
-#include <emmintrin.h>
+#include <immintrin.h>
+
+#include "objgrind/base/cpu.h"
 
 #define DIRECTORY_SIZE ((1ULL << 32) / LEAF_LINES)
 
@@ -32,7 +34,8 @@ void shadow_init(struct shadow *shadow, uint32_t lines, uint32_t most)
                               .window = 4 * lines + max(most, 1U << 17),
                               .time_capacity = 1 << 20,
                               .leaf_budget = max(1U << 16, lines / 2),
-                              .epoch_limit = 1U << 30};
+                              .epoch_limit = 1U << 30,
+                              .use_avx2 = cpu_has_avx2()};
     shadow->dead = sparse_alloc(dead_bytes(shadow));
     shadow->owners = sparse_alloc(shadow->window * sizeof(*shadow->owners));
     shadow->directory = sparse_alloc(DIRECTORY_SIZE * sizeof(*shadow->directory));
@@ -151,6 +154,7 @@ void shadow_prepare(struct shadow *shadow, const uint32_t *keys, size_t count)
     make_room(shadow, count);
     uint32_t *owners = shadow->owners + (shadow->now - shadow->epoch);
     const uint32_t *directory = shadow->directory, *times = shadow->times;
+#pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         uint32_t leaf = directory[keys[i] / LEAF_LINES];
         owners[i] = likely(leaf) ? leaf + keys[i] % LEAF_LINES : add_leaf(shadow, keys[i]);
@@ -168,28 +172,98 @@ void shadow_held_lines(struct shadow *shadow, void (*visit)(void *context, uint3
     }
 }
 
-void shadow_run(struct shadow *shadow, size_t count, uint16_t *verdicts)
+enum {
+    GROUP = 8
+};
+
+/* The oldest live times, and what says which later ones are live. */
+struct frontier {
+    uint32_t block, epoch;
+    uint64_t live;
+    uint8_t *dead;
+};
+
+/* `previous` is the line's last time. */
+static inline uint16_t look_up(struct frontier *frontier, uint32_t previous)
+{
+    uint32_t age = previous - frontier->block, missed = age >> 31;
+    if (unlikely(age < SHADOW_BLOCK)) {
+        missed = !(frontier->live >> age & 1);
+        frontier->live &= ~(1ULL << age);
+    }
+    frontier->dead[(previous - frontier->epoch) & (missed - 1)] = 0xff;
+    for (frontier->live &= frontier->live - missed; unlikely(!frontier->live);) {
+        frontier->block += SHADOW_BLOCK;
+        frontier->live = live_bits(frontier->dead + (frontier->block - frontier->epoch));
+    }
+    return 1 + (previous != NEVER_USED) - missed;
+}
+
+/* Does a group at once, unless a time is so near the frontier that their order may matter. */
+AVX2_CODE static inline bool look_up_group(struct frontier *frontier, const uint32_t *previous,
+                                           uint16_t *verdicts)
+{
+    typedef int32_t lanes __attribute__((vector_size(32), aligned(4), may_alias));
+    lanes times = *(const lanes *)previous, ages = times - (int32_t)frontier->block;
+    if (_mm256_movemask_ps((__m256)((ages - 2 * SHADOW_BLOCK) & ~ages)))
+        return false;
+    unsigned missed = _mm256_movemask_ps((__m256)ages), dying = __builtin_popcount(missed);
+    if (dying >= (unsigned)__builtin_popcountll(frontier->live)) {
+        uint64_t next =
+            live_bits(frontier->dead + (frontier->block + SHADOW_BLOCK - frontier->epoch));
+        dying -= __builtin_popcountll(frontier->live);
+        if (dying >= (unsigned)__builtin_popcountll(next))
+            return false;
+        frontier->block += SHADOW_BLOCK;
+        frontier->live = next;
+    }
+    frontier->live = _pdep_u64(~0ULL << dying, frontier->live);
+    __m256i wide = (__m256i)(2 + (times == NEVER_USED) + (ages >> 31));
+    _mm_storeu_si128((__m128i *)verdicts, _mm_packs_epi32(_mm256_castsi256_si128(wide),
+                                                          _mm256_extracti128_si256(wide, 1)));
+    if (missed == 0xff)
+        return true;
+    uint32_t places[GROUP];
+    *(lanes *)places = (times - (int32_t)frontier->epoch) & ~(ages >> 31);
+    __asm__("" : "+m"(places)); /* Loads are cheaper than taking the vector apart */
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < GROUP; i++)
+        frontier->dead[places[i]] = 0xff;
+    return true;
+}
+
+ALWAYS_INLINE void run(struct shadow *shadow, size_t count, uint16_t *verdicts,
+                       __typeof__(look_up_group) *group)
 {
     const uint32_t *owners = shadow->owners + (shadow->now - shadow->epoch);
-    uint32_t *times = shadow->times;
-    uint8_t *dead = shadow->dead;
-    uint32_t now = shadow->now, epoch = shadow->epoch, block = shadow->block;
-    uint64_t live = shadow->live;
+    uint32_t *times = shadow->times, now = shadow->now, previous[count];
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        uint32_t previous = times[owners[i]], age = previous - block, missed = age >> 31;
-        times[owners[i]] = now + i;
-        if (unlikely(age < SHADOW_BLOCK)) {
-            missed = !(live >> age & 1);
-            live &= ~(1ULL << age);
-        }
-        dead[(previous - epoch) & (missed - 1)] = 0xff;
-        verdicts[i] = 1 + (previous != NEVER_USED) - missed;
-        for (live &= live - missed; unlikely(!live);) {
-            block += SHADOW_BLOCK;
-            live = live_bits(dead + (block - epoch));
-        }
+        uint32_t *time = &times[owners[i]];
+        previous[i] = *time;
+        *time = now++;
     }
-    shadow->now += count;
-    shadow->block = block;
-    shadow->live = live;
+    struct frontier frontier = {shadow->block, shadow->epoch, shadow->live, shadow->dead};
+    for (size_t first = 0; first < count; first += GROUP) {
+        if (group && first + GROUP <= count && group(&frontier, previous + first, verdicts + first))
+            continue;
+        for (size_t i = first; i < min(first + GROUP, count); i++)
+            verdicts[i] = look_up(&frontier, previous[i]);
+    }
+    shadow->now = now;
+    shadow->block = frontier.block;
+    shadow->live = frontier.live;
+}
+
+AVX2_VARIANT static void run_avx2(struct shadow *shadow, size_t count, uint16_t *verdicts)
+{
+    run(shadow, count, verdicts, look_up_group);
+}
+
+void shadow_run(struct shadow *shadow, size_t count, uint16_t *verdicts)
+{
+    if (shadow->use_avx2)
+        run_avx2(shadow, count, verdicts);
+    else
+        run(shadow, count, verdicts, NULL);
 }

@@ -39,6 +39,7 @@ struct shadow {
     VECTOR(uint32_t) leaves; /* Each one's place in the directory */
     size_t time_capacity;
     bool has_dropped_leaves;
+    bool use_avx2;                     /* Either way the results are the same */
     uint32_t leaf_budget, epoch_limit; /* Past either, leaves without a live time are dropped */
 };
 

@@ -193,7 +193,7 @@ static void caches_init(struct caches *caches, const struct machine *machine, bo
     caches->first->use_avx2 = use_avx2;
     for (unsigned i = 0; i < 2; i++) {
         cache_init(&caches->lower[i], &machine->caches[CACHE_L2 + i]);
-        caches->lower[i].use_avx2 = use_avx2;
+        caches->lower[i].use_avx2 = caches->lower[i].shadow.use_avx2 = use_avx2;
     }
     for (unsigned name = 0; name < CACHE_NAME_COUNT; name++) {
         size_t lines = machine->caches[name].bytes / machine->caches[name].line;

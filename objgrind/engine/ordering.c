@@ -157,15 +157,23 @@ static uint32_t object_at(struct ordering *ordering, uint64_t address)
     return number;
 }
 
+/* Whoever locks it next may find a condition true, and so not wait for what made it so. */
+static void announce(struct ordering *ordering, uint32_t number)
+{
+    ordering->objects.items[number].announced = now(ordering);
+}
+
 static void lock(struct ordering *ordering, uint32_t number, enum task_kind kind)
 {
     struct ordering_object *object = &ordering->objects.items[number];
     if (kind == TASK_UNLOCK && !object->holds) {
-        object->first_release = now(ordering);
+        /* It was locked before there was a second thread. */
+        announce(ordering, number);
         return;
     }
     object->holds += kind == TASK_UNLOCK ? -1 : 1;
-    agenda_await(&ordering->agenda, ordering->running, object->first_release);
+    if (kind != TASK_UNLOCK)
+        agenda_await(&ordering->agenda, ordering->running, object->announced);
     agenda_add(&ordering->agenda, ordering->running, (struct task){kind, .lock = number});
 }
 
@@ -200,6 +208,9 @@ static void synchronise(struct ordering *ordering, const struct sync_record *syn
     case SYNC_POST:
     case SYNC_TAKE:
         use_semaphore(ordering, object_at(ordering, sync->address), sync->action);
+        break;
+    case SYNC_SIGNAL:
+        announce(ordering, object_at(ordering, sync->address));
         break;
     case SYNC_JOIN:
         await_thread(ordering, index_map_get(&ordering->thread_by_pointer, sync->address));

@@ -18,7 +18,7 @@ struct ordering_wait {
 /* A lock or a semaphore. */
 struct ordering_object {
     uint32_t holds;
-    struct milestone first_release; /* If it was locked before the stream told of locks */
+    struct milestone announced; /* No later holder of the lock comes before this */
     VECTOR(struct milestone) posts;
     size_t taken_posts;
 };

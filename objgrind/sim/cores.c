@@ -286,12 +286,15 @@ AVX2_CODE static inline uint64_t find_writes(const uint64_t *words, size_t count
 AVX2_CODE static void follow_writes_avx2(struct cores *cores, const struct slice *slice)
 {
     struct right *rights = cores->all.items[slice->core]->rights;
+    uint64_t latest = 0;
     for (size_t first = slice->from, end = slice->to; first < end; first += 64) {
         const uint64_t *words = slice->words + first;
         for (uint64_t writes = find_writes(words, min(end - first, 64)); writes;
              writes &= writes - 1) {
             size_t i = __builtin_ctzll(writes);
-            uint64_t word = words[i], last = data_last_address(word) / 64;
+            if (words[i] == latest)
+                continue;
+            uint64_t word = latest = words[i], last = data_last_address(word) / 64;
             /* A word across two lines finds the wrong one here. */
             const struct right *right = &rights[slot_of(data_address(word) / 64, RIGHT_BITS)];
             if (likely(right->line == last && right->bytes == ALL_BYTES))

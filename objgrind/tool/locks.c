@@ -9,6 +9,7 @@ enum {
     /* In place of an argument's number, for the locks that libgomp keeps to itself. */
     UNNAMED_CRITICAL = 3,
     UNNAMED_ATOMIC,
+    LAST_LOCK,
     MUTEX_BYTES = 40,
 };
 
@@ -37,6 +38,7 @@ static const struct lock_function {
     {SYNC_UNLOCK, NOTHING, 2, False, " kmpc_end_critical "},
     {SYNC_UNLOCK, SYNC_LOCK, 1, False,
      " pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait "},
+    {SYNC_SIGNAL, NOTHING, LAST_LOCK, False, " pthread_cond_signal pthread_cond_broadcast "},
     {SYNC_POST, NOTHING, 0, False, " sem_post "},
     {NOTHING, SYNC_TAKE, 0, True, " sem_wait sem_trywait sem_timedwait sem_clockwait "},
     {NOTHING, SYNC_JOIN, 0, True,
@@ -51,6 +53,7 @@ struct lock_call {
     const struct lock_function *function; /* NULL if there is none */
     Addr object;
     UInt held_locks;
+    Addr last_lock;
 };
 
 static struct lock_call *calls, *call; /* By thread, and the running one's */
@@ -93,6 +96,7 @@ static void act(UInt action)
     if (action == NOTHING)
         return;
     SEND(RECORD_SYNC, sync_record, action, call->object, 0);
+    call->last_lock = action <= SYNC_UNLOCK ? call->object : call->last_lock;
     call->held_locks += action == SYNC_LOCK || action == SYNC_LOCK_SHARED;
     call->held_locks -= action == SYNC_UNLOCK && call->held_locks;
 }
@@ -101,7 +105,9 @@ static void enter_function(const struct lock_function *function, Addr stack, Add
 {
     if (call->function && stack <= call->return_slot)
         return;
-    *call = (struct lock_call){stack, function, object, call->held_locks};
+    call->return_slot = stack;
+    call->function = function;
+    call->object = function->argument == LAST_LOCK ? call->last_lock : object;
     act(function->at_entry);
     publish();
 }

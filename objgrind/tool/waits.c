@@ -7,7 +7,7 @@
 
 enum {
     LONGEST_ITERATION = SENDER_KEPT_WORDS - 8, /* In words */
-    MOST_POLLS = 6,
+    MOST_POLLS = 20,
     FUTEX_COMMAND_MASK = 127,
     ERROR_TIMED_OUT = 110,
 };
@@ -17,51 +17,66 @@ struct spin {
     SizeT words;
     uint64_t checksum;
     UInt turn;
+    UInt read_count, sent_reads;
+    uint64_t reads[MOST_POLLS]; /* The latest first */
 };
 
 static struct spin *spins; /* By thread */
 
-static void send_polls(const uint64_t *from, const uint64_t *to, SizeT most)
+static void send_polls(struct spin *spin, UInt most)
 {
-    uint64_t polls[MOST_POLLS];
-    SizeT count = 0;
-    while (to > from && count < most) {
-        uint64_t word = *--to;
-        if (!word_is_fetch(word) && !data_is_write(word))
-            polls[count++] = word;
+    for (; spin->sent_reads < min(spin->read_count, most); spin->sent_reads++) {
+        uint64_t word = spin->reads[spin->sent_reads];
+        SEND(RECORD_SYNC, sync_record, SYNC_SPIN, data_address(word),
+             data_last_address(word) - data_address(word) + 1);
     }
-    for (SizeT i = 0; i < count; i++)
-        SEND(RECORD_SYNC, sync_record, SYNC_SPIN, data_address(polls[i]),
-             data_last_address(polls[i]) - data_address(polls[i]) + 1);
 }
 
 /*
  * The records that this sends mark where the next iteration starts. One that repeats the last and
- * stores nothing is taken out of the stream, as how often it runs is Valgrind's doing.
+ * stores nothing is taken out of the stream, as how often it runs is Valgrind's doing. Before the
+ * first repeat, only the last read is sure to be the loop's own.
  */
-static void note_spin(UWord first_polls)
+static void note_spin(void)
 {
-    uint64_t *from = sender_words_since_record(), *to = sender_cursor;
-    struct spin *last = &spins[VG_(get_running_tid)()];
-    struct spin now = {to - from, 0, turns_number()};
-    Bool is_iteration = now.words <= LONGEST_ITERATION, stores = False;
-    if (!is_iteration)
-        from = to - LONGEST_ITERATION;
-    for (const uint64_t *word = from; word < to; word++) {
-        now.checksum = now.checksum * 31 + *word;
-        stores |= !word_is_fetch(*word) && data_is_write(*word);
+    uint64_t *from = sender_words_since_record();
+    struct spin *spin = &spins[VG_(get_running_tid)()];
+    SizeT words = sender_cursor - from;
+    uint64_t checksum = 0;
+    Bool stores = False;
+    spin->read_count = 0;
+    for (SizeT back = 1; back <= min(words, LONGEST_ITERATION); back++) {
+        uint64_t word = *(sender_cursor - back);
+        checksum = checksum * 31 + word;
+        stores |= !word_is_fetch(word) && data_is_write(word);
+        if (!word_is_fetch(word) && !data_is_write(word) && spin->read_count < MOST_POLLS)
+            spin->reads[spin->read_count++] = word;
     }
-    Bool repeats = is_iteration && now.words == last->words && now.checksum == last->checksum;
-    if (repeats && !stores)
+    Bool repeats = checksum == spin->checksum;
+    Bool is_dropped = repeats && words == spin->words && words <= LONGEST_ITERATION && !stores;
+    if (is_dropped)
         sender_cursor = from;
-    if (!repeats || stores || now.turn != last->turn)
-        send_polls(from, to, repeats ? MOST_POLLS : first_polls);
-    *last = now;
+    if (!is_dropped || spin->turn != turns_number())
+        spin->sent_reads = 0;
+    spin->words = words;
+    spin->checksum = checksum;
+    spin->turn = turns_number();
+    send_polls(spin, repeats ? MOST_POLLS : 1);
+}
+
+/* Others run at once, so there may be no repeat to learn from. The poll may precede a `pause`. */
+static void note_yield(void)
+{
+    struct spin *spin = &spins[VG_(get_running_tid)()], before = *spin;
+    note_spin();
+    send_polls(spin, MOST_POLLS);
+    if (before.turn == spin->turn && spin->words <= LONGEST_ITERATION)
+        send_polls(&before, MOST_POLLS);
 }
 
 static void note_busy_loop(void)
 {
-    note_spin(1);
+    note_spin();
     turns_end();
 }
 
@@ -123,7 +138,7 @@ IRSB *waits_instrument(const IRSB *original, IRSB *recording, Addr entry)
     if (ends_at_entry(out, entry) && only_polls(original))
         ir_call(out, NULL, note_busy_loop, mkIRExprVec_0());
     if (out->jumpkind == Ijk_Yield)
-        ir_call(out, NULL, note_spin, mkIRExprVec_1(ir_word(1)));
+        ir_call(out, NULL, note_spin, mkIRExprVec_0());
     if (out->jumpkind == Ijk_Ret)
         locks_instrument_return(out);
     return out;
@@ -169,9 +184,8 @@ void waits_before_syscall(UInt number, const UWord *arguments)
 {
     if (!turns_are_taken())
         return;
-    /* The last read before this call is of its own address. */
     if (number == __NR_sched_yield)
-        note_spin(3);
+        note_yield();
     if (sleeps(number, arguments))
         SEND(RECORD_SYNC, sync_record, SYNC_WAIT, 0, 0);
     if (number != __NR_futex)

@@ -43,6 +43,8 @@ test_padded_read_only_and_ordered_threads_share_nothing() {
     for way in padded reading joined locked barriers semaphores; do
         assert_sharing "" ./sharing "$way"
     done
+    threads -- ./sharing condition 2
+    assert_between "$(count sums D1coh)" 18 24 "one miss for each change of hands"
     threads -- ./sharing beside-lock
     assert_json threads.json '.sharing[0] | .object == "sums" and .kind == "false"'
 }
@@ -69,6 +71,13 @@ test_sharing_under_openmp() {
     active=$(total .Ir)
     OMP_WAIT_POLICY=passive OMP_NUM_THREADS=2 profile -- ./parallel turns
     assert_near "$active" "$(total .Ir)" 1 "instructions with active waiting"
+}
+
+test_barriers_of_llvms_openmp() {
+    need clang
+    clang -fopenmp -E -include omp.h -xc /dev/null >/dev/null || skip "libomp is not installed"
+    TEST_CC=clang compile threads/parallel.c -fopenmp
+    assert_sharing "" ./parallel turns
 }
 
 test_ranges_pages_and_who_reads_whose_writes() {

@@ -114,6 +114,22 @@ static void use_sums_between_barriers(long self)
     }
 }
 
+static void use_sums_on_condition(long self)
+{
+    static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+    for (long i = 0; i < rounds; i += rounds / 10) {
+        pthread_mutex_lock(&mutex);
+        while (turn % thread_count != self)
+            pthread_cond_wait(&changed, &mutex);
+        pthread_mutex_unlock(&mutex);
+        count_in(&sums[self], rounds / 10);
+        pthread_mutex_lock(&mutex);
+        turn++;
+        pthread_mutex_unlock(&mutex);
+        pthread_cond_broadcast(&changed);
+    }
+}
+
 static void use_sums_by_semaphore(long self)
 {
     sem_wait(&batons[self]);
@@ -143,6 +159,7 @@ static const struct way {
 } ways[] = {{"adjacent", use_adjacent},
             {"variables", use_variables},
             {"sums", use_sums},
+            {"condition", use_sums_on_condition},
             {"mutex", count_under_lock},
             {"padded", use_padded},
             {"blocks", use_blocks},

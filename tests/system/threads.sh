@@ -73,11 +73,11 @@ test_sharing_under_openmp() {
     assert_near "$active" "$(total .Ir)" 1 "instructions with active waiting"
 }
 
-test_barriers_of_llvms_openmp() {
+test_sharing_under_llvms_openmp() {
     need clang
     clang -fopenmp -E -include omp.h -xc /dev/null >/dev/null || skip "libomp is not installed"
     TEST_CC=clang compile threads/parallel.c -fopenmp
-    assert_sharing "" ./parallel turns
+    assert_sharing "partial false" ./parallel sums 50000
 }
 
 test_ranges_pages_and_who_reads_whose_writes() {

@@ -41,5 +41,6 @@ END {
     finish_workload()
     for (name in log_sum)
         mean[name] = exp(log_sum[name] / workloads)
-    print_row("geomean", mean)
+    if (workloads > 1)
+        print_row("geomean", mean)
 }

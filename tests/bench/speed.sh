@@ -7,7 +7,6 @@ source "$(dirname "$0")/workloads.sh"
 PATH=${BUILD_DIR:?}/bin:$PATH
 valgrind=${VALGRIND:-valgrind}
 read -ra tools <<<"${TOOLS:-native none cachegrind callgrind objgrind}"
-(($#)) || set -- "${WORKLOADS[@]}"
 
 enter_bench_folder
 echo "$("$valgrind" --version), $(nproc) cores, ${caches[*]}; the best of ${ROUNDS:=3} rounds"
@@ -29,11 +28,24 @@ time_run() {
     rm -f ./*grind.out.*
 }
 
-for name; do
-    workload "$name" env >expected
-    for ((round = 0; round < ROUNDS; round++)); do
-        for tool in "${tools[@]}"; do
-            time_run "$name" "$tool"
+print_table() {
+    local name round tool
+    for name; do
+        workload "$name" env >expected
+        for ((round = 0; round < ROUNDS; round++)); do
+            for tool in "${tools[@]}"; do
+                time_run "$name" "$tool"
+            done
         done
-    done
-done | awk -v tools="${tools[*]}" -f "$BENCH_DIR/speed.awk"
+    done | awk -v tools="${tools[*]}" -f "$BENCH_DIR/speed.awk"
+}
+
+if (($#)); then
+    print_table "$@"
+else
+    print_table "${WORKLOADS[@]}"
+    printf '\nPrograms that nothing was tuned to\n'
+    print_table "${UNTUNED_WORKLOADS[@]}"
+    printf '\nStart-up\n'
+    ROUNDS=$((5 * ROUNDS)) print_table true
+fi

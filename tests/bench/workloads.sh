@@ -6,6 +6,9 @@ BENCH_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 KERNELS=(dense stencil sparse chase calls)
 # shellcheck disable=SC2034 # for the scripts that source this
 WORKLOADS=(sqlite3 bzip2 python3 blas "${KERNELS[@]}")
+# Nothing may be tuned to these, so that they show what a user's own program will get.
+# shellcheck disable=SC2034
+UNTUNED_WORKLOADS=(xz jq cc1 graph)
 # shellcheck disable=SC2034 # likewise
 THREADED=(xz zstd sort omp-stencil omp-sweep omp-64 counters mutex)
 
@@ -17,6 +20,8 @@ prepare_workloads() {
     gcc -g -O2 "$BENCH_DIR/blas.c" -o blas "$reference/libblas.so.3" -Wl,-rpath,"$reference"
     gcc -g -O2 -pthread "$BENCH_DIR/../programs/threads/sharing.c" -o sharing
     gcc -g -O2 -fopenmp "$BENCH_DIR/../programs/threads/parallel.c" -o parallel
+    g++ -g -O2 "$BENCH_DIR/graph.cc" -o graph
+    gcc -E "$BENCH_DIR/calls.c" -o calls.i
     awk 'BEGIN {
         for (i = 0; i < 500000; i++) {
             x = (x * 1103 + 12345) % 1000003
@@ -53,6 +58,11 @@ workload() {
     omp-64) OMP_NUM_THREADS=64 OMP_SCHEDULE=static "$@" ./parallel stencil 40000 ;;
     counters) "$@" ./sharing sums 4 20000000 ;;
     mutex) "$@" ./sharing mutex 4 1000000 ;;
+    xz) "$@" /usr/bin/xz -T1 -2 -c text ;;
+    jq) "$@" /usr/bin/jq -n '[range(40000) | {key: (. * 7919 % 1009 | tostring), value: .}] |
+        group_by(.key) | map(map(.value) | add) | max' ;;
+    cc1) "$@" "$(gcc -print-prog-name=cc1)" -quiet -O3 calls.i -o - ;;
+    true) "$@" /bin/true ;;
     *) "$@" "./$name" ;;
     esac
 }

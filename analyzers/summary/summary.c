@@ -91,7 +91,10 @@ struct miss_cause main_miss_cause(const struct profile *profile, const struct co
     struct miss_cause cause = {0};
     uint64_t most = 0;
     for (unsigned level = 0; level < EVENT_LEVELS; level++) {
-        uint64_t score = profile_miss_weight(profile, level) * costs_data_misses(costs, level);
+        /* A prefetched miss counts a tenth, so that the cause is that of the stalls. */
+        uint64_t misses = costs_data_misses(costs, level);
+        uint64_t hidden = min(costs->of[EVENT_D1PREF + level], misses);
+        uint64_t score = profile_miss_weight(profile, level) * (10 * misses - 9 * hidden);
         cause.level = score > most ? level : cause.level;
         most = max(most, score);
     }

@@ -248,8 +248,8 @@ ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant, 
     ptrdiff_t now = level->now, start = now; /* Word i has the time start + i */
     struct miss *next_miss = level->next_miss;
     /* Plus twice a probe's address, the word a strip later. All at once, they would stall. */
-    const char *ahead =
-        (const char *)(words + from + FIRST_LEVEL_STRIP) - 2 * (uintptr_t)level->strip;
+    uintptr_t ahead = (uintptr_t)(words + from) + FIRST_LEVEL_STRIP * sizeof(*words) -
+                      2 * (uintptr_t)level->strip;
     level->strip[count] = ODD_PROBE;
     for (;; now++) {
         /* The odd probe at the end stops this. The empty asm keeps `now` from being recomputed. */
@@ -262,10 +262,10 @@ ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant, 
      }))
         while (
             likely(HIT(0) && HIT(1) && HIT(2) && HIT(3) && HIT(4) && HIT(5) && HIT(6) && HIT(7))) {
-            __builtin_prefetch(ahead + 2 * (uintptr_t)probes);
+            __builtin_prefetch((const void *)(ahead + 2 * (uintptr_t)probes));
             probes += 8;
         }
-        __builtin_prefetch(ahead + 2 * (uintptr_t)probes);
+        __builtin_prefetch((const void *)(ahead + 2 * (uintptr_t)probes));
 #undef HIT
         size_t i = now - start;
         uint32_t probe = level->strip[i];

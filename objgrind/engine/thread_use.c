@@ -2,7 +2,7 @@
 
 enum {
     /* One in so many misses votes for its page's main user. A prime, against regular patterns. */
-    VOTE_PERIOD = 13
+    VOTE_PERIOD = 29
 };
 
 uint32_t thread_use_object(struct thread_use *use, uint64_t address)

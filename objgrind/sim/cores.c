@@ -13,6 +13,12 @@ static inline size_t slot_of(uint64_t line, unsigned bits)
     return (line ^ (uint32_t)(line >> bits) * 0x9e3779b1U >> (32 - bits)) & ((1U << bits) - 1);
 }
 
+/* A cheaper one, for every write. Two neighbours never have the same. */
+static inline size_t right_slot(uint64_t line)
+{
+    return ((uint32_t)line + ((uint32_t)line >> RIGHT_BITS) * 5) % (1U << RIGHT_BITS);
+}
+
 static struct loss *loss_at(const struct cores *cores, const struct core *core, uint64_t line)
 {
     return &core->losses[slot_of(line, cores->loss_bits)];
@@ -56,7 +62,7 @@ static void revoke_right(void *context, uint64_t line, struct line_entry *entry)
 {
     struct cores *cores = context;
     struct core *core = cores->all.items[entry->writer_core];
-    size_t slot = slot_of(line, RIGHT_BITS);
+    size_t slot = right_slot(line);
     entry->is_exclusive = false;
     if (core->rights[slot].line != line)
         return;
@@ -83,6 +89,8 @@ void cores_init(struct cores *cores, const struct machine *machine, struct core_
                             .line_shift = __builtin_ctz(data->line),
                             .loss_bits = min(max(64 - __builtin_clzll(lines), 12), 18),
                             .use_avx2 = cpu_has_avx2()};
+    for (unsigned mask = 1; mask < ARRAY_SIZE(cores->bit_numbers); mask++)
+        cores->bit_numbers[mask] = cores->bit_numbers[mask & (mask - 1)] << 8 | __builtin_ctz(mask);
     directory_init(&cores->directory);
     cores->directory.revoke = revoke_right;
     cores->directory.context = cores;
@@ -168,18 +176,36 @@ static inline void share_line(struct cores *cores, const struct slice *slice, st
         entry->losers &= ~core_bit(slice->core);
 }
 
-static void follow_misses(struct cores *cores, const struct slice *slice, struct miss *miss,
-                          const struct miss *end, handover_list *handovers)
+static NEVER_INLINE void follow_miss(struct cores *cores, const struct slice *slice,
+                                     struct miss *miss, handover_list *handovers)
 {
-    for (; miss < end; miss++) {
-        uint64_t word = slice->words[miss->word];
-        if (unlikely(word_is_fetch(word)))
-            continue;
-        miss->part = 0;
-        size_t told = handovers->count;
-        uint64_t last = data_last_address(word) >> cores->line_shift;
-        for (uint64_t line = data_address(word) >> cores->line_shift; line <= last; line++)
-            share_line(cores, slice, miss, line, handovers, told == handovers->count);
+    uint64_t word = slice->words[miss->word], last = data_last_address(word) >> cores->line_shift;
+    size_t told = handovers->count;
+    miss->part = 0;
+    for (uint64_t line = data_address(word) >> cores->line_shift; line <= last; line++)
+        share_line(cores, slice, miss, line, handovers, told == handovers->count);
+}
+
+/* Most are on the thread's own pages. They are sifted out first, while the others' entries load. */
+static void follow_misses(struct cores *cores, const struct slice *slice, struct miss *misses,
+                          size_t count, handover_list *handovers)
+{
+    const struct directory *directory = &cores->directory;
+    uint8_t list[256];
+    for (size_t first = 0; first < count; first += ARRAY_SIZE(list)) {
+        size_t listed = 0;
+        for (size_t i = 0; i < min(count - first, ARRAY_SIZE(list)); i++) {
+            uint64_t word = slice->words[misses[first + i].word];
+            uint64_t line = data_address(word) >> cores->line_shift;
+            const struct page_entry *page = directory_page(directory, line);
+            __builtin_prefetch(&directory->leaves[max(page->leaf, 1) - 1].lines[line % PAGE_LINES]);
+            bool is_own = (page->sharers != 0) & (page->only_thread == slice->thread) &
+                          (line == data_last_address(word) >> cores->line_shift);
+            list[listed] = i;
+            listed += !is_own & !word_is_fetch(word);
+        }
+        for (size_t i = 0; i < listed; i++)
+            follow_miss(cores, slice, &misses[first + list[i]], handovers);
     }
 }
 
@@ -253,7 +279,7 @@ static NEVER_INLINE void follow_any_write(struct cores *cores, const struct slic
     struct right *rights = cores->all.items[slice->core]->rights;
     uint64_t word = slice->words[index], last = data_last_address(word) >> cores->line_shift;
     for (uint64_t line = data_address(word) >> cores->line_shift; line <= last; line++) {
-        size_t slot = slot_of(line, RIGHT_BITS);
+        size_t slot = right_slot(line);
         if (rights[slot].line != line)
             acquire_right(cores, slice, index, line, slot);
         rights[slot].bytes |= bytes_in(word, line, cores->line_shift);
@@ -268,41 +294,42 @@ static void follow_writes_portable(struct cores *cores, const struct slice *slic
     }
 }
 
-/* A bit for each of up to 64 words that writes. Reads up to 7 more. */
-AVX2_CODE static inline uint64_t find_writes(const uint64_t *words, size_t count)
+/* Lists which of up to 256 words write, with no branch on them. Reads up to 7 more. */
+AVX2_CODE static inline size_t list_writes(const struct cores *cores, const uint64_t *words,
+                                           size_t count, uint8_t *list)
 {
-    uint64_t writes = 0;
-    for (size_t i = 0; i < count; i += 8) {
+    size_t listed = 0;
+    uint64_t bases = 0;
+    for (size_t i = 0; i < count; i += 8, bases += 0x0808080808080808) {
         const float *pairs = (const float *)(words + i);
         __m256i high = (__m256i)_mm256_shuffle_ps(_mm256_loadu2_m128(pairs + 8, pairs),
                                                   _mm256_loadu2_m128(pairs + 12, pairs + 4), 0xdd);
-        __m256i marked = _mm256_andnot_si256(high, _mm256_slli_epi32(high, 63 - MODIFIES_SHIFT));
-        writes |= (uint64_t)_mm256_movemask_ps((__m256)marked) << i;
+        unsigned writes = _mm256_movemask_ps(
+            (__m256)_mm256_andnot_si256(high, _mm256_slli_epi32(high, 63 - MODIFIES_SHIFT)));
+        uint64_t numbers = cores->bit_numbers[writes] + bases;
+        memcpy(list + listed, &numbers, sizeof(numbers));
+        listed += __builtin_popcount(writes);
     }
-    return _bzhi_u64(writes, count);
+    while (listed && list[listed - 1] >= count)
+        listed--;
+    return listed;
 }
 
 /* For lines of 64 bytes. */
 AVX2_CODE static void follow_writes_avx2(struct cores *cores, const struct slice *slice)
 {
-    struct right *rights = cores->all.items[slice->core]->rights;
-    uint64_t latest = 0;
-    for (size_t first = slice->from, end = slice->to; first < end; first += 64) {
+    const struct right *rights = cores->all.items[slice->core]->rights;
+    uint8_t list[256 + 8];
+    for (size_t first = slice->from, end = slice->to; first < end; first += 256) {
         const uint64_t *words = slice->words + first;
-        for (uint64_t writes = find_writes(words, min(end - first, 64)); writes;
-             writes &= writes - 1) {
-            size_t i = __builtin_ctzll(writes);
-            if (words[i] == latest)
-                continue;
-            uint64_t word = latest = words[i], last = data_last_address(word) / 64;
-            /* A word across two lines finds the wrong one here. */
-            const struct right *right = &rights[slot_of(data_address(word) / 64, RIGHT_BITS)];
-            if (likely(right->line == last && right->bytes == ALL_BYTES))
-                continue;
-            uint64_t bytes = ((2ULL << (word >> DATA_TAG_SHIFT) % ACCESS_MAX_BYTES) - 1)
-                             << word % 64;
-            if (right->line != last || bytes & ~right->bytes)
-                follow_any_write(cores, slice, first + i);
+        size_t count = list_writes(cores, words, min(end - first, 256), list);
+        for (size_t i = 0; i < count; i++) {
+            uint64_t word = words[list[i]], reach = (word >> DATA_TAG_SHIFT) % ACCESS_MAX_BYTES;
+            const struct right *right = &rights[right_slot(data_address(word) / 64)];
+            /* A word across two lines has found the wrong one. */
+            uint64_t unknown = right->line ^ (data_address(word) + reach) / 64;
+            if (unlikely(unknown | _bzhi_u64(~right->bytes >> word % 64, reach + 1)))
+                follow_any_write(cores, slice, first + list[i]);
         }
     }
 }
@@ -314,7 +341,7 @@ struct miss *cores_run(struct cores *cores, const struct slice *slice, struct mi
         add_core(cores, first_level_new(cores->machine));
     struct miss *end = first_level_run(cores->all.items[slice->core]->first_level, slice->words,
                                        slice->from, slice->to, misses);
-    follow_misses(cores, slice, misses, end, handovers);
+    follow_misses(cores, slice, misses, end - misses, handovers);
     if (cores->use_avx2 && cores->line_shift == 6)
         follow_writes_avx2(cores, slice);
     else

@@ -66,6 +66,7 @@ struct cores {
     struct core_layout layout;
     unsigned line_shift, loss_bits;
     bool use_avx2;
+    uint64_t bit_numbers[256]; /* Of each mask, a byte for each */
     struct directory directory;
     VECTOR(struct core *) all;
 };

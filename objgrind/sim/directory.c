@@ -5,6 +5,7 @@ void directory_init(struct directory *directory)
     *directory = (struct directory){
         .pages = sparse_alloc(DIRECTORY_PAGES * sizeof(struct page_entry)),
         .leaves = sparse_alloc(DIRECTORY_LEAVES * sizeof(struct directory_leaf))};
+    sparse_use_huge_pages(directory->leaves, DIRECTORY_LEAVES * sizeof(struct directory_leaf));
 }
 
 void directory_deinit(struct directory *directory)

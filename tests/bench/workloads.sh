@@ -51,7 +51,7 @@ workload() {
     bzip2) "$@" /usr/bin/bzip2 -c text ;;
     python3) PYTHONHASHSEED=0 "$@" /usr/bin/python3 "$BENCH_DIR/words.py" ;;
     xz) "$@" /usr/bin/xz -2 -T4 --block-size=256K -c text ;;
-    zstd) "$@" /usr/bin/zstd -q -13 -T4 -B512K -c text ;;
+    zstd) "$@" /usr/bin/zstd -q -6 -T4 -B512K -c text ;;
     sort) tr ' ' '\n' <text | LC_ALL=C "$@" /usr/bin/sort -S200M --parallel=4 ;;
     omp-stencil) OMP_NUM_THREADS=4 OMP_SCHEDULE=static "$@" ./parallel stencil 40000 ;;
     omp-sweep) OMP_NUM_THREADS=4 "$@" ./parallel parallel-touch 8388608 ;;

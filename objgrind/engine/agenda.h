@@ -86,9 +86,9 @@ struct agenda {
 void agenda_deinit(struct agenda *agenda);
 
 /* Locks are numbered by the caller, and `serial` is filled in. */
-void agenda_add(struct agenda *agenda, uint32_t thread, struct task task);
+void agenda_add(struct agenda *agenda, uint32_t number, struct task task);
 /* The point after all that has been added for a thread. */
-struct milestone agenda_latest(struct agenda *agenda, uint32_t thread);
+struct milestone agenda_latest(struct agenda *agenda, uint32_t number);
 /* Adds a task, unless the milestone has been passed or is the thread's own. */
 void agenda_await(struct agenda *agenda, uint32_t thread, struct milestone milestone);
 

@@ -17,6 +17,7 @@ libexec_objgrind_objgrind_amd64_linux_SOURCES = \
 	%D%/locks.c %D%/locks.h \
 	%D%/main.c \
 	%D%/mappings.c %D%/mappings.h \
+	%D%/name_list.h \
 	%D%/requests.c %D%/requests.h \
 	%D%/sender.c %D%/sender.h \
 	%D%/syscalls.c %D%/syscalls.h \

@@ -1,5 +1,7 @@
 #include "objgrind/tool/allocator_symbols.h"
 
+#include "objgrind/tool/name_list.h"
+
 static const struct {
     enum allocator_form form;
     const HChar *names; /* Each between spaces */
@@ -44,12 +46,8 @@ static enum allocator_form form_named(const HChar *symbol)
         !VG_(strstr)(symbol, "memalign") && !VG_STREQN(3, symbol, "_Zn") &&
         !VG_STREQN(3, symbol, "_Zd"))
         return FORM_NONE;
-    HChar word[64] = " ";
-    SizeT length = min(VG_(strcspn)(symbol, "@"), sizeof(word) - 3);
-    VG_(memcpy)(word + 1, symbol, length);
-    word[length + 1] = ' ';
     for (SizeT i = 0; i < ARRAY_SIZE(known_functions); i++) {
-        if (VG_(strstr)(known_functions[i].names, word))
+        if (name_list_has(known_functions[i].names, symbol))
             return known_functions[i].form;
     }
     return FORM_NONE;

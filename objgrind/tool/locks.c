@@ -1,6 +1,7 @@
 #include "objgrind/tool/locks.h"
 
 #include "objgrind/tool/ir.h"
+#include "objgrind/tool/name_list.h"
 #include "objgrind/tool/sender.h"
 #include "objgrind/tool/turns.h"
 
@@ -126,12 +127,8 @@ static const struct lock_function *function_at(Addr entry)
     if (!VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), entry, &name))
         return NULL;
     name += VG_(strspn)(name, "_");
-    HChar word[40] = " ";
-    SizeT length = min(VG_(strcspn)(name, "@"), sizeof(word) - 3);
-    VG_(memcpy)(word + 1, name, length);
-    word[length + 1] = ' ';
     for (SizeT i = 0; i < ARRAY_SIZE(functions); i++) {
-        if (VG_(strstr)(functions[i].names, word))
+        if (name_list_has(functions[i].names, name))
             return &functions[i];
     }
     return NULL;

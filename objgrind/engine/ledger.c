@@ -138,6 +138,8 @@ ALWAYS_INLINE void survey(struct ledger *ledger, size_t limit, bounds_function *
     struct half first = {stretch->words, middle, 0, marked[0]};
     struct half second = {middle, stretch->words + limit, 0, marked[1]};
     while (first.next < first.end && second.next < second.end) {
+        __builtin_prefetch(first.next + STRETCH_WORDS);
+        __builtin_prefetch(second.next + STRETCH_WORDS);
         survey_run(&first, states, in_bounds);
         survey_run(&second, states, in_bounds);
     }

@@ -196,6 +196,7 @@ void sender_flush(void)
     size_t left = staged % LINE_WORDS + (turns_are_taken() ? SENDER_KEPT_WORDS : 0);
     copy_stage(staged - left);
     link.words += staged - left;
+    __builtin_prefetch(current_chunk()->words + link.words + 2 * SENDER_STAGE_WORDS);
     for (size_t word = 0; word < left; word += LINE_WORDS)
         __builtin_memcpy(sender_stage + word, sender_stage + staged - left + word,
                          LINE_WORDS * sizeof(*sender_stage));

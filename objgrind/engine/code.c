@@ -3,8 +3,9 @@
 void code_init(struct code *code, const struct segment_store *segments, struct modules *modules,
                const pattern_list *toggle_functions)
 {
-    *code = (struct code){segments, modules, toggle_functions, .state_capacity = 1 << 14};
+    *code = (struct code){segments, modules, toggle_functions, .state_capacity = 1 << 15};
     code->states = sparse_alloc(code->state_capacity * sizeof(*code->states));
+    sparse_use_huge_pages(code->states, code->state_capacity * sizeof(*code->states));
 }
 
 void code_deinit(struct code *code)

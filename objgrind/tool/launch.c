@@ -37,6 +37,8 @@ static UWord engine_environment(void)
 {
     static const HChar preload[] = "LD_PRELOAD=";
     XArray *list = new_list();
+    /* Huge pages for its heap. glibc also reads any such variable of the user's. */
+    append(list, "GLIBC_TUNABLES=glibc.malloc.hugetlb=1");
     for (HChar **variable = VG_(client_envp); *variable; variable++) {
         if (VG_(strncmp)(*variable, preload, sizeof(preload) - 1) != 0)
             append(list, *variable);

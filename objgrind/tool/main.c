@@ -35,6 +35,21 @@ void __wrap_sanityCheckIRSB(const IRSB *block, const HChar *caller, Bool flat, I
         __real_sanityCheckIRSB(block, caller, flat, guest_word);
 }
 
+/* Valgrind's translations and their tables are large, and are used all over. */
+SysRes __wrap_vgPlain_am_mmap_anon_float_valgrind(SizeT bytes);
+SysRes __real_vgPlain_am_mmap_anon_float_valgrind(SizeT bytes);
+SysRes __wrap_vgPlain_am_mmap_anon_float_valgrind(SizeT bytes)
+{
+    enum {
+        LARGE = 4 << 20,
+        MADV_HUGEPAGE = 14
+    };
+    SysRes result = __real_vgPlain_am_mmap_anon_float_valgrind(bytes);
+    if (bytes >= LARGE && !sr_isError(result))
+        raw_syscall(__NR_madvise, sr_Res(result), bytes, MADV_HUGEPAGE, 0);
+    return result;
+}
+
 static Bool take_option(const HChar *option)
 {
     if (VG_(Clo_Mode)() != cloP)

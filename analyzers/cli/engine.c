@@ -122,14 +122,24 @@ static struct error *end_run(struct service *service, bool complete, char **summ
         "the trace is lost");
 }
 
+static void trace_chunk(void *service, const struct chunk *chunk)
+{
+    trace_writer_add_chunk(((struct service *)service)->recording.writer, chunk);
+}
+
+static void release_chunk(void *service)
+{
+    receiver_release_chunk(&((struct service *)service)->receiver);
+}
+
 static void take_chunk(struct service *service, struct chunk chunk)
 {
-    if (service->options.tracing)
-        trace_writer_add_chunk(service->recording.writer, &chunk);
-    if (service->options.tracing == TRACE_ONLY)
-        receiver_release_chunk(&service->receiver);
-    else
+    if (service->options.tracing == TRACE_ONLY) {
+        trace_chunk(service, &chunk);
+        release_chunk(service);
+    } else {
         engine_feed(service->engine, chunk);
+    }
 }
 
 static struct error *dump(struct service *service, char **summary)
@@ -204,11 +214,6 @@ static struct error *serve(struct service *service)
     return service->files_are_current ? NULL : end_run(service, false, &summary);
 }
 
-static void release_chunk(void *receiver)
-{
-    receiver_release_chunk(receiver);
-}
-
 static struct error *run_engine(int argc, char **argv, int *exit_status)
 {
     (void)argc;
@@ -226,8 +231,9 @@ static struct error *run_engine(int argc, char **argv, int *exit_status)
     answer(&service, error, NULL);
     if (*exit_status != EXIT_DONE)
         return NULL;
-    service.engine =
-        engine_new(&service.options, (struct chunk_releaser){release_chunk, &service.receiver});
+    service.engine = engine_new(
+        &service.options, (struct chunk_releaser){release_chunk, &service,
+                                                  service.options.tracing ? trace_chunk : NULL});
     return serve(&service);
 }
 

@@ -42,7 +42,7 @@ static void start_weaving(struct engine *engine)
 {
     pipeline_drain(&engine->pipeline);
     engine->weave = weave_new(&engine->simulation, engine->options);
-    engine->pipeline.releaser = (struct chunk_releaser){weave_release, engine->weave};
+    engine->pipeline.releaser = (struct chunk_releaser){weave_release, engine->weave, NULL};
     thread_use_attach(&engine->ledger, engine->options, engine->weave);
 }
 
@@ -61,6 +61,8 @@ void engine_feed(struct engine *engine, struct chunk chunk)
         return;
     }
     weave_feed(engine->weave, &chunk);
+    if (engine->releaser.keep)
+        engine->releaser.keep(engine->releaser.context, &chunk);
     engine->releaser.release(engine->releaser.context);
     pass_woven_chunks(engine, false);
 }

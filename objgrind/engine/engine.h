@@ -11,6 +11,8 @@ struct engine;
 struct chunk_releaser {
     void (*release)(void *context);
     void *context;
+    /* May be NULL. Is shown each chunk before that, in order, while its words are in the cache. */
+    void (*keep)(void *context, const struct chunk *chunk);
 };
 
 /* `options` are finished, and outlive the engine. */

@@ -38,6 +38,8 @@ static void run_stage(struct pipeline *pipeline, enum stage stage)
     struct batch *batch = &pipeline->batches[next % ENGINE_CHUNKS];
     if (stage == STAGE_FIRST_LEVEL) {
         simulate_first_level(pipeline->simulation, batch);
+        if (pipeline->releaser.keep)
+            pipeline->releaser.keep(pipeline->releaser.context, &batch->chunk);
     } else if (stage == STAGE_LOWER_LEVELS) {
         simulate_lower_levels(pipeline->simulation, batch);
     } else {

@@ -105,7 +105,7 @@ struct stage *engine_stage_new(const struct engine_options *options)
     struct engine_stage *self = sparse_alloc(sizeof(*self));
     self->stage =
         (struct stage){engine_room, engine_stage_feed, engine_finish, engine_stage_free, NULL};
-    self->engine = engine_new(options, (struct chunk_releaser){ignore_release, NULL});
+    self->engine = engine_new(options, (struct chunk_releaser){.release = ignore_release});
     return &self->stage;
 }
 

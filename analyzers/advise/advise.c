@@ -60,21 +60,33 @@ static void add_trial(trial_list *trials, struct candidate *const *members, size
         vector_push(&vector_last(trials)->members, members[i]);
 }
 
+/* The misses of a level that the sample has passed over, as in a short phase, and that it may cure.
+ */
+static double unseen_misses(const struct survey *survey, const struct candidate *candidate,
+                            unsigned level, double seen)
+{
+    double all = (double)costs_data_misses(&survey->totals, level), own = 0;
+    vector_for_each (object, &candidate->objects)
+        own += (double)costs_data_misses(&survey->object_costs[*object], level);
+    return max(0.9 * all - SAMPLE_ONE_IN * seen, 0) * own / max(all, 1);
+}
+
 /*
  * A sample has too many cold misses, so each level's share of gain is applied to the whole run's
- * misses there. A level that loses is taken to stay the same, and misses that the sample has
- * passed over, as in a short phase, to be gained.
+ * misses there. A level that loses is taken to stay the same.
  */
 static bool may_gain(const struct survey *survey, const struct costs *before,
-                     const struct costs *after)
+                     const struct trial *trial)
 {
+    const struct costs *after = &trial->totals;
     double gain = 0;
     for (unsigned level = 0; level < EVENT_LEVELS; level++) {
         double old = (double)costs_data_misses(before, level),
                new = (double)costs_data_misses(after, level);
         double all = (double)costs_data_misses(&survey->totals, level);
         gain += (double)profile_miss_weight(&survey->profile, level) *
-                ((new < old ? all *(1 - new / old) : 0) + max(0.9 * all - SAMPLE_ONE_IN * old, 0));
+                ((new < old ? all *(1 - new / old) : 0) +
+                 unseen_misses(survey, trial->members.items[0], level, old));
     }
     /* The TLBs and the prefetcher may gain where no level does. The last has been allowed for. */
     unsigned last = EVENT_LEVELS - 1;
@@ -87,7 +99,7 @@ static bool may_gain(const struct survey *survey, const struct costs *before,
            100 * SAMPLE_ALLOWANCE * (1 - left) > LEAST_GAIN_PERCENT;
 }
 
-/* New layouts of fields are many, dear to simulate, and often useless, which a sample shows. */
+/* New layouts are many, dear to simulate, and often useless, which a sample shows. */
 static struct error *list_trials(const struct advice *advice, trial_list *trials)
 {
     struct survey sample = advice->survey;
@@ -96,7 +108,8 @@ static struct error *list_trials(const struct advice *advice, trial_list *trials
     bool can_sample = sample.words >= SHORTEST_SAMPLED_RUN && !sample.has_threads;
     CLEANUP(trials_deinit) trial_list sampled = {0};
     vector_for_each (candidate, &advice->candidates) {
-        bool is_sampled = (*candidate)->moves_fields && can_sample;
+        /* An interchange needs whole nests. */
+        bool is_sampled = can_sample && !(*candidate)->loops.count && !(*candidate)->is_promising;
         add_trial(is_sampled ? &sampled : trials, candidate, 1);
     }
     if (!sampled.count)
@@ -105,7 +118,7 @@ static struct error *list_trials(const struct advice *advice, trial_list *trials
     TRY(trials_run(&sample, sampled.items, sampled.count));
     const struct trial *unchanged = vector_last(&sampled);
     for (const struct trial *trial = sampled.items; trial < unchanged; trial++) {
-        if (may_gain(&sample, &unchanged->totals, &trial->totals))
+        if (may_gain(&sample, &unchanged->totals, trial))
             add_trial(trials, trial->members.items, 1);
     }
     return NULL;

@@ -28,7 +28,6 @@ static struct error *run_advise(int argc, char **argv, int *exit_status)
     if (path)
         TRY(output_file_open(&plan, path));
     TRY(open_trace_operand(&operand));
-    operand.replay.options.compares_stalls = true;
     CLEANUP(advice_deinit) struct advice advice = {0};
     TRY(advice_find(&advice, &operand.replay));
     CLEANUP(document_deinit) struct document document = {.view = operand.arguments.view};

@@ -168,6 +168,7 @@ static void propose(const struct survey *survey, const struct row_group *group,
                     candidate_list *candidates)
 {
     struct candidate *candidate = candidates_add(candidates, "pad-rows");
+    candidate->is_promising = group->worst->crowded;
     candidate->pad_bytes = choose_padding(survey, group);
     vector_for_each (object, &group->objects) {
         if (conflict_score(&survey->profile, &survey->object_costs[*object]) >=

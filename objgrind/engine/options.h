@@ -33,7 +33,6 @@ struct engine_options {
     bool curves; /* Also fill the profile's `curve_points` */
     bool simulate_branches, collect_jumps, values;
     enum tracing tracing;
-    bool compares_stalls;        /* With those of a trial, which are exact */
     const struct trace *archive; /* A replay takes the program's files from its trace */
     const char *out_file;
     const char *monitor;       /* The socket of `objgrind monitor --simulate` */
@@ -47,12 +46,6 @@ MUST_CHECK struct error *engine_options_parse(struct engine_options *options, co
 /* Call after the last: fills in the caches that were not given. */
 MUST_CHECK struct error *engine_options_finish(struct engine_options *options);
 void engine_options_deinit(struct engine_options *options);
-
-/* A run that keeps a trace counts as the replay of that trace will. */
-static inline bool engine_has_exact_stalls(const struct engine_options *options)
-{
-    return options->detail || options->compares_stalls;
-}
 
 const char *model_name(enum model model);
 

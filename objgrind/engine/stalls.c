@@ -46,7 +46,7 @@ static void *start(struct ledger *ledger, const struct engine_options *options)
         return NULL;
     struct stalls *stalls = sparse_alloc(sizeof(*stalls));
     stalls->ledger = ledger;
-    stalls->is_exact = engine_has_exact_stalls(options);
+    stalls->is_exact = options->detail;
     delay_finder_init(&stalls->finder, &options->machine, ledger->code.segments);
     start_counting(stalls);
     return stalls;
@@ -129,11 +129,6 @@ static void zero(void *state)
     start_counting(stalls);
 }
 
-/* The weights of the delays that were counted. */
-struct seen_delays {
-    uint64_t of[DELAY_KINDS];
-};
-
 struct seen_rows {
     VECTOR(struct seen_delays) rows;
     struct index_map by_instruction_and_object;
@@ -182,10 +177,9 @@ static bool share_out(uint64_t misses, const uint64_t *seen, uint64_t *counts)
     return whole;
 }
 
-/* What no burst saw of a row is taken to be like the rest of it, or else like the whole run. */
-static void estimate_misses(const struct machine *machine, const struct costs *costs,
-                            const struct seen_delays *own, const struct seen_delays *all,
-                            uint64_t *counts)
+void estimate_miss_delays(const struct machine *machine, const struct costs *costs,
+                          const struct seen_delays *own, const struct seen_delays *all,
+                          uint64_t *counts)
 {
     uint64_t any_supplier[PATTERN_COUNT] = {0}, further = 0;
     for (unsigned kind = 0; kind < MISS_DELAYS; kind++)
@@ -231,7 +225,7 @@ static void add_stalls(const struct stalls *stalls, const struct seen_rows *seen
         for (unsigned kind = 0; kind < DELAY_KINDS; kind++)
             counts[kind] = own->of[kind] / BURST_MISSES;
     } else {
-        estimate_misses(machine, &costs, own, &seen->all, counts);
+        estimate_miss_delays(machine, &costs, own, &seen->all, counts);
         estimate_translations(&costs, own, &seen->all, counts);
     }
     costs_add_delays(&costs, machine, counts);

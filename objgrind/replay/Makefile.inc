@@ -11,6 +11,7 @@ libobjgrind_a_SOURCES += \
 	%D%/replay.c %D%/replay.h \
 	%D%/fan.c %D%/stage.c %D%/stage.h \
 	%D%/shared_blocks.c %D%/shared_blocks.h \
+	%D%/stall_sample.c %D%/stall_sample.h \
 	%D%/stated.c %D%/stated.h \
 	%D%/survey.c %D%/survey.h
 bin_objgrind_SOURCES += \

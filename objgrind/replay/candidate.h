@@ -32,6 +32,8 @@ struct candidate {
     void *context;     /* For these */
     bool moves_fields; /* Its stage breaks runs up, and so comes after the others' */
 
+    bool is_promising; /* Too likely to gain to be tried on a sample first */
+
     struct arena arena; /* For its texts and its context */
     struct costs after; /* The run's totals with this change alone */
 };

@@ -1,8 +1,8 @@
 #include "objgrind/replay/counter.h"
 
-#include "objgrind/engine/delays.h"
 #include "objgrind/engine/outcome_costs.h"
 #include "objgrind/engine/weave.h"
+#include "objgrind/replay/stall_sample.h"
 
 /* The action of a RECORD_CONTROL that only a gate sends. */
 enum {
@@ -14,9 +14,8 @@ struct counter {
     const struct survey *survey;
     bool is_off;
     uint64_t outcomes[AS_WRITE + 1][1 << OUTCOME_BITS];
-    uint64_t delays[DELAY_KINDS];
     bool is_simulating;
-    struct delay_finder finder;
+    struct stall_sample stalls;
     struct segment_store segments;
     struct simulation simulation;
     struct weave *weave; /* NULL until there is a second thread */
@@ -29,19 +28,6 @@ static struct chunk_buffer *counter_room(struct stage *stage)
     return &((struct counter *)stage)->room;
 }
 
-static void count_delays(struct counter *self, const uint64_t *words, const struct miss *misses,
-                         const struct miss *misses_end, size_t from, size_t to)
-{
-    struct delay_finder *finder = &self->finder;
-    if (!self->is_simulating || !event_set_has(self->survey->profile.events, EVENT_STALL))
-        return;
-    finder->count = 0;
-    delays_of_words(finder, words, from, to);
-    delays_of_misses(finder, words, misses, misses_end, false);
-    for (size_t i = 0; !self->is_off && i < finder->count; i++)
-        self->delays[finder->delays[i].kind]++;
-}
-
 static const struct miss *count_misses(struct counter *self, const uint64_t *words,
                                        const struct miss *miss, size_t from, size_t end)
 {
@@ -51,7 +37,9 @@ static const struct miss *count_misses(struct counter *self, const uint64_t *wor
         unsigned role = word_is_fetch(word) ? AS_FETCH : AS_READ + data_is_write(word);
         self->outcomes[role][miss->outcome] += weight;
     }
-    count_delays(self, words, first, miss, from, end);
+    if (self->is_simulating && survey_has_stalls(self->survey))
+        stall_sample_take(&self->stalls, &(struct observed_runs){words, from, end, first, miss,
+                                                                 .collecting = !self->is_off});
     return miss;
 }
 
@@ -67,7 +55,7 @@ static void count_chunk(struct counter *self, struct chunk chunk, const struct m
         self->is_off ^= record->payload[0] == GATE_SWITCHES;
         if (record->payload[0] == CONTROL_ZERO_COUNTS) {
             memset(self->outcomes, 0, sizeof(self->outcomes));
-            memset(self->delays, 0, sizeof(self->delays));
+            stall_sample_zero(&self->stalls);
         }
     }
     count_misses(self, chunk.words, miss, done, chunk.word_count);
@@ -109,7 +97,7 @@ static void counter_free(struct stage *stage)
     struct counter *self = (struct counter *)stage;
     weave_free(self->weave);
     simulation_deinit(&self->simulation);
-    delay_finder_deinit(&self->finder);
+    stall_sample_deinit(&self->stalls);
     segment_store_deinit(&self->segments);
     sparse_free(self, sizeof(*self));
 }
@@ -121,7 +109,7 @@ struct stage *counter_stage_new(const struct survey *survey)
     self->survey = survey;
     simulation_init(&self->simulation, &survey->replay->options, &self->segments);
     self->is_simulating = self->simulation.simulating;
-    delay_finder_init(&self->finder, self->simulation.machine, &self->segments);
+    stall_sample_init(&self->stalls, self->simulation.machine, &self->segments);
     return &self->stage;
 }
 
@@ -130,15 +118,14 @@ struct costs counter_totals(struct stage *counter)
     const struct counter *self = (struct counter *)counter;
     struct costs totals = self->survey->totals;
     memset(&totals.of[EVENT_I1MR], 0, (size_t)EVENT_LEVELS * EVENTS_PER_LEVEL * sizeof(*totals.of));
-    event_set_for_each (event, stall_events())
-        totals.of[event] = 0;
-    costs_add_delays(&totals, self->simulation.machine, self->delays);
     for (unsigned role = AS_FETCH; role <= AS_WRITE; role++) {
         for (unsigned outcome = 0; outcome < 1 << OUTCOME_BITS; outcome++) {
             if (self->outcomes[role][outcome])
                 costs_add_outcome(&totals, outcome, role, self->outcomes[role][outcome]);
         }
     }
+    if (survey_has_stalls(self->survey))
+        stall_sample_apply(&self->stalls, &totals);
     return totals;
 }
 

@@ -3,6 +3,7 @@
 
 #include "objgrind/engine/ledger.h"
 #include "objgrind/replay/shared_blocks.h"
+#include "objgrind/replay/stall_sample.h"
 
 enum {
     SAMPLED_STRETCHES = 24, /* One in so many */
@@ -39,6 +40,7 @@ struct watched_object {
 struct surveyor {
     struct survey *survey;
     struct ledger *ledger;
+    struct stall_sample *stalls;
     uint64_t stretches, heap_records;
     VECTOR(struct watched_object) objects;
     VECTOR(struct walker) walkers;
@@ -160,12 +162,18 @@ static void observe(void *state, const struct observed_runs *runs)
     if (runs->collecting == surveyor->survey->switches.count % 2)
         vector_push(&surveyor->survey->switches, surveyor->survey->words);
     surveyor->survey->words += runs->to - runs->from;
+    stall_sample_take(surveyor->stalls, runs);
     if (!runs->collecting || runs->misses == runs->misses_end)
         return;
     /* A small run is looked at whole, and later ever less of it. */
     uint64_t stretch = surveyor->stretches++;
     if (hash_mix(0, stretch) % min(1 + stretch / 256, SAMPLED_STRETCHES) == 0)
         sample(surveyor, runs);
+}
+
+static void zero(void *state)
+{
+    stall_sample_zero(((struct surveyor *)state)->stalls);
 }
 
 static void add_static_blocks(struct surveyor *surveyor, uint32_t number)
@@ -249,6 +257,8 @@ static void export_survey(void *state, struct catalogue *catalogue)
 static void surveyor_deinit(void *state)
 {
     struct surveyor *surveyor = state;
+    stall_sample_deinit(surveyor->stalls);
+    sparse_free(surveyor->stalls, sizeof(*surveyor->stalls));
     vector_free(&surveyor->objects);
     vector_free(&surveyor->walkers);
     index_map_deinit(&surveyor->walker_numbers);
@@ -265,19 +275,25 @@ struct error *survey_take(struct survey *survey, const struct replay *replay)
 {
     static const struct collector collector = {.observe = observe,
                                                .record = note_record,
+                                               .zero = zero,
                                                .export = export_survey,
                                                .free = surveyor_deinit};
     survey->replay = replay;
     struct stage *engine = engine_stage_new(&replay->options);
-    struct surveyor surveyor = {.survey = survey, .ledger = engine_ledger(engine_of_stage(engine))};
+    struct surveyor surveyor = {.survey = survey,
+                                .ledger = engine_ledger(engine_of_stage(engine)),
+                                .stalls = sparse_alloc(sizeof(struct stall_sample))};
+    stall_sample_init(surveyor.stalls, &replay->options.machine, surveyor.ledger->code.segments);
     vector_push(&surveyor.ledger->collectors, {&collector, &surveyor});
     struct error *error = replay_run(replay, engine);
     if (!error)
         replay_profile(replay, engine, &survey->profile);
+    survey->totals = profile_totals(&survey->profile);
+    if (survey_has_stalls(survey))
+        stall_sample_apply(surveyor.stalls, &survey->totals);
     stages_free(engine);
     survey_add_shared_blocks(survey);
     vector_sort(&survey->blocks, by_address);
-    survey->totals = profile_totals(&survey->profile);
     survey->object_costs = profile_costs_by_object(&survey->profile);
     return error;
 }

@@ -51,7 +51,7 @@ struct survey_arrival {
 struct survey {
     const struct replay *replay;
     struct profile profile;
-    struct costs totals;
+    struct costs totals; /* Its stalls are estimated as a trial's are, and not as the profile's */
     struct costs *object_costs;
     struct survey_object *objects;
     VECTOR(struct survey_block) blocks; /* By address */
@@ -73,6 +73,11 @@ struct survey {
 /* Fills a zeroed survey. */
 MUST_CHECK struct error *survey_take(struct survey *survey, const struct replay *replay);
 void survey_deinit(struct survey *survey);
+
+static inline bool survey_has_stalls(const struct survey *survey)
+{
+    return event_set_has(survey->profile.events, EVENT_STALL);
+}
 
 /* For a stage that follows the RECORD_ALLOCATEs. A zeroed one is at the first. */
 struct allocation_cursor {

@@ -19,6 +19,9 @@ struct command {
     struct error *(*run)(int argc, char **argv, int *exit_status);
 };
 
+/* NULL if there is none. */
+const struct command *find_command(const char *name);
+
 #define REGISTER_COMMAND(definition)                                                               \
     static const struct command *const registered_##definition                                     \
         __attribute__((used, section("objgrind_commands"))) = &(definition)

@@ -4,7 +4,7 @@
 #include <glob.h>
 #include <sys/stat.h>
 
-#include "objgrind/base/output_file.h"
+#include "analyzers/cli/plot.h"
 
 static bool is_later(struct timespec a, struct timespec b)
 {
@@ -63,15 +63,25 @@ struct error *check_output_is_no_operand(const struct arguments *arguments)
     return NULL;
 }
 
+struct error *open_answer_file(const struct arguments *arguments, const char *path,
+                               struct output_file *file)
+{
+    struct arguments redirected = *arguments;
+    redirected.output = path;
+    TRY(check_output_is_no_operand(&redirected));
+    if (is_profile_file(path))
+        return error_new("%s is a profile, and -o would replace it", path);
+    return output_file_open(file, path);
+}
+
 struct error *write_document(const struct arguments *arguments, const struct document *document)
 {
+    if (document->view.plot.kind)
+        return write_plot(arguments, document);
     if (!arguments->output)
         return document_render(document, stdout);
-    TRY(check_output_is_no_operand(arguments));
-    if (is_profile_file(arguments->output))
-        return error_new("%s is a profile, and -o would replace it", arguments->output);
     CLEANUP(output_file_deinit) struct output_file file = {0};
-    TRY(output_file_open(&file, arguments->output));
+    TRY(open_answer_file(arguments, arguments->output, &file));
     TRY(document_render(document, file.stream));
     return output_file_commit(&file);
 }

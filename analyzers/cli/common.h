@@ -13,6 +13,7 @@
 #pragma once
 
 #include "analyzers/report/document.h"
+#include "objgrind/base/output_file.h"
 #include "objgrind/profile/profile.h"
 
 /* For the end of a command's list of options. */
@@ -38,9 +39,10 @@ struct command_option {
 
 struct arguments {
     struct document_view view;
-    bool names_format;  /* By --format */
-    const char *output; /* NULL for standard output */
-    char **operands;    /* All that is no option, with what follows `--` */
+    bool names_format;      /* By --format */
+    const char *output;     /* NULL for standard output */
+    const char *saved_plot; /* By `plot --save` */
+    char **operands;        /* All that is no option, with what follows `--` */
     int operand_count;
     char **program; /* What follows `--`, up to a NULL; NULL without `--` */
 };
@@ -58,6 +60,9 @@ MUST_CHECK struct error *read_profile_operand(const struct arguments *arguments,
                                               struct profile *profile);
 /* For a command that was given -o. */
 MUST_CHECK struct error *check_output_is_no_operand(const struct arguments *arguments);
+/* Refuses to replace an operand or a profile. */
+MUST_CHECK struct error *open_answer_file(const struct arguments *arguments, const char *path,
+                                          struct output_file *file);
 /* To standard output, or to a file that appears whole. Never replaces an operand or a profile. */
 MUST_CHECK struct error *write_document(const struct arguments *arguments,
                                         const struct document *document);

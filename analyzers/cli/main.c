@@ -9,7 +9,7 @@
 extern const struct command *const __start_objgrind_commands[] __attribute__((weak));
 extern const struct command *const __stop_objgrind_commands[] __attribute__((weak));
 
-static const struct command *find_command(const char *name)
+const struct command *find_command(const char *name)
 {
     for (const struct command *const *command = __start_objgrind_commands;
          command < __stop_objgrind_commands; command++) {

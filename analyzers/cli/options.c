@@ -2,6 +2,7 @@
 #include <getopt.h>
 
 #include "analyzers/cli/common.h"
+#include "analyzers/cli/plot.h"
 #include "objgrind/base/quantity.h"
 
 enum {
@@ -115,12 +116,13 @@ struct error *parse_arguments(int argc, char **argv, const struct command_option
     *arguments = (struct arguments){.operands = argv + 1};
     unsigned format = NO_INDEX;
     uint64_t top = UINT64_MAX;
-    AUTO_VECTOR(struct command_option, options);
+    AUTO_FREE option_list options = {0};
     vector_push(&options, (struct command_option){"output", .text = &arguments->output});
     vector_push(&options,
                 (struct command_option){"format", .choice = &format, .choices = format_names});
     vector_push(&options, (struct command_option){"top", .count = &top});
     vector_push(&options, (struct command_option){"table", .text = &arguments->view.table});
+    add_plot_options(argv[0], arguments, &options);
     for (; own && own->name; own++)
         vector_push(&options, *own);
     TRY(scan(argc, argv, options.items, options.count, arguments));
@@ -129,6 +131,8 @@ struct error *parse_arguments(int argc, char **argv, const struct command_option
     arguments->view.top = top == UINT64_MAX ? 0 : top;
     arguments->names_format = format != NO_INDEX;
     arguments->view.format = format != NO_INDEX ? format : implied_format(arguments);
+    if (arguments->view.plot.kind)
+        TRY(settle_plot_options(arguments));
     if (arguments->view.table && arguments->view.format != FORMAT_CSV)
         return error_new("--table applies only to --format=csv");
     return top ? NULL : error_new("--top must be at least 1");

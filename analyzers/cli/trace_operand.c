@@ -48,7 +48,9 @@ static void become_recorder(const struct trace_operand *operand, const char *fol
 {
     const struct arguments *arguments = &operand->arguments;
     /* The program's own output would spoil an answer that is meant for another program. */
-    if (!arguments->output && (operand->answer_is_data || arguments->view.format != FORMAT_TEXT))
+    if (!arguments->output &&
+        (operand->answer_is_data || arguments->view.plot.format != PICTURE_TEXT ||
+         arguments->view.format != FORMAT_TEXT))
         dup2(STDERR_FILENO, STDOUT_FILENO);
     AUTO_VECTOR(const char *, command);
     vector_push(&command, "-q");

@@ -61,6 +61,9 @@ uint64_t cache_sets(const struct profile_cache *cache);
 /* How many of a cache's sets a walk with this stride uses. */
 uint64_t sets_reached(const struct profile_cache *cache, uint64_t stride);
 
+/* Set pressure and distances, for the first few loops that it is called with. */
+void add_pattern_charts(struct document *document, const struct conflicts *conflicts,
+                        uint32_t region, const struct miss_pattern *pattern);
 void add_counts_cell(struct table *table, const double *counts, size_t count, bool measured);
 MUST_CHECK struct error *sampled_conflicts_report(const struct profile *profile,
                                                   struct document *document);

@@ -278,6 +278,8 @@ static void report_loop(struct report *report, const struct ranked_loop *loop)
     add_loop(report, &view);
     if (loop->levels)
         explain_loop(report, &view);
+    if (loop->levels || report->document->view.plot.kind)
+        add_pattern_charts(report->document, conflicts, loop->region, &view.pattern);
     miss_pattern_deinit(&view.pattern);
     vector_free(&view.evictions);
 }

@@ -1,5 +1,6 @@
 #include "analyzers/curve/curve.h"
 
+#include "analyzers/report/chart.h"
 #include "objgrind/base/quantity.h"
 #include "objgrind/profile/rollup.h"
 
@@ -155,6 +156,64 @@ static uint64_t flat_from(const struct curve *run)
     return 2 * max(bytes, run->points.items[0].bytes);
 }
 
+static struct chart *start_chart(struct document *document, const char *title)
+{
+    struct chart *chart = document_chart(document, CHART_CURVES, SIZE_MAX, "%s", title);
+    if (chart) {
+        chart->x = (struct axis){.title = "Cache size", UNIT_BYTES, .is_logarithmic = true};
+        chart->y = (struct axis){.title = "Misses", .is_logarithmic = true};
+    }
+    return chart;
+}
+
+static void draw_curve(struct chart *chart, enum mark mark, const char *name,
+                       const struct curve *curve, uint32_t ways, uint64_t largest)
+{
+    struct series *series = chart_series(chart, mark, name);
+    vector_for_each (point, &curve->points) {
+        if (point->ways == ways && point->bytes <= largest && point->misses)
+            series_add(series, .x = (double)point->bytes, .y = (double)point->misses);
+    }
+}
+
+static void mark_caches(struct chart *chart, const struct profile *profile, uint64_t largest)
+{
+    for (unsigned level = 0; level < EVENT_LEVELS; level++) {
+        const struct profile_cache *cache = profile_data_cache(profile, level);
+        if (cache && cache->bytes <= largest)
+            series_add(chart_series(chart, MARK_RULE, level_name(level)),
+                       .x = (double)cache->bytes);
+    }
+}
+
+static void chart_run(struct document *document, const struct profile *profile,
+                      const struct curve *run)
+{
+    struct chart *chart = start_chart(document, "Misses against cache size and ways");
+    if (!chart)
+        return;
+    uint64_t largest = 4 * flat_from(run);
+    for (uint32_t ways = 1; ways <= 16; ways *= 2)
+        draw_curve(chart, MARK_LINE, arena_format(&document->arena, "%u-way", ways), run, ways,
+                   largest);
+    draw_curve(chart, MARK_CURVE, "full", run, FULLY_ASSOCIATIVE, largest);
+    mark_caches(chart, profile, largest);
+}
+
+static void chart_objects(struct document *document, const struct profile *profile,
+                          const struct curve *run, const struct curve *objects, size_t count)
+{
+    struct chart *chart =
+        start_chart(document, "Each object's misses in a fully associative cache");
+    if (!chart)
+        return;
+    uint64_t largest = 4 * flat_from(run);
+    for (size_t i = 0; i < chart_limit(document, count, USUAL_OBJECTS); i++)
+        draw_curve(chart, MARK_CURVE, profile->objects.items[objects[i].object].name, &objects[i],
+                   FULLY_ASSOCIATIVE, largest);
+    mark_caches(chart, profile, largest);
+}
+
 static void show_run(struct document *document, const struct profile *profile,
                      const struct curve *run)
 {
@@ -184,6 +243,7 @@ static void show_objects(struct document *document, const struct profile *profil
     while (!document->view.top && count > 1 &&
            objects->items[count - 1].weight < run->weight / NEGLIGIBLE_RATIO)
         count--;
+    chart_objects(document, profile, run, objects->items, count);
     struct table *table = document_table(document, NULL, {"Object", NULL});
     uint64_t first = 4 * run->points.items[0].bytes, largest = 2 * flat_from(run);
     for (uint64_t bytes = first; bytes <= largest; bytes *= 4)
@@ -208,6 +268,7 @@ static void show(struct document *document, const struct profile *profile, const
                        "Misses of one LRU cache with %u-byte lines that sees all %s data accesses. "
                        "At a knee, a working set has come to fit.",
                        profile_data_cache(profile, 0)->line, format_count(run->accesses).text);
+    chart_run(document, profile, run);
     show_run(document, profile, run);
     document_paragraph(document, "Each object's part of the fully associative cache's misses:");
     show_objects(document, profile, run, objects);

@@ -1,5 +1,6 @@
 libobjgrind_a_SOURCES += \
 	%D%/agent.c %D%/agent.h \
+	%D%/charts.c \
 	%D%/distribution.c %D%/distribution.h \
 	%D%/evaluate.c \
 	%D%/expression.c %D%/expression.h \

@@ -9,16 +9,6 @@ enum {
     BAR_WIDTH = 40
 };
 
-/* A series as the report shows it. */
-struct shown {
-    const char *name;
-    struct result *result;
-    struct result_series *series;
-    bool is_time;
-};
-
-typedef VECTOR(struct shown) shown_list;
-
 static const struct question *question_of(const struct results *results,
                                           const struct result *result)
 {
@@ -128,6 +118,7 @@ void present_taps(const struct presenter *presenter)
     AUTO_FREE shown_list taps = {0};
     list_subject(presenter, &taps, SUBJECT_TAP, TAP_VALUES, "");
     vector_sort(&taps, by_name);
+    chart_taps(presenter, &taps);
     bool has_seconds = results->setup->clock == CLOCK_NANOSECONDS;
     struct table *table =
         document_table(presenter->document, "taps", {"Tap", "name"}, {"Events", "count"},
@@ -166,6 +157,7 @@ void present_objects(const struct presenter *presenter)
     AUTO_FREE shown_list objects = {0};
     list_subject(presenter, &objects, SUBJECT_OBJECT, 0, "");
     vector_sort(&objects, by_misses);
+    chart_misses(presenter, &objects);
     struct table *table =
         document_table(presenter->document, "objects", {"Object", "name"},
                        {"L1 misses", "L1_misses"}, {"L1 over time", NULL}, {NULL, "L2_misses"},
@@ -289,6 +281,7 @@ void present_measures(const struct presenter *presenter)
                                result_doubt(presenter->results, shown->result));
     }
     present_totals(presenter);
+    chart_measures(presenter, &measures);
     for (size_t i = 0; presenter->options->shows_histograms && i < measures.count; i++) {
         document_heading(document, "%s", measures.items[i].name);
         list_buckets(presenter, document_table(document, NULL, BUCKET_COLUMNS), &measures.items[i]);

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "analyzers/report/chart.h"
 #include "analyzers/report/render.h"
 
 /* A browser scrolls, but a million rows would stall it. */
@@ -20,8 +21,11 @@ static void table_deinit(struct table *table)
 
 void document_deinit(struct document *document)
 {
-    vector_for_each (block, &document->blocks)
+    vector_for_each (block, &document->blocks) {
         table_deinit(block->table);
+        if (block->chart)
+            chart_deinit(block->chart);
+    }
     vector_free(&document->blocks);
     arena_deinit(&document->arena);
 }

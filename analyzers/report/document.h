@@ -19,6 +19,7 @@
 #include <stdio.h>
 
 #include "analyzers/report/cell.h"
+#include "analyzers/report/plot_view.h"
 #include "objgrind/base/arena.h"
 #include "objgrind/base/error.h"
 #include "objgrind/base/vector.h"
@@ -37,6 +38,7 @@ struct document_view {
     enum document_format format;
     uint64_t top;      /* The most rows in a list; 0 if not given */
     const char *table; /* The key of the one table that CSV holds; NULL for the first */
+    struct plot_view plot;
 };
 
 struct column {
@@ -63,6 +65,10 @@ enum block_kind {
     BLOCK_CODE,
     BLOCK_TABLE,
     BLOCK_VALUE,
+    /* Only a document for HTML or a plot has these. */
+    BLOCK_CHART,
+    BLOCK_CHAPTER,
+    BLOCK_OBJECT_TABLE,
 };
 
 struct block {
@@ -70,6 +76,7 @@ struct block {
     const char *text; /* For a value, its key */
     unsigned number;  /* A finding's */
     struct table *table;
+    struct chart *chart;
     struct cell value;
 };
 
@@ -79,6 +86,8 @@ struct document {
     const char *title; /* Of the HTML page; not copied */
     VECTOR(struct block) blocks;
     unsigned finding_count;
+    unsigned chart_counts[CHART_KIND_COUNT];
+    bool is_in_chapter;
     struct arena arena;
 };
 

@@ -92,7 +92,7 @@ void render_html(const struct document *document, FILE *stream)
     vector_for_each (block, &document->blocks) {
         if (block->kind == BLOCK_TABLE)
             write_table(stream, block->table);
-        else if (block->kind != BLOCK_VALUE)
+        else if (block->kind < BLOCK_VALUE)
             write_prose(stream, &arena, block);
     }
     fputs("</body>\n</html>\n", stream);

@@ -1,5 +1,6 @@
 #include "analyzers/split/report.h"
 
+#include "analyzers/report/chart.h"
 #include "analyzers/split/layout.h"
 #include "objgrind/base/quantity.h"
 #include "objgrind/profile/sampling.h"
@@ -131,6 +132,61 @@ static int costliest_first(const void *left, const void *right)
     return compare_values(b->cost, a->cost) ?: compare_values(a->region, b->region);
 }
 
+enum {
+    CHART_LOOPS = 8,
+    CHART_FIELD_ROWS = 40
+};
+
+/* The least cost that a field needs for a row, if they are too many. */
+static double least_cost_drawn(const struct profile *profile, const struct struct_profile *record)
+{
+    AUTO_VECTOR(struct loop_summary, fields);
+    vector_for_each (field, &record->fields)
+        vector_push(&fields, {.cost = access_cost(profile, &field->counts)});
+    vector_sort(&fields, costliest_first);
+    return fields.count > CHART_FIELD_ROWS ? fields.items[CHART_FIELD_ROWS - 1].cost : 0;
+}
+
+static void chart_fields(struct report *report, const struct struct_profile *record,
+                         const struct loop_summary *loops, size_t loop_count, double total)
+{
+    const struct profile *profile = report->profile;
+    struct chart *chart = document_chart(report->document, CHART_FIELDS,
+                                         chart_limit(report->document, SIZE_MAX, USUAL_STRUCTS),
+                                         "Field heat: %s", title_of(report, record));
+    if (!chart)
+        return;
+    chart->shade = (struct axis){.title = "Share of its cost", UNIT_SHARE};
+    struct series *cells = chart_series(chart, MARK_CELLS, NULL);
+    CLEANUP(index_map_deinit) struct index_map columns = {0};
+    chart_add_name(chart, &chart->x, "all loops");
+    for (size_t i = 0; i < min(loop_count, CHART_LOOPS); i++)
+        index_map_put(&columns, loops[i].region,
+                      chart_add_name(chart, &chart->x, "%s",
+                                     region_loop(profile, loops[i].region)
+                                         ? region_site(profile, loops[i].region).text
+                                         : region_owner(profile, loops[i].region)));
+    CLEANUP(index_map_deinit) struct index_map rows = {0};
+    double least = least_cost_drawn(profile, record);
+    vector_for_each (field, &record->fields) {
+        double cost = access_cost(profile, &field->counts);
+        if (cost < least || chart->y.names.count == CHART_FIELD_ROWS)
+            continue;
+        double row = chart_add_name(chart, &chart->y, "%s  +%llu", field->name,
+                                    (unsigned long long)field->offset);
+        index_map_put(&rows, field - record->fields.items, row);
+        if (cost)
+            series_add(cells, .y = row, .value = cost / total);
+    }
+    vector_for_each (entry, &record->loops) {
+        uint32_t column = index_map_get(&columns, entry->region);
+        uint32_t row = index_map_get(&rows, entry->field);
+        if (column != NO_INDEX && row != NO_INDEX)
+            series_add(cells, .x = column, .y = row,
+                       .value = access_cost(profile, &entry->counts) / total);
+    }
+}
+
 static void show_loops(struct report *report, const struct struct_profile *record)
 {
     const struct profile *profile = report->profile;
@@ -145,6 +201,7 @@ static void show_loops(struct report *report, const struct struct_profile *recor
         total += access_cost(profile, &entry->counts);
     }
     vector_sort(&loops, costliest_first);
+    chart_fields(report, record, loops.items, loops.count, total);
     struct table *table =
         document_table(report->document, NULL, {"Loop", NULL}, {"Function", NULL}, {"Cost", NULL},
                        {report->has_misses ? "L1 misses" : "Samples", NULL}, {"Fields", NULL});

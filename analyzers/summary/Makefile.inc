@@ -1,5 +1,6 @@
 libobjgrind_a_SOURCES += \
 	%D%/brief.c %D%/brief.h \
+	%D%/charts.c %D%/charts.h \
 	%D%/report.c %D%/report.h \
 	%D%/samples.c %D%/samples.h \
 	%D%/threads.c %D%/threads.h \

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyzers/summary/charts.h"
 #include "analyzers/summary/samples.h"
 #include "analyzers/summary/tables.h"
 #include "analyzers/summary/threads.h"
@@ -153,10 +154,12 @@ void summary_report(const struct profile *profile, struct document *document)
         add_sampling(document, &summary);
     else
         add_answer(document, &summary);
+    add_objects_chart(document, &summary);
     add_objects_table(document, &summary, objects, false);
     add_remainder(document, &summary, &summary.objects, objects);
     if (loops)
         document_heading(document, "Loops");
+    add_heat_map(document, &summary);
     add_loops_table(document, &summary, loops);
     add_remainder(document, &summary, &summary.regions, loops);
     if (profile->ranks)

@@ -9,6 +9,11 @@ static int worst_first(const void *left, const void *right)
                ?: compare_values(a->index, b->index);
 }
 
+void ranking_sort(ranking *items)
+{
+    vector_sort(items, worst_first);
+}
+
 static void rank(const struct summary *summary, ranking *items, uint32_t index,
                  const struct costs *costs)
 {
@@ -50,8 +55,8 @@ void summary_init(struct summary *summary, const struct profile *profile)
             rank(summary, &summary->regions, region, &summary->region_costs[region]);
     }
     summary->total_score = profile_rank_score(profile, &summary->totals);
-    vector_sort(&summary->objects, worst_first);
-    vector_sort(&summary->regions, worst_first);
+    ranking_sort(&summary->objects);
+    ranking_sort(&summary->regions);
     find_worst_regions(summary);
 }
 
@@ -72,7 +77,7 @@ const ranking *summary_objects_of(struct summary *summary, uint32_t region)
     summary->region_objects.count = 0;
     vector_for_each (used, &summary->breakdown.objects)
         rank(summary, &summary->region_objects, used->object, &used->costs);
-    vector_sort(&summary->region_objects, worst_first);
+    ranking_sort(&summary->region_objects);
     return &summary->region_objects;
 }
 
@@ -84,10 +89,14 @@ size_t ranking_count_missing(const ranking *items)
     return count;
 }
 
+const char *miss_class_name(unsigned class)
+{
+    static const char *const names[CLASS_COUNT] = {"cold", "capacity", "conflict", "coherence"};
+    return names[class];
+}
+
 struct miss_cause main_miss_cause(const struct profile *profile, const struct costs *costs)
 {
-    static const char *const class_names[CLASS_COUNT] = {"cold", "capacity", "conflict",
-                                                         "coherence"};
     struct miss_cause cause = {0};
     uint64_t most = 0;
     for (unsigned level = 0; level < EVENT_LEVELS; level++) {
@@ -101,7 +110,7 @@ struct miss_cause main_miss_cause(const struct profile *profile, const struct co
     most = 0;
     for (unsigned i = 0; i < CLASS_COUNT; i++) {
         uint64_t misses = costs->of[event_at_level(FIRST_CLASS + i, cause.level)];
-        cause.class = misses > most ? class_names[i] : cause.class;
+        cause.class = misses > most ? miss_class_name(i) : cause.class;
         most = max(most, misses);
     }
     return cause;

@@ -30,6 +30,8 @@ void summary_deinit(struct summary *summary);
 
 /* The objects that a region touches. Valid until the next call. */
 const ranking *summary_objects_of(struct summary *summary, uint32_t region);
+/* Worst first. */
+void ranking_sort(ranking *items);
 /* How many, from the start, miss at all. */
 size_t ranking_count_missing(const ranking *items);
 
@@ -45,3 +47,6 @@ enum {
     FIRST_CLASS = EVENT_D1COLD,
     CLASS_COUNT = EVENT_D1COH - EVENT_D1COLD + 1
 };
+
+/* "cold". */
+const char *miss_class_name(unsigned class);

@@ -1,4 +1,5 @@
 /* Who reads whose writes, where each thread goes, and whose pages it uses. */
+#include "analyzers/report/chart.h"
 #include "analyzers/threads/threads.h"
 #include "objgrind/profile/sampling.h"
 #include "objgrind/profile/thread_sums.h"
@@ -9,6 +10,7 @@ enum {
     USUAL_GROUPS = 4,
     USUAL_RANGES = 8,
     USUAL_PAGE_OBJECTS = 6,
+    CHART_THREADS = 64,
     BAR_WIDTH = 32,
     NEGLIGIBLE_RATIO = 50,
     FEW_PAGES = 8,
@@ -102,6 +104,28 @@ static bool is_negligible(const range_groups *groups, size_t index, const struct
            groups->items[index].score < groups->items[0].score / NEGLIGIBLE_RATIO;
 }
 
+/* Of very many threads, every so many are drawn. */
+static void chart_ranges(const struct profile *profile, const struct range_group *group,
+                         struct document *document)
+{
+    const char *object = profile->objects.items[group->object].name;
+    struct chart *chart = document_chart(
+        document, CHART_RANGES, chart_limit(document, SIZE_MAX, USUAL_GROUPS), "Ranges of %s: %s",
+        object, region_title(&document->arena, profile, group->region));
+    if (!chart)
+        return;
+    chart->x = (struct axis){.title = "Offset in the object", UNIT_BYTES};
+    struct series *bars = chart_series(chart, MARK_BARS, NULL);
+    for (size_t i = 0; i < group->ranges.count;
+         i += 1 + (group->ranges.count - 1) / CHART_THREADS) {
+        const struct profile_thread_range *range = &group->ranges.items[i];
+        series_add(bars,
+                   .y = chart_add_name(chart, &chart->y, "thread %u", thread_label(range->thread)),
+                   .low = (double)(range->low - group->origin),
+                   .high = (double)(range->high - group->origin));
+    }
+}
+
 void add_ranges(const struct profile *profile, struct document *document)
 {
     CLEANUP(range_groups_deinit) range_groups groups = range_groups_of(profile);
@@ -115,6 +139,7 @@ void add_ranges(const struct profile *profile, struct document *document)
                        !is_negligible(&groups, i, document);
          i++) {
         const struct range_group *group = &groups.items[i];
+        chart_ranges(profile, group, document);
         table_row(table, cell_text(region_site(profile, group->region).text),
                   cell_text(region_owner(profile, group->region)),
                   cell_text(profile->objects.items[group->object].name),

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analyzers/report/chart.h"
 #include "analyzers/validate/agreement.h"
 
 enum {
@@ -75,6 +76,28 @@ static void add_subjects(struct document *document, const struct agreement *agre
     }
 }
 
+static void chart_subjects(struct document *document, const struct agreement *agreement,
+                           bool of_loops)
+{
+    struct chart *chart =
+        document_chart(document, CHART_VALIDATION, SIZE_MAX, "Simulated against sampled: %s",
+                       of_loops ? "loops" : "objects");
+    if (!chart)
+        return;
+    chart->x = (struct axis){.title = "Share", UNIT_SHARE};
+    struct series *simulated = chart_series(chart, MARK_BARS, "simulated");
+    struct series *sampled = chart_series(chart, MARK_INTERVALS, "sampled, 95% CI");
+    size_t rows = document->view.top ? agreement->subjects.count : agreement->ranked;
+    for (size_t i = 0; i < chart_limit(document, rows, USUAL_ROWS); i++) {
+        const struct subject *subject = &agreement->subjects.items[i];
+        double row = chart_add_name(chart, &chart->y, "%s%s%s", subject->name,
+                                    of_loops ? " in " : "", subject->function ?: "");
+        series_add(simulated, .y = row, .high = subject->simulated_share);
+        series_add(sampled, .x = subject->sampled_share, row, subject->interval.low,
+                   subject->interval.high);
+    }
+}
+
 static void add_agreement(struct document *document, const struct agreement *agreement,
                           bool of_loops)
 {
@@ -91,6 +114,7 @@ static void add_agreement(struct document *document, const struct agreement *agr
                            agreement->ranked, agreement->rank_correlation);
     document_paragraph(document, "The shares overlap by %.0f%%.%s", 100 * agreement->overlap,
                        ranks);
+    chart_subjects(document, agreement, of_loops);
     add_subjects(document, agreement, of_loops);
     vector_for_each (subject, &agreement->subjects) {
         if (!subject->cause)

@@ -176,6 +176,14 @@ const char *region_owner(const struct profile *profile, uint32_t region)
     return profile->functions.items[region_function(profile, region)].name ?: "???";
 }
 
+const char *region_title(struct arena *arena, const struct profile *profile, uint32_t region)
+{
+    struct site_text site = region_site(profile, region);
+    const char *owner = region_owner(profile, region);
+    return region_loop(profile, region) ? arena_format(arena, "%s in %s", site.text, owner)
+                                        : arena_format(arena, "%s %s", owner, site.text);
+}
+
 const struct profile_cache *profile_cache_named(const struct profile *profile, const char *name)
 {
     vector_for_each (cache, &profile->caches) {

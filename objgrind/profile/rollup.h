@@ -93,6 +93,9 @@ struct site_text region_site(const struct profile *profile, uint32_t region);
 /* The function in whose source the region stands. Never NULL. */
 const char *region_owner(const struct profile *profile, uint32_t region);
 
+/* "adi.c:102 in kernel", or "memset (no loop)". */
+const char *region_title(struct arena *arena, const struct profile *profile, uint32_t region);
+
 /* NULL if there is none. */
 const struct profile_cache *profile_cache_named(const struct profile *profile, const char *name);
 

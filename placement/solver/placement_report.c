@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 
+#include "analyzers/report/chart.h"
 #include "objgrind/base/quantity.h"
 
 enum {
-    USUAL_OBJECTS = 20
+    USUAL_OBJECTS = 20,
+    INVISIBLE_RATIO = 1000, /* Of a bar to the longest */
 };
 
 /* The smallest size that gives this much of a sweep's gain is called enough. */
@@ -101,6 +103,27 @@ static int most_misses_first(const void *a, const void *b)
     return compare_values(right->load_misses, left->load_misses) ?: compare_values(left, right);
 }
 
+/* Each memory has one colour, whichever objects it gets. */
+static struct chart *start_objects_chart(const struct report *report)
+{
+    struct chart *chart =
+        document_chart(report->document, CHART_PLACEMENT, SIZE_MAX, "Where each object goes");
+    if (!chart)
+        return NULL;
+    chart->x.title = "Last-level load misses";
+    for (unsigned i = 0; i < report->problem->memories.count; i++)
+        chart_series(chart, MARK_BARS, report->problem->memories.list[i].name);
+    return chart;
+}
+
+/* `chart` may be NULL. */
+static void add_bar(struct chart *chart, const char *series, const char *name, uint64_t length)
+{
+    if (chart)
+        series_add(chart_series(chart, MARK_BARS, series),
+                   .y = chart_add_name(chart, &chart->y, "%s", name), .high = (double)length);
+}
+
 static void add_objects(const struct report *report, const struct placement *placement)
 {
     const struct workload *workload = &report->problem->workload;
@@ -108,6 +131,7 @@ static void add_objects(const struct report *report, const struct placement *pla
     vector_for_each (object, &workload->objects)
         vector_push(&order, object);
     vector_sort(&order, most_misses_first);
+    struct chart *chart = start_objects_chart(report);
     struct table *table =
         document_table(report->document, "objects", {"Object", "name"}, {"Memory", "memory"},
                        {"Size", "bytes"}, {"Load misses", "load_misses"},
@@ -126,6 +150,12 @@ static void add_objects(const struct report *report, const struct placement *pla
                   cell_count(object->load_misses), cell_count(object->stores),
                   cell_count(object->planned_cycles),
                   cell_text(object_is_movable(object) ? note : "not movable"));
+        if (chart && i < chart_limit(report->document, shown, USUAL_OBJECTS) &&
+            object->load_misses > order.items[0]->load_misses / INVISIBLE_RATIO)
+            add_bar(chart, where,
+                    arena_format(&report->document->arena, "%s (%s)", object->name,
+                                 format_size(object->bytes).text),
+                    object->load_misses);
     }
     if (shown < order.count)
         document_paragraph(report->document, "%zu more objects miss less; --top=%zu lists all.",
@@ -183,8 +213,21 @@ static void add_memories(const struct report *report, const struct placement *pl
     }
 }
 
+static struct chart *start_methods_chart(const struct report *report)
+{
+    struct document *document = report->document;
+    struct chart *chart =
+        document_chart(document, CHART_PLACEMENT, SIZE_MAX, "Stalls under each method");
+    if (chart)
+        chart->x.title = "Stall cycles";
+    add_bar(chart, NULL, arena_format(&document->arena, "all in %s", default_name(report)),
+            report->baseline);
+    return chart;
+}
+
 static void add_methods(const struct report *report, const struct outcome *outcome)
 {
+    struct chart *chart = start_methods_chart(report);
     struct table *table =
         document_table(report->document, "methods", {"Method", "name"},
                        {"Stall cycles", "stall_cycles"}, {NULL, "change_of_run"}, {"Cycles", NULL},
@@ -196,6 +239,8 @@ static void add_methods(const struct report *report, const struct outcome *outco
         const char *failure =
             method < METHOD_COUNT ? "finds no placement" : "finds no move worth its copy";
         int64_t change = (int64_t)placement->stall_cycles - (int64_t)report->baseline;
+        if (placement->memory_of)
+            add_bar(chart, NULL, name, placement->stall_cycles);
         if (placement->memory_of)
             table_row(table, cell_text(name), cell_count(placement->stall_cycles),
                       cell_real(share_of_run(report, change), 4), cell_change(report, change),
@@ -311,6 +356,25 @@ static void add_sweep_verdict(const struct report *report, const struct sweep *s
     document_value(report->document, "enough_bytes", cell_size(enough->bytes));
 }
 
+static void chart_sweep(const struct report *report, const struct sweep *sweep)
+{
+    const char *name = report->problem->memories.list[sweep->memory].name;
+    struct document *document = report->document;
+    struct chart *chart =
+        document_chart(document, CHART_SWEEP, 1, "Stalls against the size of %s", name);
+    if (!chart)
+        return;
+    chart->x =
+        (struct axis){.title = arena_format(&document->arena, "Size of %s", name), UNIT_BYTES};
+    chart->y.title = "Stall cycles";
+    vector_for_each (point, &sweep->points) {
+        if (!point->fits)
+            continue;
+        series_add(chart_series(chart, MARK_LINE, NULL), .x = (double)point->bytes,
+                   .y = (double)point->stall_cycles);
+    }
+}
+
 void report_sweep(struct document *document, const struct problem *problem,
                   const struct sweep *sweep)
 {
@@ -320,6 +384,7 @@ void report_sweep(struct document *document, const struct problem *problem,
         least++;
     if (least->fits)
         add_sweep_verdict(&report, sweep, least);
+    chart_sweep(&report, sweep);
     struct table *table = document_table(
         document, "sweep", {problem->memories.list[sweep->memory].name, "bytes"},
         {"Stall cycles", "stall_cycles"}, {"Bound", "lower_bound"}, {"Cycles", NULL},

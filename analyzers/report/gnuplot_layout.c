@@ -1,0 +1,130 @@
+/* Margins are set here, since gnuplot would give each panel its own, and misjudges long names. */
+#include <math.h>
+
+#include "analyzers/report/gnuplot.h"
+#include "objgrind/base/printable.h"
+
+enum {
+    USUAL_PIXELS = 800,
+    USUAL_CHARACTERS = 100,
+    NUMBER_CHARACTERS = 11, /* Ticks, and the axis' title beside them */
+    SLANTED_CHARACTERS = 24,
+};
+
+#define SINE_OF_SLANT 0.58
+
+static size_t width_of(const char *text)
+{
+    return utf8_width(text, strlen(text));
+}
+
+const char *layout_fit(struct layout *layout, const char *text, size_t longest)
+{
+    text = printable(&layout->arena, text);
+    size_t width = width_of(text), tail = (longest - 1) / 2;
+    if (width <= longest)
+        return text;
+    int head_bytes = (int)(utf8_skip(text, longest - 1 - tail) - text);
+    return arena_format(&layout->arena, "%.*s\u2026%s", head_bytes, text,
+                        utf8_skip(text, width - tail));
+}
+
+static double widest_name(struct layout *layout, const struct axis *axis)
+{
+    size_t widest = 0;
+    vector_for_each (name, &axis->names)
+        widest = max(widest, width_of(layout_fit(layout, *name, layout->longest_name)));
+    return (double)widest;
+}
+
+bool layout_is_crowded(struct layout *layout, const struct chart *chart)
+{
+    return (widest_name(layout, &chart->x) + 1) * layout->character * (double)chart->x.names.count >
+           layout->right - layout->left;
+}
+
+bool chart_has_cells(const struct chart *chart)
+{
+    return chart->series.items[0]->mark == MARK_CELLS;
+}
+
+static void make_room_at_sides(struct layout *layout, const struct chart *chart)
+{
+    double left = chart->y.names.count ? widest_name(layout, &chart->y) + 2 : NUMBER_CHARACTERS;
+    double right = chart_has_cells(chart) && !layout->is_text ? NUMBER_CHARACTERS + 3 : 5;
+    vector_for_each (series, &chart->series) {
+        if (series_is_in_legend(*series))
+            right = fmax(
+                right,
+                (double)width_of(layout_fit(layout, (*series)->name, layout->longest_key)) + 8);
+    }
+    if (chart->x.names.count && !layout->is_text)
+        left = fmax(left, fmin(widest_name(layout, &chart->x), SLANTED_CHARACTERS) * 0.7);
+    layout->left = fmax(layout->left, left * layout->character);
+    layout->right = fmin(layout->right, layout->width - right * layout->character);
+}
+
+static double inner_height(const struct layout *layout, const struct chart *chart)
+{
+    double rows = (double)chart->y.names.count, keys = 0;
+    vector_for_each (series, &chart->series)
+        keys += series_is_in_legend(*series);
+    if (layout->is_text)
+        return rows ? rows + 1 : fmax(12, keys);
+    double usual = layout->figure->panels.count > 2   ? 8
+                   : layout->figure->panels.count > 1 ? 12
+                                                      : 16;
+    double lines = rows ? fmax(1.3 * rows, chart_has_cells(chart) ? 5 : 2) : usual;
+    return round(fmax(lines, keys) * layout->line);
+}
+
+/* Crowded names slant; as text they are numbered, and listed below. */
+static double lines_below(struct layout *layout, const struct chart *chart)
+{
+    double lines = chart->x.title ? 3 : 2;
+    if (layout->is_text && chart->y.names.count)
+        lines += fmax((double)chart->series.count - (double)chart->y.names.count - 3, 0);
+    if (!layout_is_crowded(layout, chart))
+        return lines;
+    if (layout->is_text)
+        return lines + (chart_has_cells(chart) ? (double)chart->x.names.count : 0);
+    return lines +
+           widest_name(layout, &chart->x) * layout->character * SINE_OF_SLANT / layout->line;
+}
+
+static double lines_above(const struct layout *layout, const struct chart *chart)
+{
+    double lines = layout->figure->view.has_titles ? 2 : 1;
+    lines += layout->is_text && chart->y.title;
+    return lines + ((*vector_last(&chart->series))->mark == MARK_RULE);
+}
+
+void layout_init(struct layout *layout, const struct figure *figure)
+{
+    bool is_text = figure->view.format == PICTURE_TEXT;
+    double width = (double)figure->view.width / (figure->view.format == PICTURE_PNG ? 2 : 1);
+    *layout = (struct layout){figure, is_text, is_text ? 1 : 7.2, is_text ? 1 : 17,
+                              .width = width
+                                           ?: is_text ? USUAL_CHARACTERS
+                                                      : USUAL_PIXELS};
+    size_t characters = (size_t)(layout->width / layout->character);
+    layout->longest_name = characters / 3;
+    layout->longest_key = characters / 5;
+    layout->longest_title = is_text ? characters - 2 : characters * 5 / 6;
+    layout->right = layout->width;
+    vector_for_each (chart, &figure->panels)
+        make_room_at_sides(layout, *chart);
+    vector_for_each (chart, &figure->panels) {
+        struct panel_layout panel = {layout->height + lines_above(layout, *chart) * layout->line,
+                                     inner_height(layout, *chart)};
+        vector_push(&layout->panels, panel);
+        layout->height =
+            ceil(panel.top + panel.height + lines_below(layout, *chart) * layout->line);
+    }
+}
+
+void layout_deinit(struct layout *layout)
+{
+    vector_free(&layout->panels);
+    arena_deinit(&layout->arena);
+}

@@ -211,7 +211,7 @@ static bool break_lock(struct agenda *agenda)
 /* Takes words from the front of a task. A thread that runs alone need not be cut short. */
 static uint16_t take_words(struct agenda *agenda, struct agenda_thread *thread, struct stint *stint)
 {
-    uint32_t length = agenda->takes_long_slices ? LONG_SLICE_WORDS : SLICE_WORDS, end = stint->to;
+    uint32_t length = max(agenda->slice_words, SLICE_WORDS), end = stint->to;
     if (agenda->ready.count > 1)
         end = min(end, stint->from + length - min(agenda->used_words, length - 1));
     agenda->used_words += end - stint->from;

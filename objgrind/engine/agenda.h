@@ -12,7 +12,6 @@
 enum {
     /* About as much as a core does while a line travels to another. */
     SLICE_WORDS = 128,
-    LONG_SLICE_WORDS = 1024,
 };
 
 /* Some words of one thread. The first two members are the caller's. */
@@ -80,7 +79,7 @@ struct agenda {
     struct thread_queue ready; /* The first is running */
     uint32_t used_words;       /* Of its slice */
     uint64_t lock_tasks;
-    bool takes_long_slices; /* For the caller to set */
+    uint32_t slice_words; /* The caller may ask for more than SLICE_WORDS */
 };
 
 void agenda_deinit(struct agenda *agenda);

@@ -9,8 +9,9 @@ enum {
     BACKLOG_TURNS = 3,
     SPARE_CHUNKS = 16,
     MOST_CHUNKS = 320,
-    /* After so many words in which no core has missed a line that it lost, slices are long. */
-    CALM_WORDS = 1 << 16,
+    /* While no line is contended, slices grow to this part of the words since one last was. */
+    CALM_RATIO = 128,
+    LONGEST_SLICE_WORDS = 4096,
 };
 
 /* A thread's misses, from when they happen until their chunks are given out. */
@@ -197,14 +198,15 @@ static void queue_descent(struct weave *weave, const struct slice *slice, size_t
     strand->misses.count += count;
 }
 
-static void adapt_slices(struct weave *weave, const struct slice *slice,
-                         const handover_list *handovers, size_t first)
+/* Each line that a core misses soon after losing it makes them shorter again. */
+static void adapt_slices(struct weave *weave, const struct slice *slice)
 {
-    weave->calm_words += slice->to - slice->from;
-    for (size_t i = first; i < handovers->count; i++)
-        weave->calm_words = handovers->items[i].is_loss ? 0 : weave->calm_words;
-    weave->ordering.agenda.takes_long_slices =
-        weave->calm_words > CALM_WORDS && weave->cores.layout.threads_per_core == 1;
+    uint64_t calm = min(weave->calm_words + slice->to - slice->from,
+                        (uint64_t)CALM_RATIO * LONGEST_SLICE_WORDS);
+    weave->calm_words = calm >> 2 * min(weave->cores.first_level_losses, 16);
+    weave->cores.first_level_losses = 0;
+    if (weave->cores.layout.threads_per_core == 1)
+        weave->ordering.agenda.slice_words = weave->calm_words / CALM_RATIO;
 }
 
 static bool run_slice(struct weave *weave, bool presses_on)
@@ -231,7 +233,7 @@ static bool run_slice(struct weave *weave, bool presses_on)
         chunk->pieces.items[next.stint.piece].handovers += strand->handovers.count - handovers;
         queue_descent(weave, &slice, count);
     }
-    adapt_slices(weave, &slice, &strand->handovers, handovers);
+    adapt_slices(weave, &slice);
     return true;
 }
 

@@ -134,11 +134,12 @@ static inline bool is_own_page(struct cores *cores, const struct slice *slice, u
     return page->only_thread == slice->thread;
 }
 
-static void take_loss(const struct cores *cores, const struct slice *slice, struct miss *miss,
+static void take_loss(struct cores *cores, const struct slice *slice, struct miss *miss,
                       const struct loss *loss, uint32_t writer_core, handover_list *handovers)
 {
     const struct core_layout *layout = &cores->layout;
     uint64_t word = slice->words[miss->word];
+    cores->first_level_losses += loss->was_in_first_level;
     if (loss->was_in_first_level)
         miss->outcome = MISS_COHERENCE;
     if (core_l2(layout, writer_core) != core_l2(layout, slice->core))

@@ -66,7 +66,8 @@ struct cores {
     struct core_layout layout;
     unsigned line_shift, loss_bits;
     bool use_avx2;
-    uint64_t bit_numbers[256]; /* Of each mask, a byte for each */
+    uint64_t bit_numbers[256];   /* Of each mask, a byte for each */
+    uint32_t first_level_losses; /* Coherence misses there, since the caller zeroed this */
     struct directory directory;
     VECTOR(struct core *) all;
 };

@@ -165,15 +165,14 @@ ALWAYS_INLINE void charge_each_stray(struct charges *charges, const uint64_t *wo
 {
     const struct object_cache objects = charges->map->cache;
     struct segment_details *details = charges->code->details.items;
-    for (size_t i = 0; i < count; i++) {
-        struct stray stray = stray_at(words, strays[i]);
-        charges->keys[i] = object_cache_get(objects, data_address(stray.word)) ^
-                           details[stray.segment].objects[stray.access];
-    }
     size_t unusual = 0;
+#pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
-        charges->unusual[unusual] = strays[i];
-        unusual += charges->keys[i] != 0;
+        size_t entry = strays[i];
+        struct stray stray = stray_at(words, entry);
+        charges->unusual[unusual] = entry;
+        unusual += object_cache_get(objects, data_address(stray.word)) !=
+                   details[stray.segment].objects[stray.access];
     }
     for (size_t i = 0; i < unusual; i++) {
         struct stray stray = stray_at(words, charges->unusual[i]);

@@ -29,7 +29,7 @@ struct charges {
     size_t strays_until_review;
     unsigned reviews;
     bool use_avx2;
-    uint16_t unusual[STRETCH_WORDS + SEGMENT_MAX_ACCESSES];
+    uint32_t unusual[STRETCH_WORDS + SEGMENT_MAX_ACCESSES];
     uint64_t keys[STRETCH_WORDS + SEGMENT_MAX_ACCESSES];
 };
 

@@ -107,6 +107,7 @@ static struct miss *descend(struct simulation *simulation, const struct batch *b
     size_t count = 0;
     uint64_t all_words = 0;
     for (; count < DESCENT_CAPACITY && misses[count].word < end_word; count++) {
+        __builtin_prefetch(&words[misses[count + MISS_LOOKAHEAD].word]);
         all_words |= descent->accesses[count] = words[misses[count].word];
         descent->outcomes[count] = misses[count].outcome;
         descent->pending[count] = count;

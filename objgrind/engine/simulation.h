@@ -6,11 +6,15 @@
 #include "objgrind/sim/cache.h"
 #include "objgrind/sim/first_level.h"
 
+enum {
+    MISS_LOOKAHEAD = 48 /* How far ahead their words are prefetched */
+};
+
 /* A chunk and its misses. After the second stage, a fetch's `part` is its instruction. */
 struct batch {
     struct chunk chunk;
     uint32_t miss_count;
-    struct miss misses[MAX_MISSES_PER_WORD * CHUNK_MAX_WORDS + 1];
+    struct miss misses[MAX_MISSES_PER_WORD * CHUNK_MAX_WORDS + 1 + MISS_LOOKAHEAD];
 };
 
 /* The word of the entry that ends a list of misses. */

@@ -324,7 +324,7 @@ struct miss *first_level_run(struct first_level *level, const uint64_t *words, s
     level->next_miss = misses;
     size_t first = from;
     for (; from < to; from += FIRST_LEVEL_STRIP) {
-        ghosts_forget(&level->ghosts);
+        ghosts_tidy(&level->ghosts);
         if (level->now >= level->last_stamp || level->ghosts.count >= level->most_ghosts)
             first_level_restamp(level);
         run(level, words, from, min(to - from, FIRST_LEVEL_STRIP));

@@ -27,6 +27,7 @@ void ghosts_compact(struct ghosts *ghosts)
         first--;
     memset(ghosts->buckets, 0, sizeof(ghosts->buckets));
     ghosts->count = 1;
+    ghosts->last_forgotten = 0;
     for (uint32_t i = first; i < end; i++) {
         if (ghosts->stamps[i] > ghosts->forgotten)
             ghosts_add(ghosts, ghosts->list[i].key, ghosts->stamps[i], ghosts->list[i].evicted_at);

@@ -36,6 +36,7 @@ struct ghosts {
 
     /* In order of eviction. Ghost 0 ends every chain. */
     uint32_t count;
+    uint32_t last_forgotten; /* No ghost up to this one matters */
     uint32_t buckets[1 << GHOST_BUCKET_BITS];
     struct ghost {
         uint32_t key;
@@ -95,6 +96,18 @@ static inline void ghosts_forget(struct ghosts *ghosts)
     ghosts->forgotten = max(ghosts->forgotten, miss - 1);
 }
 
+/* Call now and then, so that few look-ups get as far as a ghost. */
+static inline void ghosts_tidy(struct ghosts *ghosts)
+{
+    enum {
+        STEP = 16
+    };
+    ghosts_forget(ghosts);
+    while (ghosts->last_forgotten + STEP < ghosts->count &&
+           ghosts->list[ghosts->last_forgotten + STEP].evicted_at <= ghosts->forgotten)
+        ghosts->last_forgotten += STEP;
+}
+
 static inline bool ghosts_holds_stamp(struct ghosts *ghosts, stamp_t stamp, stamp_t now)
 {
     ghosts_forget(ghosts);
@@ -117,8 +130,7 @@ static inline bool ghosts_holds_stamp(struct ghosts *ghosts, stamp_t stamp, stam
 static inline bool ghosts_recall(struct ghosts *ghosts, uint32_t key, stamp_t now)
 {
     size_t index = *ghosts_bucket(ghosts, key);
-    for (; unlikely(ghosts->list[index].evicted_at > ghosts->forgotten);
-         index = ghosts->list[index].older) {
+    for (; unlikely(index > ghosts->last_forgotten); index = ghosts->list[index].older) {
         if (ghosts->list[index].key != key)
             continue;
         bool held = ghosts_holds_stamp(ghosts, ghosts->stamps[index], now);

@@ -220,11 +220,39 @@ static struct error *try_combinations(struct advice *advice)
     return NULL;
 }
 
-struct error *advice_find(struct advice *advice, const struct replay *replay)
+static bool is_selected(const struct candidate *candidate, const struct selection *selection)
+{
+    bool has_object = false, has_loop = !candidate->loops.count;
+    vector_for_each (object, &candidate->objects)
+        has_object |= selection->objects[*object];
+    vector_for_each (loop, &candidate->loops)
+        has_loop |= selection->regions[*loop];
+    return has_object && has_loop;
+}
+
+static void keep_selected(struct advice *advice, const struct profile_filter *filter)
+{
+    CLEANUP(selection_deinit) struct selection selection;
+    selection_init(&selection, &advice->survey.profile, filter);
+    candidate_list kept = {0}, dropped = {0};
+    vector_for_each (candidate, &advice->candidates) {
+        candidate_list *list = is_selected(*candidate, &selection) ? &kept : &dropped;
+        vector_push(list, *candidate);
+    }
+    vector_free(&advice->candidates);
+    candidates_deinit(&dropped);
+    advice->candidates = kept;
+}
+
+struct error *advice_find(struct advice *advice, const struct replay *replay,
+                          const struct profile_filter *filter)
 {
     TRY(survey_take(&advice->survey, replay));
+    TRY(filter_check(filter, &advice->survey.profile));
     for (size_t i = 0; i < ARRAY_SIZE(proposers); i++)
         proposers[i](&advice->survey, &advice->candidates);
+    if (!filter_is_empty(filter))
+        keep_selected(advice, filter);
     TRY(try_each(advice));
     return try_combinations(advice);
 }

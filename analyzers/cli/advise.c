@@ -20,7 +20,8 @@ static struct error *run_advise(int argc, char **argv, int *exit_status)
     (void)exit_status;
     CLEANUP(trace_operand_deinit) struct trace_operand operand = {0};
     const char *path = NULL;
-    const struct command_option own[] = {{"plan", .text = &path}, {0}};
+    const struct command_option own[] = {
+        {"plan", .text = &path}, FILTER_OPTIONS(&operand.arguments), {0}};
     TRY(parse_trace_arguments(argc, argv, own, &operand));
     if (path && (is_trace_file(path) || is_profile_file(path)))
         return error_new("%s is a trace or profile, and --plan would replace it", path);
@@ -29,7 +30,7 @@ static struct error *run_advise(int argc, char **argv, int *exit_status)
         TRY(output_file_open(&plan, path));
     TRY(open_trace_operand(&operand));
     CLEANUP(advice_deinit) struct advice advice = {0};
-    TRY(advice_find(&advice, &operand.replay));
+    TRY(advice_find(&advice, &operand.replay, &operand.arguments.filter));
     CLEANUP(document_deinit) struct document document = {.view = operand.arguments.view};
     advice_report(&advice, &document);
     if (path)
@@ -45,8 +46,8 @@ static const struct command advise_command = {
         "Proposes changes of layout and of loop order, simulates each on the whole run, and\n"
         "lists those that gain, best first, with the misses before and "
         "after.\n\n" TRACE_OPERAND_HELP "\n"
-        "  --plan=FILE       write the shifts as a plan for `objgrind apply`\n" COMMON_OPTIONS_HELP
-        "\n"
+        "  --plan=FILE        write the shifts as a plan for `objgrind apply`\n" FILTER_OPTIONS_HELP
+            COMMON_OPTIONS_HELP "\nExamples:\n"
         "  objgrind advise -- ./app input.dat\n"
         "  objgrind advise objgrind.trace.1234 --machine=cluster.xml\n",
     .run = run_advise,

@@ -7,6 +7,7 @@
 
 #include "analyzers/cli/command.h"
 #include "analyzers/cli/common.h"
+#include "analyzers/cli/terminal.h"
 #include "analyzers/cli/valgrind.h"
 #include "objgrind/base/output_file.h"
 #include "placement/apply/apply_report.h"
@@ -107,6 +108,8 @@ static struct error *run(int argc, char **argv, int *exit_status)
 
     CLEANUP(document_deinit)
     struct document document = {.view = arguments.view, .title = "Applied plan"};
+    if (!arguments.output)
+        fit_view_to_stream(&document.view, stderr);
     report_applied(&document, &compiled, &plan);
     return arguments.output ? write_document(&arguments, &document)
                             : document_render(&document, stderr);
@@ -115,7 +118,7 @@ static struct error *run(int argc, char **argv, int *exit_status)
 static const struct command apply = {
     .name = "apply",
     .summary = "Run a program natively under a plan",
-    .help = "usage: objgrind apply PLAN [options] -- PROGRAM [ARGUMENTS]\n"
+    .help = "usage: objgrind apply PLAN [OPTIONS] -- PROGRAM [ARGUMENTS]\n"
             "\n"
             "Preloads an allocator that binds the plan's objects to their NUMA nodes, or shifts\n"
             "them out of each other's cache sets. The program needs no rebuild, and its output\n"
@@ -123,8 +126,8 @@ static const struct command apply = {
             "to standard error unless -o is given.\n"
             "\n"
             "  --node=MEMORY=NODES\n"
-            "                    the nodes of a memory on this host, such as "
-            "HBM=4-7\n" COMMON_OPTIONS_HELP "\n"
+            "                     the nodes of a memory on this host, such as "
+            "HBM=4-7\n" COMMON_OPTIONS_HELP "\nExamples:\n"
             "  objgrind apply app.plan -- ./app input.dat\n"
             "  objgrind apply app.plan --node=HBM=2,3 -o applied.json -- mpirun -n 4 ./app\n",
     .run = run,

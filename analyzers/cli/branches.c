@@ -15,7 +15,7 @@ static const struct command branches_command = {
             "Any run counts branches. Mispredictions need a run with --branch-sim=yes; taken\n"
             "counts, basic blocks and coverage need --collect-jumps=yes.\n"
             "With no PROFILE it reads the newest objgrind.out.* in this folder.\n"
-            "\n" COMMON_OPTIONS_HELP "\n"
+            "\n" FILTER_OPTIONS_HELP COMMON_OPTIONS_HELP "\nExamples:\n"
             "  objgrind run --branch-sim=yes --collect-jumps=yes -- ./app\n"
             "  objgrind branches\n"
             "  objgrind branches --format=csv --table=coverage\n",

@@ -92,7 +92,7 @@ static const struct command calibrate_command = {
             "Times misses at each level and in the TLBs, for a few seconds; the host should be\n"
             "idle. Later runs that simulate this processor estimate their stall cycles from the\n"
             "result, which is kept in ~/.config/objgrind.\n\n"
-            "  --save=no         only print it\n" COMMON_OPTIONS_HELP "\nExamples:\n"
+            "  --save=no          only print it\n" COMMON_OPTIONS_HELP "\nExamples:\n"
             "  objgrind calibrate\n",
     .run = run_calibrate,
 };

@@ -43,11 +43,13 @@ struct error *read_profile_operand(const struct arguments *arguments, struct pro
     if (arguments->operand_count > 1)
         return error_new("one profile is needed, and %d are named; `objgrind merge` joins them",
                          arguments->operand_count);
-    if (arguments->operand_count == 1)
-        return profile_read(profile, arguments->operands[0]);
     AUTO_FREE char *newest = NULL;
-    TRY(find_newest_profile(&newest));
-    return profile_read(profile, newest);
+    if (!arguments->operand_count)
+        TRY(find_newest_profile(&newest));
+    TRY(profile_read(profile, newest ?: arguments->operands[0]));
+    TRY(filter_check(&arguments->filter, profile));
+    profile_narrow(profile, &arguments->filter);
+    return NULL;
 }
 
 struct error *check_output_is_no_operand(const struct arguments *arguments)
@@ -74,24 +76,58 @@ struct error *open_answer_file(const struct arguments *arguments, const char *pa
     return output_file_open(file, path);
 }
 
-struct error *write_document(const struct arguments *arguments, const struct document *document)
+struct error *write_output(const struct arguments *arguments,
+                           struct error *(*write)(const void *what, FILE *stream), const void *what)
+{
+    if (!arguments->output)
+        return write(what, stdout);
+    CLEANUP(output_file_deinit) struct output_file file = {0};
+    TRY(open_answer_file(arguments, arguments->output, &file));
+    TRY(write(what, file.stream));
+    return output_file_commit(&file);
+}
+
+static struct error *render(const void *document, FILE *stream)
+{
+    return document_render(document, stream);
+}
+
+static const char *list_patterns(struct arena *arena, const char *option, const name_patterns *list)
+{
+    const char *text = "";
+    vector_for_each (pattern, list)
+        text = arena_format(arena, "%s --%s=%s", text, option, *pattern);
+    return text;
+}
+
+/* A saved report must not pass for one of the whole run. */
+static void note_filter(const struct profile_filter *filter, struct document *document)
+{
+    struct arena *arena = &document->arena;
+    const char *options =
+        arena_format(arena, "%s%s%s", list_patterns(arena, "object", &filter->objects),
+                     list_patterns(arena, "function", &filter->functions),
+                     list_patterns(arena, "file", &filter->files));
+    document_paragraph(document, "This covers only%s.", options);
+    document_value(document, "filter", cell_text(options + 1));
+}
+
+struct error *write_document(const struct arguments *arguments, struct document *document)
 {
     if (document->view.plot.kind)
         return write_plot(arguments, document);
-    if (!arguments->output)
-        return document_render(document, stdout);
-    CLEANUP(output_file_deinit) struct output_file file = {0};
-    TRY(open_answer_file(arguments, arguments->output, &file));
-    TRY(document_render(document, file.stream));
-    return output_file_commit(&file);
+    if (!filter_is_empty(&arguments->filter))
+        note_filter(&arguments->filter, document);
+    return write_output(arguments, render, document);
 }
 
 struct error *report_on_profile(int argc, char **argv,
                                 struct error *(*analyse)(const struct profile *profile,
                                                          struct document *document))
 {
-    struct arguments arguments;
-    TRY(parse_arguments(argc, argv, NULL, &arguments));
+    CLEANUP(arguments_deinit) struct arguments arguments = {0};
+    const struct command_option own[] = {FILTER_OPTIONS(&arguments), {0}};
+    TRY(parse_arguments(argc, argv, own, &arguments));
     CLEANUP(profile_deinit) struct profile profile = {0};
     TRY(read_profile_operand(&arguments, &profile));
     CLEANUP(document_deinit) struct document document = {.view = arguments.view};

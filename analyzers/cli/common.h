@@ -14,16 +14,31 @@
 
 #include "analyzers/report/document.h"
 #include "objgrind/base/output_file.h"
-#include "objgrind/profile/profile.h"
+#include "objgrind/profile/filter.h"
 
 /* For the end of a command's list of options. */
 #define COMMON_OPTIONS_HELP                                                                        \
-    "  --format=FORMAT   text, json, csv, html or markdown (default: by -o's suffix, or text)\n"   \
-    "  -o, --output=FILE write to FILE instead of standard output\n"                               \
-    "  --top=N           list only the worst N\n"                                                  \
-    "  --table=KEY       the list that CSV holds, by its key in the JSON (default: the first)\n"
+    "  --format=text|json|csv|xml|html|markdown\n"                                                 \
+    "                     (default: by -o's suffix, or text)\n"                                    \
+    "  -o, --output=FILE  write to FILE instead of standard output\n"                              \
+    "  --top=N            list only the worst N\n"                                                 \
+    "  --table=KEY        the list that CSV holds, by its key in the JSON (default: the first)\n"
 
-typedef VECTOR(const char *) option_values;
+#define FILTER_OPTIONS_HELP                                                                        \
+    "  --object=NAME      only this object, or the one allocated at FILE:LINE. Each of these\n"    \
+    "                     filters may be repeated, and takes * and ?\n"                            \
+    "  --function=NAME    only this function's code\n"                                             \
+    "  --file=PATH        only the code of the source file whose path ends so\n"
+
+/* Among a command's own options. Its `arguments` then need arguments_deinit. */
+/* clang-format off */
+#define FILTER_OPTIONS(arguments) \
+    {"object", .each = &(arguments)->filter.objects}, \
+    {"function", .each = &(arguments)->filter.functions}, \
+    {"file", .each = &(arguments)->filter.files}
+/* clang-format on */
+
+typedef name_patterns option_values;
 
 /* `--name`, and the one place that takes its value. A list of them ends with {0}. */
 struct command_option {
@@ -45,9 +60,15 @@ struct arguments {
     char **operands;        /* All that is no option, with what follows `--` */
     int operand_count;
     char **program; /* What follows `--`, up to a NULL; NULL without `--` */
+    struct profile_filter filter;
 };
 
-/* Takes the shared options, and `own`, which may be NULL. Options may follow operands. */
+void arguments_deinit(struct arguments *arguments);
+
+/*
+ * Takes `own`, which may be NULL, and the shared options that it does not replace. Options may
+ * follow operands.
+ */
 MUST_CHECK struct error *parse_arguments(int argc, char **argv, const struct command_option *own,
                                          struct arguments *arguments);
 
@@ -55,7 +76,7 @@ MUST_CHECK struct error *parse_arguments(int argc, char **argv, const struct com
 char *find_newest(const char *pattern, bool (*is_wanted)(const char *path));
 /* The newest objgrind.out.* in the current folder. The caller frees `*path`. */
 MUST_CHECK struct error *find_newest_profile(char **path);
-/* Reads the one profile that is named, or else the newest. */
+/* Reads the one profile that is named, or else the newest, and narrows it by the filters. */
 MUST_CHECK struct error *read_profile_operand(const struct arguments *arguments,
                                               struct profile *profile);
 /* For a command that was given -o. */
@@ -63,11 +84,15 @@ MUST_CHECK struct error *check_output_is_no_operand(const struct arguments *argu
 /* Refuses to replace an operand or a profile. */
 MUST_CHECK struct error *open_answer_file(const struct arguments *arguments, const char *path,
                                           struct output_file *file);
+/* Writes to standard output, or to the file of -o, under the same rules as write_document. */
+MUST_CHECK struct error *write_output(const struct arguments *arguments,
+                                      struct error *(*write)(const void *what, FILE *stream),
+                                      const void *what);
 /* To standard output, or to a file that appears whole. Never replaces an operand or a profile. */
 MUST_CHECK struct error *write_document(const struct arguments *arguments,
-                                        const struct document *document);
+                                        struct document *document);
 
-/* The whole of a command that has no options of its own, and says what `analyse` finds. */
+/* The whole of a command that has no options but the filters, and says what `analyse` finds. */
 MUST_CHECK struct error *report_on_profile(int argc, char **argv,
                                            struct error *(*analyse)(const struct profile *profile,
                                                                     struct document *document));

@@ -16,7 +16,7 @@ static const struct command conflicts_command = {
             "stride, line use and evictors. All but the classes are estimates, unless the run had\n"
             "--detail=yes. A sampled profile is judged by its distances alone, as CCProf does.\n"
             "With no PROFILE it reads the newest objgrind.out.* in this folder.\n"
-            "\n" COMMON_OPTIONS_HELP "\n"
+            "\n" FILTER_OPTIONS_HELP COMMON_OPTIONS_HELP "\nExamples:\n"
             "  objgrind conflicts\n"
             "  objgrind conflicts --format=csv --table=loops.evictions\n",
     .run = run_conflicts,

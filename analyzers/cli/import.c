@@ -87,12 +87,12 @@ static const struct command import_command = {
         "Reads what `perf mem record` wrote (default: perf.data), and writes objgrind.out.PID and\n"
         "the two callgrind files. For Arm SPE and POWER, FILE is the output of\n"
         "  " PERF_SCRIPT_COMMAND "\n\n"
-        "  --binaries=FOLDER where the programs and libraries are, by path or by name alone\n"
-        "  --pid=N           only this process's samples\n"
-        "  --source=SOURCE   pebs, ibs, spe or power, where the file does not say\n"
-        "  --list            list the samples, and write no profile\n"
+        "  --binaries=FOLDER  where the programs and libraries are, by path or by name alone\n"
+        "  --pid=N            only this process's samples\n"
+        "  --source=pebs|ibs|spe|power  where the file does not say\n"
+        "  --list             list the samples, and write no profile\n"
         "  --objgrind-out-file=FILE  the profile's name, with %p and %q{VAR}\n" COMMON_OPTIONS_HELP
-        "\n"
+        "\nExamples:\n"
         "  perf mem record ./app && objgrind import\n"
         "  objgrind import --binaries=build/ from-the-cluster.data\n",
     .run = run_import,

@@ -3,36 +3,12 @@
 #include <string.h>
 
 #include "analyzers/cli/command.h"
-#include "objgrind/base/vector.h"
-
-/* The linker gathers every REGISTER_COMMAND between these. */
-extern const struct command *const __start_objgrind_commands[] __attribute__((weak));
-extern const struct command *const __stop_objgrind_commands[] __attribute__((weak));
-
-const struct command *find_command(const char *name)
-{
-    for (const struct command *const *command = __start_objgrind_commands;
-         command < __stop_objgrind_commands; command++) {
-        if (strcmp((*command)->name, name) == 0)
-            return *command;
-    }
-    return NULL;
-}
-
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(((const struct command *)a)->name, ((const struct command *)b)->name);
-}
+#include "analyzers/cli/spelling.h"
+#include "objgrind/base/printable.h"
 
 static void print_commands(void)
 {
-    AUTO_VECTOR(struct command, listed);
-    for (const struct command *const *command = __start_objgrind_commands;
-         command < __stop_objgrind_commands; command++) {
-        if ((*command)->summary)
-            vector_push(&listed, **command);
-    }
-    vector_sort(&listed, by_name);
+    AUTO_FREE command_list listed = list_commands();
     puts("usage: objgrind COMMAND [ARGUMENTS]\n\nWhich data misses the cache, where, and why.\n");
     vector_for_each (command, &listed)
         printf("  %-10s %s\n", command->name, command->summary);
@@ -43,6 +19,21 @@ static void print_commands(void)
 static bool is_help(const char *argument)
 {
     return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
+}
+
+static struct error *unknown_command(const char *name)
+{
+    AUTO_FREE command_list listed = list_commands();
+    struct spelling spelling = {.typed = name};
+    vector_for_each (command, &listed)
+        spelling_consider(&spelling, command->name);
+    if (spelling.nearest)
+        return error_new("'%s' is not a command; did you mean `objgrind %s`?", name,
+                         spelling.nearest);
+    if (strchr(name, '/'))
+        return error_new("'%s' is not a command; to profile it, use `objgrind run -- %s`", name,
+                         name);
+    return error_new("'%s' is not a command; `objgrind --help` lists them", name);
 }
 
 static struct error *dispatch(int argc, char **argv, int *exit_status)
@@ -61,7 +52,7 @@ static struct error *dispatch(int argc, char **argv, int *exit_status)
     const char *name = argv[wants_help];
     const struct command *command = find_command(name);
     if (!command)
-        return error_new("'%s' is not a command; `objgrind --help` lists them", name);
+        return unknown_command(name);
     for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
         wants_help |= is_help(argv[i]);
     if (wants_help) {
@@ -79,7 +70,8 @@ int main(int argc, char **argv)
         error = error_errno("cannot write the output");
     if (!error)
         return exit_status;
-    fprintf(stderr, "objgrind: %s\n", error->message);
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    fprintf(stderr, "objgrind: %s\n", printable(&arena, error->message));
     error_free(error);
     return EXIT_BAD_INPUT;
 }

@@ -2,6 +2,7 @@
 
 #include "analyzers/cli/command.h"
 #include "analyzers/cli/common.h"
+#include "analyzers/cli/terminal.h"
 #include "objgrind/base/output_file.h"
 
 static struct error *add_file(struct merger *merger, const char *path)
@@ -26,8 +27,13 @@ static struct error *run_merge(int argc, char **argv, int *exit_status)
     CLEANUP(output_file_deinit) struct output_file file = {0};
     TRY(output_file_open(&file, arguments.output));
     CLEANUP(merger_deinit) struct merger merger = {0};
-    for (int i = 0; i < arguments.operand_count; i++)
-        TRY(add_file(&merger, arguments.operands[i]));
+    struct error *error = NULL;
+    for (int i = 0; i < arguments.operand_count && !error; i++) {
+        show_progress("Merging", (double)i / arguments.operand_count);
+        error = add_file(&merger, arguments.operands[i]);
+    }
+    show_progress("Merging", 1);
+    TRY(error);
     profile_write(merger_finish(&merger), file.stream);
     return output_file_commit(&file);
 }
@@ -39,6 +45,7 @@ static const struct command merge_command = {
         "usage: objgrind merge PROFILE... -o FILE\n\n"
         "Sums the costs of profiles that were made with the same caches, and keeps each object's\n"
         "minimum, mean and maximum over them. Merged profiles merge again.\n\n"
+        "  -o, --output=FILE  the merged profile\n\nExamples:\n"
         "  objgrind merge objgrind.out.* -o job.profile && objgrind report job.profile\n",
     .run = run_merge,
 };

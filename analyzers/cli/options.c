@@ -3,6 +3,8 @@
 
 #include "analyzers/cli/common.h"
 #include "analyzers/cli/plot.h"
+#include "analyzers/cli/spelling.h"
+#include "analyzers/cli/terminal.h"
 #include "objgrind/base/quantity.h"
 
 enum {
@@ -10,11 +12,9 @@ enum {
     FIRST_OPTION = 256 /* It returns this plus the option's index */
 };
 
-static const char *const format_names[FORMAT_COUNT + 1] = {[FORMAT_TEXT] = "text",
-                                                           [FORMAT_JSON] = "json",
-                                                           [FORMAT_CSV] = "csv",
-                                                           [FORMAT_HTML] = "html",
-                                                           [FORMAT_MARKDOWN] = "markdown"};
+static const char *const format_names[FORMAT_COUNT + 1] = {
+    [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json",         [FORMAT_CSV] = "csv",
+    [FORMAT_HTML] = "html", [FORMAT_MARKDOWN] = "markdown", [FORMAT_XML] = "xml"};
 
 /* NO_INDEX if there is none. */
 static unsigned find_choice(const char *const *choices, const char *value)
@@ -70,6 +70,19 @@ static struct option *describe_for_getopt(const struct command_option *options, 
     return described;
 }
 
+static struct error *unknown_option(const char *command, const char *word,
+                                    const struct command_option *options, size_t count)
+{
+    const char *start = word + strspn(word, "-");
+    AUTO_FREE char *name = xformat("%.*s", (int)strcspn(start, "="), start);
+    struct spelling spelling = {.typed = name};
+    for (size_t i = 0; i < count; i++)
+        spelling_consider(&spelling, options[i].name);
+    AUTO_FREE char *hint = spelling.nearest ? xformat("did you mean --%s?", spelling.nearest)
+                                            : xformat("`objgrind %s --help` lists them", command);
+    return error_new("'%s' is an unknown or ambiguous option; %s", word, hint);
+}
+
 /* Gathers the operands at the start of argv, over words that have been read. `-o` is options[0]. */
 static struct error *scan(int argc, char **argv, const struct command_option *options, size_t count,
                           struct arguments *arguments)
@@ -79,9 +92,7 @@ static struct error *scan(int argc, char **argv, const struct command_option *op
     for (int next = 1, found; (found = getopt_long(argc, argv, "-:o:", described, NULL)) != -1;
          next = optind) {
         if (found == '?')
-            return error_new(
-                "'%s' is an unknown or ambiguous option; `objgrind %s --help` lists them",
-                argv[next], argv[0]);
+            return unknown_option(argv[0], argv[next], options, count);
         if (found == ':')
             return error_new("%s needs a value", argv[next]);
         if (found == OPERAND) {
@@ -123,11 +134,18 @@ struct error *parse_arguments(int argc, char **argv, const struct command_option
     vector_push(&options, (struct command_option){"top", .count = &top});
     vector_push(&options, (struct command_option){"table", .text = &arguments->view.table});
     add_plot_options(argv[0], arguments, &options);
-    for (; own && own->name; own++)
-        vector_push(&options, *own);
+    for (; own && own->name; own++) {
+        size_t at = 0;
+        while (at < options.count && strcmp(options.items[at].name, own->name) != 0)
+            at++;
+        vector_resize(&options, max(options.count, at + 1));
+        options.items[at] = *own;
+    }
     TRY(scan(argc, argv, options.items, options.count, arguments));
     if (arguments->output && strcmp(arguments->output, "-") == 0)
         arguments->output = NULL;
+    if (!arguments->output)
+        fit_view_to_stream(&arguments->view, stdout);
     arguments->view.top = top == UINT64_MAX ? 0 : top;
     arguments->names_format = format != NO_INDEX;
     arguments->view.format = format != NO_INDEX ? format : implied_format(arguments);
@@ -136,4 +154,9 @@ struct error *parse_arguments(int argc, char **argv, const struct command_option
     if (arguments->view.table && arguments->view.format != FORMAT_CSV)
         return error_new("--table applies only to --format=csv");
     return top ? NULL : error_new("--top must be at least 1");
+}
+
+void arguments_deinit(struct arguments *arguments)
+{
+    filter_deinit(&arguments->filter);
 }

@@ -78,17 +78,17 @@ static struct error *run_order(int argc, char **argv, int *exit_status)
 static const struct command order_command = {
     .name = "order",
     .summary = "A link order for functions and static data, and hot paths",
-    .help =
-        "usage: objgrind order [OPTIONS] [TRACE | -- PROGRAM...]\n\n"
-        "Simulates several orders of the functions and variables, and keeps the "
-        "best.\n" TRACE_OPERAND_HELP "\n"
-        "  --script=FILE     write a script for GNU ld or lld, to link with -Wl,-T,FILE\n"
-        "  --symbols=FILE    write the order as a list, for lld's --symbol-ordering-file\n"
-        "  --module=NAME     the program or library to order (default: your busiest)\n"
-        "  --tlb-entries=N   the pages that each TLB holds (default: 64)\n" COMMON_OPTIONS_HELP "\n"
-        "  cc -g -O2 -ffunction-sections -fdata-sections -c *.c && cc *.o -o app\n"
-        "  objgrind order --script=order.ld -- ./app\n"
-        "  cc *.o -Wl,-T,order.ld -o app\n",
+    .help = "usage: objgrind order [OPTIONS] [TRACE | -- PROGRAM...]\n\n"
+            "Simulates several orders of the functions and variables, and keeps the "
+            "best.\n" TRACE_OPERAND_HELP "\n"
+            "  --script=FILE      write a script for GNU ld or lld, to link with -Wl,-T,FILE\n"
+            "  --symbols=FILE     write the order as a list, for lld's --symbol-ordering-file\n"
+            "  --module=NAME      the program or library to order (default: your busiest)\n"
+            "  --tlb-entries=N    the pages that each TLB holds (default: 64)\n" COMMON_OPTIONS_HELP
+            "\nExamples:\n"
+            "  cc -g -O2 -ffunction-sections -fdata-sections -c *.c && cc *.o -o app\n"
+            "  objgrind order --script=order.ld -- ./app\n"
+            "  cc *.o -Wl,-T,order.ld -o app\n",
     .run = run_order,
 };
 REGISTER_COMMAND(order_command);

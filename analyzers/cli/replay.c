@@ -131,7 +131,7 @@ static const struct command replay_command = {
         "  --pad=OBJECT:BYTES[/ROW]  add BYTES to each row, of ROW bytes or as its type says\n"
         "  --shift=OBJECT:BYTES      begin the object BYTES later\n"
         "  --dump=text|dinero        print every access, and simulate nothing\n" COMMON_OPTIONS_HELP
-        "\n"
+        "\nExamples:\n"
         "  objgrind replay objgrind.trace.1234 --D1=48K,12,64 --L2=2M,16,64\n"
         "  objgrind replay --pad=u:64 --pad=v:64 --objgrind-out-file=padded\n"
         "  objgrind replay --dump=dinero | dineroIV -l1-dsize 32k -l1-dbsize 64\n",

@@ -5,8 +5,9 @@
 static struct error *run_report(int argc, char **argv, int *exit_status)
 {
     (void)exit_status;
-    struct arguments arguments;
-    TRY(parse_arguments(argc, argv, NULL, &arguments));
+    CLEANUP(arguments_deinit) struct arguments arguments = {0};
+    const struct command_option own[] = {FILTER_OPTIONS(&arguments), {0}};
+    TRY(parse_arguments(argc, argv, own, &arguments));
     CLEANUP(profile_deinit) struct profile profile = {0};
     TRY(read_profile_operand(&arguments, &profile));
     CLEANUP(document_deinit) struct document document = {.view = arguments.view};
@@ -19,7 +20,8 @@ static const struct command report_command = {
     .summary = "Which objects miss, in which loops, and why",
     .help = "usage: objgrind report [OPTIONS] [PROFILE]\n\n"
             "Which objects miss the cache, in which loops, and why. With no PROFILE it reads the\n"
-            "newest objgrind.out.* in this folder.\n\n" COMMON_OPTIONS_HELP "\n"
+            "newest objgrind.out.* in this folder.\n\n" FILTER_OPTIONS_HELP COMMON_OPTIONS_HELP
+            "\nExamples:\n"
             "  objgrind report --top=30\n"
             "  objgrind report objgrind.out.1234 -o report.html\n"
             "  objgrind report --format=csv --table=loops.objects\n",

@@ -21,8 +21,8 @@ static const struct command run_command = {
             "callgrind.out.PID.data. The program's output and exit status are its own.\n\n"
             "Options, besides Valgrind's own such as -q and --trace-children=yes:\n" RECORDING_USAGE
             "\nExamples:\n"
-            "    objgrind run -- ./app input.dat\n"
-            "    objgrind run --toggle-collect=solve --LL=8M,16,64 -- ./app\n",
+            "  objgrind run -- ./app input.dat\n"
+            "  objgrind run --toggle-collect=solve --LL=8M,16,64 -- ./app\n",
     .run = run_program,
 };
 REGISTER_COMMAND(run_command);

@@ -16,7 +16,7 @@ static const struct command split_command = {
         "Each struct's layout with its heat, the affinities of its fields, their groups, and a\n"
         "declaration for each group. Counts are estimates, unless the run had --detail=yes.\n"
         "With no PROFILE it reads the newest objgrind.out.* in this folder.\n"
-        "\n" COMMON_OPTIONS_HELP "\n"
+        "\n" FILTER_OPTIONS_HELP COMMON_OPTIONS_HELP "\nExamples:\n"
         "  objgrind split\n"
         "  objgrind split --format=csv --table=structs.fields\n",
     .run = run_split,

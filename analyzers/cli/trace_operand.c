@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analyzers/cli/command.h"
+#include "analyzers/cli/terminal.h"
 #include "analyzers/cli/valgrind.h"
 #include "objgrind/base/output_file.h"
 
@@ -77,8 +78,19 @@ static int wait_for(pid_t child)
     return status;
 }
 
+static void show_passes(double share_done)
+{
+    static _Atomic unsigned passes_done;
+    char work[32];
+    passes_done += share_done >= 1;
+    snprintf(work, sizeof(work), "Simulating, pass %u", passes_done + 1);
+    show_progress(work, share_done);
+}
+
 static struct error *open_path(struct trace_operand *operand, const char *path)
 {
+    if (!operand->answer_is_data)
+        operand->replay.on_progress = show_passes;
     return replay_open(&operand->replay, path, operand->run_options.items,
                        operand->run_options.count);
 }
@@ -130,4 +142,5 @@ void trace_operand_deinit(struct trace_operand *operand)
 {
     replay_close(&operand->replay);
     vector_free(&operand->run_options);
+    arguments_deinit(&operand->arguments);
 }

@@ -28,7 +28,7 @@ static const struct command validate_command = {
         "usage: objgrind validate [OPTIONS] SIMULATED SAMPLED\n\n"
         "Compares each object's and loop's share, their ranks and the totals, and gives a likely\n"
         "cause for each difference. The two profiles may come in either "
-        "order.\n\n" COMMON_OPTIONS_HELP "\n"
+        "order.\n\n" COMMON_OPTIONS_HELP "\nExamples:\n"
         "  objgrind run --objgrind-out-file=simulated -- ./app\n"
         "  objgrind sample --objgrind-out-file=sampled -- ./app\n"
         "  objgrind validate simulated sampled\n",

@@ -15,7 +15,7 @@ static const struct command values_command = {
             "From a run with --values=yes: loads and integer arguments that hardly vary, dead and\n"
             "silent stores, redundant loads, and what is worth inlining or specialising.\n"
             "With no PROFILE it reads the newest objgrind.out.* in this folder.\n"
-            "\n" COMMON_OPTIONS_HELP "\n"
+            "\n" FILTER_OPTIONS_HELP COMMON_OPTIONS_HELP "\nExamples:\n"
             "  objgrind run --values=yes -- ./app\n"
             "  objgrind values\n"
             "  objgrind values --format=csv --table=waste\n",

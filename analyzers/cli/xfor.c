@@ -53,9 +53,12 @@ static const struct command xfor_command = {
             "      0: a[i] = f(i);    /* inits; tests; steps; grains; offsets */\n"
             "      1: b[j] = a[j] - a[j - 1];\n"
             "  }\n\n"
-            "  --compact         keep guards inside loops, rather than copy statements\n"
-            "  --order           list the statements in the order in which they run\n"
-            "  --set=NAME=VALUE  the value of an invariant, for --order\n" COMMON_OPTIONS_HELP,
+            "  --compact          keep guards inside loops, rather than copy statements\n"
+            "  --order            list the statements in the order in which they run\n"
+            "  --set=NAME=VALUE   the value of an invariant, for --order\n" COMMON_OPTIONS_HELP
+            "\nExamples:\n"
+            "  objgrind xfor kernel.c -o plain.c && cc -O2 plain.c\n"
+            "  objgrind xfor --order --set=n=4 kernel.c\n",
     .run = run_xfor,
 };
 REGISTER_COMMAND(xfor_command);

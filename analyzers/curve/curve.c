@@ -274,7 +274,8 @@ static void show(struct document *document, const struct profile *profile, const
     show_objects(document, profile, run, objects);
 }
 
-struct error *curve_report(const struct replay *replay, struct document *document)
+struct error *curve_report(const struct replay *replay, const struct profile_filter *filter,
+                           struct document *document)
 {
     struct engine_options options = replay->options;
     options.curves = true;
@@ -286,6 +287,8 @@ struct error *curve_report(const struct replay *replay, struct document *documen
         replay_profile(replay, engine, &profile);
     stages_free(engine);
     TRY(error);
+    TRY(filter_check(filter, &profile));
+    profile_narrow(&profile, filter);
 
     CLEANUP(curve_deinit) struct curve run = {0};
     AUTO_FREE curve_list objects = {0};

@@ -72,7 +72,7 @@ static void present_rules(const struct presenter *presenter)
     struct table *table = document_table(presenter->document, "assertions", {NULL, "text"},
                                          {NULL, "verdict"}, {NULL, "checked"}, {NULL, "violations"},
                                          {NULL, "first"}, {NULL, "scope"}, {NULL, "doubt"});
-    if (presenter->document->view.format == FORMAT_JSON)
+    if (document_is_tree(presenter->document))
         table_nest(table_nest(table, "earliest", {NULL, "index"}, {NULL, "time"}), "values",
                    {NULL, "term"}, {NULL, "value"});
     vector_for_each (item, &presenter->results->setup->questions) {

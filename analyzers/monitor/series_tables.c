@@ -271,7 +271,7 @@ void present_measures(const struct presenter *presenter)
                        {"Over", "weight"}, {"Mean", "mean"}, {"Deviation", "deviation"},
                        {"Min", "min"}, {"Median", "p50"}, {NULL, "p90"}, {"99%", "p99"},
                        {"Max", "max"}, {NULL, "max_at"}, {"Outliers", "outliers"}, {NULL, "doubt"});
-    if (document->view.format == FORMAT_JSON)
+    if (document_is_tree(document))
         table_nest(table, "histogram", BUCKET_COLUMNS);
     for (size_t i = 0; i < document_limit(document, measures.count, 40); i++) {
         const struct shown *shown = &measures.items[i];

@@ -12,7 +12,8 @@ libobjgrind_a_SOURCES += \
 	%D%/plot_view.h \
 	%D%/render.h \
 	%D%/scale.c %D%/scale.h \
-	%D%/text.c
+	%D%/text.c \
+	%D%/xml.c
 bin_objgrind_SOURCES += analyzers/cli/common.c analyzers/cli/common.h analyzers/cli/options.c
 unit_sources += tests/unit/document.c
 bin_objgrind_SOURCES += analyzers/cli/plot.c analyzers/cli/plot.h

@@ -151,6 +151,7 @@ struct error *document_render(const struct document *document, FILE *stream)
     static void (*const renderers[FORMAT_COUNT])(const struct document *,
                                                  FILE *) = {[FORMAT_TEXT] = render_text,
                                                             [FORMAT_JSON] = render_json,
+                                                            [FORMAT_XML] = render_xml,
                                                             [FORMAT_HTML] = render_html,
                                                             [FORMAT_MARKDOWN] = render_markdown};
     if (document->view.format == FORMAT_CSV)

@@ -2,7 +2,7 @@
  * What an analysis has to say, built once and rendered in any format.
  *
  * Prose, and columns that have a heading, are for people (text, HTML). Values, tables and columns
- * that have a key are for programs (JSON, CSV). Most columns have both:
+ * that have a key are for programs (JSON, XML, CSV). Most columns have both:
  *
  *     document_paragraph(document, "%zu objects fit.", count);
  *     document_value(document, "stall_cycles", cell_count(stalls));
@@ -30,6 +30,7 @@ enum document_format {
     FORMAT_CSV,
     FORMAT_HTML,
     FORMAT_MARKDOWN,
+    FORMAT_XML,
     FORMAT_COUNT,
 };
 
@@ -38,6 +39,8 @@ struct document_view {
     enum document_format format;
     uint64_t top;      /* The most rows in a list; 0 if not given */
     const char *table; /* The key of the one table that CSV holds; NULL for the first */
+    unsigned width;    /* Of the terminal that text goes to; 0 if it goes elsewhere */
+    bool has_colour;
     struct plot_view plot;
 };
 
@@ -104,9 +107,15 @@ void document_code(struct document *document, const char *format, ...) PRINTF_LI
 /* A member of the JSON object. People do not see it. */
 void document_value(struct document *document, const char *key, struct cell value);
 
+/* Whether it holds every value and table that has a key. */
+static inline bool document_is_tree(const struct document *document)
+{
+    return document->view.format == FORMAT_JSON || document->view.format == FORMAT_XML;
+}
+
 static inline bool document_is_for_people(const struct document *document)
 {
-    return document->view.format != FORMAT_JSON && document->view.format != FORMAT_CSV;
+    return !document_is_tree(document) && document->view.format != FORMAT_CSV;
 }
 
 /* How many of `count` rows to list: as --top says; else `usual` as text, more as HTML, or all. */

@@ -5,6 +5,7 @@
 
 void render_text(const struct document *document, FILE *stream);
 void render_json(const struct document *document, FILE *stream);
+void render_xml(const struct document *document, FILE *stream);
 void render_html(const struct document *document, FILE *stream);
 void render_markdown(const struct document *document, FILE *stream);
 MUST_CHECK struct error *render_csv(const struct document *document, FILE *stream);

@@ -47,8 +47,10 @@ void summary_init(struct summary *summary, const struct profile *profile)
         .region_costs = profile_costs_by_region(profile),
     };
     region_breakdown_init(&summary->breakdown, profile);
-    for (uint32_t object = 0; object < profile->objects.count; object++)
-        rank(summary, &summary->objects, object, &summary->object_costs[object]);
+    for (uint32_t object = 0; object < profile->objects.count; object++) {
+        if (!profile->objects.items[object].is_hidden)
+            rank(summary, &summary->objects, object, &summary->object_costs[object]);
+    }
     for (uint32_t region = 0; region < profile_region_count(profile); region++) {
         costs_add(&summary->totals, &summary->region_costs[region]);
         if (costs_nonzero(&summary->region_costs[region]))
@@ -87,31 +89,4 @@ size_t ranking_count_missing(const ranking *items)
     while (count < items->count && items->items[count].score)
         count++;
     return count;
-}
-
-const char *miss_class_name(unsigned class)
-{
-    static const char *const names[CLASS_COUNT] = {"cold", "capacity", "conflict", "coherence"};
-    return names[class];
-}
-
-struct miss_cause main_miss_cause(const struct profile *profile, const struct costs *costs)
-{
-    struct miss_cause cause = {0};
-    uint64_t most = 0;
-    for (unsigned level = 0; level < EVENT_LEVELS; level++) {
-        /* A prefetched miss counts a tenth, so that the cause is that of the stalls. */
-        uint64_t misses = costs_data_misses(costs, level);
-        uint64_t hidden = min(costs->of[EVENT_D1PREF + level], misses);
-        uint64_t score = profile_miss_weight(profile, level) * (10 * misses - 9 * hidden);
-        cause.level = score > most ? level : cause.level;
-        most = max(most, score);
-    }
-    most = 0;
-    for (unsigned i = 0; i < CLASS_COUNT; i++) {
-        uint64_t misses = costs->of[event_at_level(FIRST_CLASS + i, cause.level)];
-        cause.class = misses > most ? miss_class_name(i) : cause.class;
-        most = max(most, misses);
-    }
-    return cause;
 }

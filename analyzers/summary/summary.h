@@ -34,19 +34,3 @@ const ranking *summary_objects_of(struct summary *summary, uint32_t region);
 void ranking_sort(ranking *items);
 /* How many, from the start, miss at all. */
 size_t ranking_count_missing(const ranking *items);
-
-struct miss_cause {
-    unsigned level;    /* The one that adds most to the score */
-    const char *class; /* The commonest there, such as "conflict"; NULL if not measured */
-};
-
-struct miss_cause main_miss_cause(const struct profile *profile, const struct costs *costs);
-
-/* The classes of miss follow this event, at each level. */
-enum {
-    FIRST_CLASS = EVENT_D1COLD,
-    CLASS_COUNT = EVENT_D1COH - EVENT_D1COLD + 1
-};
-
-/* "cold". */
-const char *miss_class_name(unsigned class);

@@ -38,7 +38,8 @@ static bool is_printable(uint32_t code)
 {
     bool is_control = code < ' ' || (code >= 0x7f && code < 0xa0);
     bool moves_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    return !is_control && !moves_text;
+    bool is_barred_from_xml = code == 0xfffe || code == 0xffff;
+    return !is_control && !moves_text && !is_barred_from_xml;
 }
 
 static bool is_printable_or_layout(uint32_t code)

@@ -3,6 +3,7 @@ libobjgrind_a_SOURCES += \
 	%D%/detail_rows.h %D%/uses.c %D%/uses.h \
 	%D%/digits.h \
 	%D%/events.c %D%/events.h \
+	%D%/filter.c %D%/filter.h \
 	%D%/merge.c %D%/merge.h \
 	%D%/profile.c %D%/profile.h \
 	%D%/read.c \

@@ -86,6 +86,7 @@ struct profile_object {
     uint64_t born, died;
     /* The same in every run, where the name may not be. NULL stands for its kind, site and name. */
     const char *identity;
+    bool is_hidden; /* By a filter, which has dropped its costs. Not in the file */
 };
 
 /*

@@ -81,17 +81,23 @@ void grouping_deinit(struct grouping *grouping)
     free(grouping->members);
 }
 
-void region_breakdown_init(struct region_breakdown *breakdown, const struct profile *profile)
+void region_breakdown_init_groups(struct region_breakdown *breakdown, const struct profile *profile,
+                                  const uint32_t *group_of_row, size_t groups)
 {
     *breakdown = (struct region_breakdown){
         .profile = profile,
         .slot_of_object = xcalloc(profile->objects.count + 1, sizeof(uint32_t)),
     };
+    grouping_init(&breakdown->rows, group_of_row, sizeof(*group_of_row), profile->costs.count,
+                  groups);
+}
+
+void region_breakdown_init(struct region_breakdown *breakdown, const struct profile *profile)
+{
     AUTO_FREE uint32_t *regions = xcalloc(profile->costs.count + 1, sizeof(*regions));
     for (size_t row = 0; row < profile->costs.count; row++)
         regions[row] = region_key(profile, &profile->costs.items[row]);
-    grouping_init(&breakdown->rows, regions, sizeof(*regions), profile->costs.count,
-                  profile_region_count(profile));
+    region_breakdown_init_groups(breakdown, profile, regions, profile_region_count(profile));
 }
 
 void region_breakdown_select(struct region_breakdown *breakdown, uint32_t region)
@@ -201,4 +207,31 @@ uint64_t profile_miss_score(const struct profile *profile, const struct costs *c
     for (unsigned level = 0; level < EVENT_LEVELS; level++)
         score += profile_miss_weight(profile, level) * costs_data_misses(costs, level);
     return score;
+}
+
+const char *miss_class_name(unsigned class)
+{
+    static const char *const names[CLASS_COUNT] = {"cold", "capacity", "conflict", "coherence"};
+    return names[class];
+}
+
+struct miss_cause main_miss_cause(const struct profile *profile, const struct costs *costs)
+{
+    struct miss_cause cause = {0};
+    uint64_t most = 0;
+    for (unsigned level = 0; level < EVENT_LEVELS; level++) {
+        /* A prefetched miss counts a tenth, so that the cause is that of the stalls. */
+        uint64_t misses = costs_data_misses(costs, level);
+        uint64_t hidden = min(costs->of[EVENT_D1PREF + level], misses);
+        uint64_t score = profile_miss_weight(profile, level) * (10 * misses - 9 * hidden);
+        cause.level = score > most ? level : cause.level;
+        most = max(most, score);
+    }
+    most = 0;
+    for (unsigned i = 0; i < CLASS_COUNT; i++) {
+        uint64_t misses = costs->of[event_at_level(FIRST_CLASS + i, cause.level)];
+        cause.class = misses > most ? miss_class_name(i) : cause.class;
+        most = max(most, misses);
+    }
+    return cause;
 }

@@ -70,6 +70,9 @@ struct region_breakdown {
 };
 
 void region_breakdown_init(struct region_breakdown *breakdown, const struct profile *profile);
+/* The same for any other groups of the cost rows, which then stand for the regions. */
+void region_breakdown_init_groups(struct region_breakdown *breakdown, const struct profile *profile,
+                                  const uint32_t *group_of_row, size_t groups);
 /* Fills `objects`. Rows with no object are left out. */
 void region_breakdown_select(struct region_breakdown *breakdown, uint32_t region);
 void region_breakdown_deinit(struct region_breakdown *breakdown);
@@ -133,3 +136,19 @@ static inline uint64_t profile_rank_score(const struct profile *profile, const s
     return event_set_has(profile->events, EVENT_STALL) ? costs->of[EVENT_STALL]
                                                        : profile_miss_score(profile, costs);
 }
+
+struct miss_cause {
+    unsigned level;    /* The one that adds most to the score */
+    const char *class; /* The commonest there, such as "conflict"; NULL if not measured */
+};
+
+struct miss_cause main_miss_cause(const struct profile *profile, const struct costs *costs);
+
+/* The classes of miss follow this event, at each level. */
+enum {
+    FIRST_CLASS = EVENT_D1COLD,
+    CLASS_COUNT = EVENT_D1COH - EVENT_D1COLD + 1
+};
+
+/* "cold". */
+const char *miss_class_name(unsigned class);

@@ -57,10 +57,15 @@ struct error *replay_run(const struct replay *replay, struct stage *first)
     struct trace_reader *reader = trace_reader_new(&replay->trace);
     struct error *error;
     struct chunk chunk;
-    while (!(error = trace_reader_next(reader, first->room(first), &chunk)) && chunk.words)
+    while (!(error = trace_reader_next(reader, first->room(first), &chunk)) && chunk.words) {
         first->feed(first, chunk);
+        if (replay->on_progress)
+            replay->on_progress(trace_reader_progress(reader));
+    }
     trace_reader_free(reader);
     stages_finish(first);
+    if (replay->on_progress)
+        replay->on_progress(1);
     return error;
 }
 

@@ -15,7 +15,8 @@
 /* It must not move once it is open. */
 struct replay {
     struct trace trace;
-    struct engine_options options; /* Those of the run, but for what was asked otherwise */
+    struct engine_options options;          /* Those of the run, but for what was asked otherwise */
+    void (*on_progress)(double share_done); /* Or NULL. Each pass ends with 1 */
 };
 
 /* Fills a zeroed replay. `options` are as a run takes them, and outlive it. */

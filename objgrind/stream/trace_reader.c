@@ -220,6 +220,11 @@ static struct error *read_columns(struct trace_reader *reader)
     return NULL;
 }
 
+double trace_reader_progress(const struct trace_reader *reader)
+{
+    return (double)reader->start / reader->trace->bytes;
+}
+
 struct error *trace_reader_next(struct trace_reader *reader, struct chunk_buffer *buffer,
                                 struct chunk *chunk)
 {

@@ -33,6 +33,8 @@ struct trace_reader;
 
 struct trace_reader *trace_reader_new(const struct trace *trace);
 void trace_reader_free(struct trace_reader *reader);
+/* How much of the file it has read, from 0 to 1. */
+double trace_reader_progress(const struct trace_reader *reader);
 /* Decodes the next chunk into `buffer`. At the end, `chunk->words` is NULL. */
 MUST_CHECK struct error *trace_reader_next(struct trace_reader *reader, struct chunk_buffer *buffer,
                                            struct chunk *chunk);

@@ -92,7 +92,7 @@ test_the_newest_profile_is_the_default() {
 
 test_bad_usage_is_one_line_and_loses_nothing() {
     cp "$FIXTURE" p
-    assert_fails 2 "--format: 'xml' is not text, json, csv, html or markdown" objgrind report p --format=xml
+    assert_fails 2 "--format: 'yaml' is not text, json, csv, html, markdown or xml" objgrind report p --format=yaml
     assert_fails 2 "'--colour' is an unknown" objgrind report p --colour
     assert_equal "$(wc -l <failed.err)" 1
     assert_fails 2 "--top needs a value" objgrind report p --top

@@ -164,8 +164,7 @@ static struct error *play_events(struct request *request)
     TRY(add_questions(request));
     TRY(error_wrap(recorded_check(&recorded, &request->setup), "%s", request->events));
     TRY(journal_open(&request->journal, &request->setup, request->store));
-    recorded_play(&recorded, &request->journal);
-    return NULL;
+    return recorded_play(&recorded, &request->journal);
 }
 
 /* The cursor goes back to the table's top, so that the program's own output is never erased. */
@@ -244,6 +243,17 @@ static struct run_plan plan_run(struct request *request)
                              .context = request};
 }
 
+/* Pids recur, and in containers they are often the same in every run. */
+static char *unused_store(void)
+{
+    char *path = xformat("objgrind.frames.%d", getpid());
+    for (unsigned attempt = 2; access(path, F_OK) == 0; attempt++) {
+        free(path);
+        path = xformat("objgrind.frames.%d-%u", getpid(), attempt);
+    }
+    return path;
+}
+
 static struct error *watch_run(struct request *request)
 {
     /* The setup's is for 10^9 units of time, and a simulated second is 10^8 instructions. */
@@ -265,7 +275,7 @@ static struct error *watch_run(struct request *request)
         fprintf(stderr, "objgrind: listening on port %u\n", network_port(listener));
         plan.tcp_listener = listener;
     }
-    request->default_store = xformat("objgrind.frames.%d", getpid());
+    request->default_store = unused_store();
     const char *store = request->store ?: request->default_store;
     TRY(journal_open(&request->journal, &request->setup, store));
     struct error *error = monitor_run(&plan, &request->journal);

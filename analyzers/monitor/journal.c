@@ -25,25 +25,25 @@ struct error *journal_open(struct journal *journal, const struct setup *setup, c
     if (!path)
         return NULL;
     struct stat status;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size &&
-        !is_frames_file(path))
+    bool replaces = stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size;
+    if (replaces && !is_frames_file(path))
         return error_new("%s is not a frames file, and would be replaced", path);
-    journal->stream = fopen(path, "we");
-    if (!journal->stream)
-        return error_errno("cannot write %s", path);
+    TRY(output_file_open(&journal->file, path));
     AUTO_FREE byte_buffer head = {0};
     setup_write(setup, &head);
     buffer_printf(&head, SETUP_END "\n");
-    fwrite(head.items, 1, head.count, journal->stream);
-    return fflush(journal->stream) == 0 ? NULL : error_errno("cannot write %s", path);
+    fwrite(head.items, 1, head.count, journal->file.stream);
+    if (fflush(journal->file.stream) != 0 || ferror(journal->file.stream))
+        return error_errno("cannot write %s", path);
+    return replaces ? NULL : output_file_reveal(&journal->file);
 }
 
 struct error *journal_add(struct journal *journal, uint64_t source, const char *line)
 {
     AUTO_FREE char *copy = xstrdup(line);
     TRY(results_take(&journal->results, source, copy));
-    if (journal->stream)
-        fprintf(journal->stream, "%" PRIu64 "\t%s\n", source, line);
+    if (journal->file.stream)
+        fprintf(journal->file.stream, "%" PRIu64 "\t%s\n", source, line);
     return NULL;
 }
 
@@ -53,22 +53,18 @@ void journal_add_own(struct journal *journal, uint64_t source, byte_buffer *line
     for (char *rest = lines->items; *rest;)
         error_free(journal_add(journal, source, strsep(&rest, "\n")));
     lines->count = 0;
-    if (journal->stream)
-        fflush(journal->stream);
+    if (journal->file.stream)
+        fflush(journal->file.stream);
 }
 
 struct error *journal_close(struct journal *journal)
 {
-    FILE *stream = take(journal->stream);
-    bool has_failed = stream && ferror(stream);
-    if (stream && fclose(stream) != 0)
-        return error_errno("cannot write %s", journal->path);
-    return has_failed ? error_new("cannot write all of %s", journal->path) : NULL;
+    return output_file_commit(&journal->file);
 }
 
 void journal_deinit(struct journal *journal)
 {
-    close_stream(&journal->stream);
+    output_file_deinit(&journal->file);
     results_deinit(&journal->results);
 }
 

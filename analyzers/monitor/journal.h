@@ -4,18 +4,17 @@
  */
 #pragma once
 
-#include <stdio.h>
-
 #include "analyzers/monitor/results.h"
+#include "objgrind/base/output_file.h"
 
 /* A journal adds messages to its results, and stores them if it has a file. */
 struct journal {
     struct results results;
     const char *path;
-    FILE *stream;
+    struct output_file file;
 };
 
-/* Replaces no file but a frames file. `path` may be NULL. */
+/* Replaces no file but a frames file, and that only once it is closed. `path` may be NULL. */
 MUST_CHECK struct error *journal_open(struct journal *journal, const struct setup *setup,
                                       const char *path);
 /* One line, without its end. */

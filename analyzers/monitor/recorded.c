@@ -2,12 +2,18 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <sys/stat.h>
 
 #include "analyzers/monitor/observer.h"
 #include "objgrind/base/spreadsheet.h"
 
 #define DIGITS "0123456789"
 #define BILLION 1000000000
+
+enum {
+    FEW_EVENTS = 1 << 18, /* More than these are read twice, and not held */
+    MAX_MILLIONS_HELD = 20
+};
 
 enum {
     TAP_COLUMN,
@@ -88,30 +94,74 @@ static struct error *read_state(const char *text, struct recorded_event *event)
                : error_new("the state '%s' is not working, starved, blocked or absent", text);
 }
 
-static struct error *read_event(const struct spreadsheet_row *row, void *context)
+static struct error *read_event(struct recorded *recorded, const struct spreadsheet_row *row,
+                                struct recorded_event *event)
 {
-    struct recorded *recorded = context;
     const char *name = row->fields[TAP_COLUMN];
     if (strpbrk(name, "\"\t\r\n") || strlen(name) > MAX_TAP_NAME)
         return error_new(
             "a tap's name has at most %d bytes, and no quotation mark, tab or line end",
             MAX_TAP_NAME);
-    struct recorded_event event = {.tap = string_table_add(&recorded->taps, name),
-                                   .has_length = *row->fields[LENGTH_COLUMN]};
-    if (event.tap == MAX_TAPS_IN_RUN)
+    *event = (struct recorded_event){.tap = string_table_add(&recorded->taps, name),
+                                     .has_length = *row->fields[LENGTH_COLUMN]};
+    if (event->tap == MAX_TAPS_IN_RUN)
         return error_new("there are more than %d taps", MAX_TAPS_IN_RUN);
-    TRY(read_number(recorded, row, TIME_COLUMN, &event.time));
-    TRY(read_number(recorded, row, LENGTH_COLUMN, &event.length));
-    TRY(read_number(recorded, row, VALUE_COLUMN, &event.value));
-    TRY(read_state(row->fields[STATE_COLUMN], &event));
-    if (event.tap == recorded->facts.count)
-        vector_push(&recorded->facts, (struct recorded_tap){event.has_length, event.is_state});
-    struct recorded_tap *facts = &recorded->facts.items[event.tap];
-    if (facts->has_state != event.is_state || facts->has_length != event.has_length)
+    TRY(read_number(recorded, row, TIME_COLUMN, &event->time));
+    TRY(read_number(recorded, row, LENGTH_COLUMN, &event->length));
+    TRY(read_number(recorded, row, VALUE_COLUMN, &event->value));
+    return read_state(row->fields[STATE_COLUMN], event);
+}
+
+/* A spreadsheet may show a sum rounded. */
+static bool is_sum_of_rows(const struct recorded *recorded, const char *name, double time)
+{
+    return spreadsheet_names_sum(name) && recorded->count > 1 &&
+           fabs(time - recorded->sum_of_times) <= fabs(time) / 100;
+}
+
+static struct error *note_tap(struct recorded *recorded, const struct recorded_event *event)
+{
+    const char *name = recorded->taps.strings.items[event->tap];
+    if (event->tap == recorded->facts.count) {
+        if (is_sum_of_rows(recorded, name, event->time))
+            return error_new("'%s' is the sum of the rows above, not a tap; remove it", name);
+        vector_push(&recorded->facts, (struct recorded_tap){event->has_length, event->is_state});
+    }
+    struct recorded_tap *facts = &recorded->facts.items[event->tap];
+    if (facts->has_state != event->is_state || facts->has_length != event->has_length)
         return error_new("some rows of %s have a %s and some have none", name,
-                         facts->has_state != event.is_state ? "state" : "length");
-    event.row = recorded->events.count;
-    vector_push(&recorded->events, event);
+                         facts->has_state != event->is_state ? "state" : "length");
+    return NULL;
+}
+
+static __int128 magnitude(__int128 number)
+{
+    return number < 0 ? -number : number;
+}
+
+static struct error *survey_row(const struct spreadsheet_row *row, void *context)
+{
+    const size_t limit = MAX_MILLIONS_HELD * 1000000UL;
+    struct recorded *recorded = context;
+    struct recorded_event event;
+    TRY(read_event(recorded, row, &event));
+    TRY(note_tap(recorded, &event));
+    if (!recorded->count)
+        recorded->earliest = recorded->latest = event.time;
+    recorded->is_unsorted |= event.time < recorded->latest;
+    recorded->earliest = min(recorded->earliest, event.time);
+    recorded->latest = max(recorded->latest, event.time);
+    __int128 size = max(magnitude(event.value), magnitude(event.length));
+    recorded->largest = max(recorded->largest, size);
+    recorded->sum_of_times += event.time;
+    event.row = recorded->count++;
+    if (recorded->count > limit && (recorded->is_unsorted || recorded->most_held > limit))
+        return error_new("more than %d million events must be in order of time, and not in a pipe",
+                         MAX_MILLIONS_HELD);
+    if (recorded->count <= recorded->most_held)
+        vector_push(&recorded->events, event);
+    else
+        vector_free(&recorded->events);
     return NULL;
 }
 
@@ -121,37 +171,32 @@ static int by_time(const void *first, const void *second)
     return compare_values(a->time, b->time) ?: compare_values(a->row, b->row);
 }
 
-static bool is_sorted(const struct recorded *recorded)
+static struct error *survey_file(struct recorded *recorded, const char *path, size_t most_held)
 {
-    for (size_t i = 1; i < recorded->events.count; i++) {
-        if (recorded->events.items[i].time < recorded->events.items[i - 1].time)
-            return false;
-    }
-    return true;
-}
-
-static bool fits(__int128 billionths, __int128 limit)
-{
-    return billionths < limit && billionths > -limit;
+    *recorded = (struct recorded){.path = path, .most_held = most_held};
+    TRY(spreadsheet_read(path, columns, survey_row, recorded));
+    return recorded->count ? NULL : error_new("%s holds no event", path);
 }
 
 struct error *recorded_read(struct recorded *recorded, const char *path)
 {
-    TRY(spreadsheet_read(path, columns, read_event, recorded));
-    if (!recorded->events.count)
-        return error_new("%s holds no event", path);
-    if (!is_sorted(recorded))
+    struct stat status;
+    bool can_reread = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    TRY(survey_file(recorded, path, can_reread ? FEW_EVENTS : SIZE_MAX));
+    if (recorded->is_unsorted && !recorded->events.count) {
+        recorded_deinit(recorded);
+        TRY(survey_file(recorded, path, SIZE_MAX));
+    }
+    if (recorded->is_unsorted)
         vector_sort(&recorded->events, by_time);
     /* Rules work in doubles, where times since 1970 in nanoseconds would lose their last digits. */
     __int128 unit = power_of_ten(9 - recorded->decimals), limit = unit * (NEVER / 4);
-    if (!fits(vector_last(&recorded->events)->time, unit << 53))
-        recorded->origin = recorded->events.items[0].time;
-    vector_for_each (event, &recorded->events) {
-        if (!fits(event->time - recorded->origin, limit) || !fits(event->value, limit) ||
-            !fits(event->length, limit))
-            return error_new("%s: with %u decimals, its numbers need more than 18 digits", path,
-                             recorded->decimals);
-    }
+    if (magnitude(recorded->latest) >= unit << 53)
+        recorded->origin = recorded->earliest;
+    if (magnitude(recorded->earliest - recorded->origin) >= limit ||
+        magnitude(recorded->latest - recorded->origin) >= limit || recorded->largest >= limit)
+        return error_new("%s: with %u decimals, its numbers need more than 18 digits", path,
+                         recorded->decimals);
     return NULL;
 }
 
@@ -164,8 +209,7 @@ void recorded_deinit(struct recorded *recorded)
 
 int64_t recorded_duration(const struct recorded *recorded)
 {
-    return (vector_last(&recorded->events)->time - recorded->events.items[0].time) /
-           power_of_ten(9 - recorded->decimals);
+    return (recorded->latest - recorded->earliest) / power_of_ten(9 - recorded->decimals);
 }
 
 static enum tap_kind kind_of(const struct recorded *recorded, uint32_t tap)
@@ -201,24 +245,67 @@ struct error *recorded_check(const struct recorded *recorded, const struct setup
     return NULL;
 }
 
-void recorded_play(const struct recorded *recorded, struct journal *journal)
+struct player {
+    struct recorded *recorded;
+    struct journal *journal;
+    struct observer observer;
+    VECTOR(struct tap *) taps;
+    int64_t unit, terms[BASIC_TERMS];
+    __int128 time;
+    size_t count;
+};
+
+static void player_deinit(struct player *player)
 {
-    CLEANUP(observer_deinit) struct observer observer;
-    observer_init(&observer, journal->results.setup, OBSERVER_ALONE);
-    AUTO_VECTOR(struct tap *, taps);
+    observer_deinit(&player->observer);
+    vector_free(&player->taps);
+}
+
+static void play_event(struct player *player, const struct recorded_event *event)
+{
+    int64_t *terms = player->terms, unit = player->unit;
+    terms[TERM_TIME] = (event->time - player->recorded->origin) / unit;
+    terms[TERM_VALUE] = event->is_state ? event->value : event->value / unit;
+    terms[TERM_LENGTH] = event->has_length ? event->length / unit : NO_LENGTH;
+    observer_take(&player->observer, player->taps.items[event->tap], terms);
+    if (player->observer.messages.count)
+        journal_add_own(player->journal, MONITOR_SOURCE, &player->observer.messages);
+    player->time = event->time;
+    player->count++;
+}
+
+static struct error *play_row(const struct spreadsheet_row *row, void *context)
+{
+    struct player *player = context;
+    const struct recorded *recorded = player->recorded;
+    struct recorded_event event;
+    TRY(read_event(player->recorded, row, &event));
+    if (event.tap >= player->taps.count || event.time < player->time ||
+        event.time > recorded->latest || magnitude(event.value) > recorded->largest ||
+        magnitude(event.length) > recorded->largest)
+        return error_new("the file changed while it was read");
+    play_event(player, &event);
+    return NULL;
+}
+
+struct error *recorded_play(struct recorded *recorded, struct journal *journal)
+{
+    CLEANUP(player_deinit)
+    struct player player = {recorded, journal, .unit = power_of_ten(9 - recorded->decimals),
+                            .time = recorded->earliest};
+    struct observer *observer = &player.observer;
+    observer_init(observer, journal->results.setup, OBSERVER_ALONE);
     for (uint32_t tap = 0; tap < recorded->facts.count; tap++)
-        vector_push(&taps, observer_declare(&observer, recorded->taps.strings.items[tap],
-                                            kind_of(recorded, tap)));
-    int64_t unit = power_of_ten(9 - recorded->decimals), terms[BASIC_TERMS] = {0};
-    vector_for_each (event, &recorded->events) {
-        terms[TERM_TIME] = (event->time - recorded->origin) / unit;
-        terms[TERM_VALUE] = event->is_state ? event->value : event->value / unit;
-        terms[TERM_LENGTH] = event->has_length ? event->length / unit : NO_LENGTH;
-        observer_take(&observer, taps.items[event->tap], terms);
-        if (observer.messages.count)
-            journal_add_own(journal, MONITOR_SOURCE, &observer.messages);
-    }
-    observer_finish(&observer, terms[TERM_TIME]);
-    buffer_printf(&observer.messages, "end\t%" PRId64 "\n", terms[TERM_TIME]);
-    journal_add_own(journal, MONITOR_SOURCE, &observer.messages);
+        vector_push(&player.taps, observer_declare(observer, recorded->taps.strings.items[tap],
+                                                   kind_of(recorded, tap)));
+    vector_for_each (event, &recorded->events)
+        play_event(&player, event);
+    if (!recorded->events.count)
+        TRY(spreadsheet_read(recorded->path, columns, play_row, &player));
+    if (player.count != recorded->count)
+        return error_new("%s changed while it was read", recorded->path);
+    observer_finish(observer, player.terms[TERM_TIME]);
+    buffer_printf(&observer->messages, "end\t%" PRId64 "\n", player.terms[TERM_TIME]);
+    journal_add_own(journal, MONITOR_SOURCE, &observer->messages);
+    return NULL;
 }

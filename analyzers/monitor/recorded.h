@@ -6,7 +6,7 @@
 struct recorded_event {
     __int128 time; /* In billionths, as are the others */
     __int128 value, length;
-    size_t row;
+    uint32_t row;
     uint32_t tap;
     bool has_length, is_state;
 };
@@ -18,9 +18,14 @@ struct recorded_tap {
 struct recorded {
     struct string_table taps;
     VECTOR(struct recorded_tap) facts;
-    VECTOR(struct recorded_event) events; /* In order of time, and then of the file */
+    const char *path;
+    /* In order of time, and then of the file. None if the file is long and is in that order. */
+    VECTOR(struct recorded_event) events;
+    size_t most_held, count;
+    bool is_unsorted;
     unsigned decimals;
-    __int128 origin;
+    __int128 origin, earliest, latest, largest; /* The last is of values and lengths */
+    double sum_of_times;
 };
 
 MUST_CHECK struct error *recorded_read(struct recorded *recorded, const char *path);
@@ -30,4 +35,4 @@ void recorded_deinit(struct recorded *recorded);
 int64_t recorded_duration(const struct recorded *recorded);
 /* Refuses a question about a tap or length that the file lacks. */
 MUST_CHECK struct error *recorded_check(const struct recorded *recorded, const struct setup *setup);
-void recorded_play(const struct recorded *recorded, struct journal *journal);
+MUST_CHECK struct error *recorded_play(struct recorded *recorded, struct journal *journal);

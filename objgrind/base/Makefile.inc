@@ -5,6 +5,7 @@ libobjgrind_a_SOURCES += \
 	%D%/cpu.h \
 	%D%/error.c %D%/error.h \
 	%D%/index_map.c %D%/index_map.h \
+	%D%/line_reader.c %D%/line_reader.h \
 	%D%/memory.c %D%/memory.h \
 	%D%/output_file.c %D%/output_file.h \
 	%D%/printable.c %D%/printable.h \

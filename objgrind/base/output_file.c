@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -24,8 +25,21 @@ static FILE *create_beside(struct output_file *file)
     }
 }
 
+static void do_nothing(int signal)
+{
+    (void)signal;
+}
+
+/* Makes `ulimit -f` fail a write, as a full disk does. No program inherits a handler. */
+static void survive_size_limit(void)
+{
+    if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
+}
+
 struct error *output_file_open(struct output_file *file, const char *path)
 {
+    survive_size_limit();
     struct stat status;
     bool exists = stat(path, &status) == 0;
     bool in_place = exists && !S_ISREG(status.st_mode);
@@ -48,19 +62,24 @@ struct error *output_file_close(struct output_file *file)
 {
     if (!file->stream)
         return NULL;
-    bool failed = ferror(file->stream);
-    if (fclose(take(file->stream)) != 0 || failed)
+    bool has_failed = ferror(file->stream);
+    if (fclose(take(file->stream)) != 0)
         return error_errno("cannot write %s", file->path);
+    /* errno has long since lost the cause. */
+    return has_failed ? error_new("cannot write all of %s; is the disk full?", file->path) : NULL;
+}
+
+struct error *output_file_reveal(struct output_file *file)
+{
+    if (file->temporary && rename(file->temporary, file->path) != 0)
+        return error_errno("cannot write %s", file->path);
+    free(take(file->temporary));
     return NULL;
 }
 
 struct error *output_file_commit(struct output_file *file)
 {
-    TRY(output_file_close(file));
-    if (file->temporary && rename(file->temporary, file->path) != 0)
-        return error_errno("cannot write %s", file->path);
-    free(take(file->temporary));
-    return NULL;
+    return output_file_close(file) ?: output_file_reveal(file);
 }
 
 void output_file_deinit(struct output_file *file)

@@ -17,6 +17,8 @@ struct output_file {
 MUST_CHECK struct error *output_file_open(struct output_file *file, const char *path);
 /* Closes the stream and reports any write that failed. Commit may follow later. */
 MUST_CHECK struct error *output_file_close(struct output_file *file);
+/* Gives the file its name while it is still being written: for a format that shows a cut. */
+MUST_CHECK struct error *output_file_reveal(struct output_file *file);
 /* Closes the stream if it is open, and gives the file its name. */
 MUST_CHECK struct error *output_file_commit(struct output_file *file);
 /* Discards a file that was not committed. Safe on a zeroed one. */

@@ -2,14 +2,14 @@
 
 #include <csv.h>
 #include <ctype.h>
+#include <errno.h>
 #include <iconv.h>
-#include <stdio.h>
 
-#include "objgrind/base/arena.h"
-#include "objgrind/base/vector.h"
+#include "objgrind/base/line_reader.h"
 
 enum {
-    MAX_LINES_BEFORE_HEADER = 50
+    MAX_LINES_BEFORE_HEADER = 50,
+    MAX_ROW_MIB = 1
 };
 
 struct reader {
@@ -18,27 +18,35 @@ struct reader {
     spreadsheet_visitor *visit;
     void *context;
 
-    struct arena arena;
-    VECTOR(char *) fields;
-    size_t *positions; /* Of each column among the fields */
+    struct line_reader lines;
+    iconv_t decoder;
+    VECTOR(char) texts;    /* Of this row's fields, each with a NUL */
+    VECTOR(size_t) fields; /* Offsets in `texts` */
+    size_t *positions;     /* Of each column among the fields */
     size_t header_width;
     struct spreadsheet_row row;
-    unsigned line, row_line;
+    size_t row_line, row_bytes;
     struct error *error;
 };
 
 static void reader_deinit(struct reader *reader)
 {
-    arena_deinit(&reader->arena);
+    line_reader_deinit(&reader->lines);
+    iconv_close(reader->decoder);
+    vector_free(&reader->texts);
     vector_free(&reader->fields);
     free(reader->positions);
     free(reader->row.fields);
 }
 
-static size_t line_length(const char *text)
+static const char *field_at(const struct reader *reader, size_t position)
 {
-    size_t length = strcspn(text, "\r\n");
-    return length + (text[length] == '\r' && text[length + 1] == '\n' ? 2 : text[length] != 0);
+    return reader->texts.items + reader->fields.items[position];
+}
+
+static void begin_row(struct reader *reader)
+{
+    reader->fields.count = reader->texts.count = reader->row_bytes = 0;
 }
 
 /* How many bytes of a blank, which may be a no-break space, `text` starts with. */
@@ -50,14 +58,15 @@ static size_t blank_length(const char *text)
 static void on_field(void *bytes, size_t length, void *context)
 {
     struct reader *reader = context;
-    char *text = arena_strndup(&reader->arena, length ? bytes : "", length);
+    vector_resize(&reader->texts, reader->texts.count + length + 1);
+    char *text = memcpy(vector_last(&reader->texts) - length, length ? bytes : "", length);
     while (blank_length(text))
         text += blank_length(text);
     char *end = text;
     for (char *at = text; *at; at += max(blank_length(at), 1))
         end = blank_length(at) ? end : at + 1;
     *end = 0;
-    vector_push(&reader->fields, text);
+    vector_push(&reader->fields, text - reader->texts.items);
 }
 
 static void parser_init(struct csv_parser *parser, char separator, unsigned char options)
@@ -79,20 +88,19 @@ static bool heading_is(const char *heading, const char *name)
 static size_t find_heading(const struct reader *reader, const char *name, size_t start)
 {
     for (size_t i = start; i < reader->fields.count; i++) {
-        if (heading_is(reader->fields.items[i], name))
+        if (heading_is(field_at(reader, i), name))
             return i;
     }
     return NO_INDEX;
 }
 
 /* Takes the line for the header. Returns how many needed columns it lacks, and one of them. */
-static size_t try_header(struct reader *reader, const char *line, char separator,
-                         const char **lacking)
+static size_t try_header(struct reader *reader, char separator, const char **lacking)
 {
     CLEANUP(csv_free) struct csv_parser parser;
     parser_init(&parser, separator, 0);
-    reader->fields.count = 0;
-    csv_parse(&parser, line, line_length(line), on_field, NULL, reader);
+    begin_row(reader);
+    csv_parse(&parser, reader->lines.line, reader->lines.length, on_field, NULL, reader);
     csv_fini(&parser, on_field, NULL, reader);
     reader->row.separator = separator;
     reader->header_width = reader->fields.count;
@@ -111,36 +119,73 @@ static struct error *check_headings(struct reader *reader)
         if (find_heading(reader, reader->columns[i].name, reader->positions[i] + 1) != NO_INDEX)
             return error_new("two columns are named '%s'", reader->columns[i].name);
     }
-    reader->fields.count = 0;
+    begin_row(reader);
     return NULL;
 }
 
-/* Moves `text` past the header. Without one, blames the line that comes nearest. */
-static struct error *find_header(struct reader *reader, const char **text)
+static struct error *blame(const struct reader *reader, size_t line, struct error *error)
 {
-    size_t fewest_missing = SIZE_MAX;
-    const char *blamed = reader->columns[0].name;
-    for (; **text && reader->line <= MAX_LINES_BEFORE_HEADER; reader->line++) {
-        const char *line = *text, *lacking = NULL;
-        *text += line_length(line);
-        for (const char *separator = ",;\t"; *separator; separator++) {
-            size_t missing = try_header(reader, line, *separator, &lacking);
+    return error_wrap(error, "%s:%zu", reader->lines.path, line);
+}
+
+static bool is_utf8(const struct reader *reader)
+{
+    char *text = reader->lines.line;
+    while (*text && !(*text & 0x80))
+        text++;
+    for (size_t left = strlen(text); left;) {
+        wchar_t wide[256];
+        size_t room = sizeof(wide);
+        if (iconv(reader->decoder, &text, &left, &(char *){(char *)wide}, &room) == (size_t)-1 &&
+            errno != E2BIG)
+            return false;
+    }
+    return true;
+}
+
+static struct error *next_line(struct reader *reader)
+{
+    TRY(line_reader_next(&reader->lines));
+    if (!reader->lines.line)
+        return NULL;
+    reader->row_bytes += reader->lines.length + 1;
+    if (reader->row_bytes > MAX_ROW_MIB << 20)
+        return blame(reader, reader->row_line,
+                     error_new("the row is longer than %d MiB; is a quotation mark not closed?",
+                               MAX_ROW_MIB));
+    if (!is_utf8(reader))
+        return blame(reader, reader->lines.number,
+                     error_new("this is not UTF-8 text; save the file as \"CSV UTF-8\""));
+    return NULL;
+}
+
+/* Without one, blames the line that comes nearest. */
+static struct error *find_header(struct reader *reader)
+{
+    size_t fewest_missing = SIZE_MAX, nearest = 0;
+    const char *blamed = NULL;
+    for (; reader->row_line <= MAX_LINES_BEFORE_HEADER; reader->row_line++) {
+        TRY(next_line(reader));
+        for (const char *separator = ",;\t"; reader->lines.line && *separator; separator++) {
+            const char *lacking = NULL;
+            size_t missing = try_header(reader, *separator, &lacking);
+            if (!missing)
+                return blame(reader, reader->row_line++, check_headings(reader));
             if (missing < fewest_missing) {
                 fewest_missing = missing;
                 blamed = lacking;
-                reader->row_line = reader->line;
+                nearest = reader->row_line;
             }
-            if (!missing)
-                return check_headings(reader);
         }
     }
-    return error_new("the header row has no column '%s'", blamed);
+    return blamed ? blame(reader, nearest, error_new("the header row has no column '%s'", blamed))
+                  : error_new("%s is empty", reader->lines.path);
 }
 
 static struct error *take_row(struct reader *reader)
 {
     size_t width = reader->fields.count;
-    while (width && !reader->fields.items[width - 1][0])
+    while (width && !*field_at(reader, width - 1))
         width--;
     if (!width)
         return NULL;
@@ -149,7 +194,7 @@ static struct error *take_row(struct reader *reader)
                          width, reader->header_width);
     for (size_t i = 0; i < reader->column_count; i++) {
         size_t position = reader->positions[i];
-        reader->row.fields[i] = position < width ? reader->fields.items[position] : "";
+        reader->row.fields[i] = position < width ? field_at(reader, position) : "";
         if (!reader->row.fields[i][0] && !reader->columns[i].optional)
             return error_new("%s is empty", reader->columns[i].name);
     }
@@ -161,50 +206,30 @@ static void on_row_end(int terminator, void *context)
     (void)terminator;
     struct reader *reader = context;
     if (!reader->error)
-        reader->error = take_row(reader);
-    if (!reader->error)
-        reader->row_line = reader->line + 1;
-    reader->fields.count = 0;
+        reader->error = blame(reader, reader->row_line, take_row(reader));
+    reader->row_line = reader->lines.number + 1;
+    begin_row(reader);
 }
 
 /* The parser is fed a line at a time, to know which line a row began on. */
-static struct error *read_rows(struct reader *reader, const char *text)
+static struct error *read_rows(struct reader *reader)
 {
     CLEANUP(csv_free) struct csv_parser parser;
     parser_init(&parser, reader->row.separator, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
-    reader->row_line++;
-    for (size_t length; (length = line_length(text)) && !reader->error; text += length) {
-        reader->line++;
-        if (csv_parse(&parser, text, length, on_field, on_row_end, reader) < length)
-            return reader->error ?: error_new("a quotation mark is out of place");
+    struct line_reader *lines = &reader->lines;
+    struct error *error;
+    while (!(error = next_line(reader)) && lines->line) {
+        lines->line[lines->length] = '\n';
+        if (csv_parse(&parser, lines->line, lines->length + 1, on_field, on_row_end, reader) <=
+            lines->length)
+            return reader->error
+                       ?: blame(reader, reader->row_line,
+                                error_new("a quotation mark is out of place"));
+        TRY(reader->error);
     }
-    if (!reader->error && csv_fini(&parser, on_field, on_row_end, reader) != 0)
-        return error_new("a quotation mark is not closed");
-    return reader->error;
-}
-
-/* `length` counts a final NUL, if the file held one. */
-static struct error *check_encoding(struct reader *reader, char *text, size_t length)
-{
-    size_t left = strlen(text), room = 4 * left + 1;
-    AUTO_FREE char *wide = xcalloc(room, 1);
-    char *reached = text, *written = wide;
-    iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
-    iconv(decoder, &reached, &left, &written, &room);
-    iconv_close(decoder);
-    if (reached == text + length)
-        return NULL;
-    for (; *text && text + strcspn(text, "\r\n") < reached; text += line_length(text))
-        reader->row_line++;
-    return error_new("this is not UTF-8 text; save the file as \"CSV UTF-8\"");
-}
-
-static struct error *read_text(struct reader *reader, char *contents, size_t length)
-{
-    TRY(check_encoding(reader, contents, length));
-    const char *text = contents + (strncmp(contents, "\ufeff", 3) == 0 ? 3 : 0);
-    TRY(find_header(reader, &text));
-    return read_rows(reader, text);
+    if (!error && reader->row_bytes)
+        return blame(reader, reader->row_line, error_new("a quotation mark is not closed"));
+    return error;
 }
 
 struct error *spreadsheet_read(const char *path, const struct spreadsheet_column *columns,
@@ -213,21 +238,21 @@ struct error *spreadsheet_read(const char *path, const struct spreadsheet_column
     FILE *stream = fopen(path, "re");
     if (!stream)
         return error_errno("cannot open %s", path);
-    AUTO_FREE char *contents = NULL;
-    size_t capacity = 0;
-    ssize_t length = getdelim(&contents, &capacity, 0, stream);
-    struct error *error = ferror(stream) ? error_errno("cannot read %s", path) : NULL;
-    fclose(stream);
-    if (error || length <= 0)
-        return error ?: error_new("%s is empty", path);
-
     CLEANUP(reader_deinit)
-    struct reader reader = {.columns = columns, .visit = visit, .context = context};
+    struct reader reader = {.columns = columns,
+                            .visit = visit,
+                            .context = context,
+                            .lines = {.stream = stream, .path = path},
+                            .decoder = iconv_open("WCHAR_T", "UTF-8"),
+                            .row_line = 1};
     while (columns[reader.column_count].name)
         reader.column_count++;
     reader.positions = xcalloc(reader.column_count, sizeof(*reader.positions));
     reader.row = (struct spreadsheet_row){columns, xcalloc(reader.column_count, sizeof(char *)), 0};
-    reader.line = reader.row_line = 1;
-    error = read_text(&reader, contents, length);
-    return error_wrap(error, "%s:%u", path, reader.row_line);
+    return find_header(&reader) ?: read_rows(&reader);
+}
+
+bool spreadsheet_names_sum(const char *label)
+{
+    return strcasestr(label, "total") || strcasecmp(label, "sum") == 0;
 }

@@ -24,10 +24,15 @@ struct spreadsheet_row {
 
 typedef struct error *spreadsheet_visitor(const struct spreadsheet_row *row, void *context);
 
-/* Visits each row that is not empty. Every error, the visitor's too, names the file and line. */
+/*
+ * Visits each row that is not empty, and holds no other. Every error, the visitor's too, names the
+ * file and line.
+ */
 MUST_CHECK struct error *spreadsheet_read(const char *path,
                                           const struct spreadsheet_column *columns,
                                           spreadsheet_visitor *visit, void *context);
+/* Whether a row with this label may hold the sums of those above it. */
+bool spreadsheet_names_sum(const char *label);
 
 /*
  * Numbers may have grouped digits, a decimal comma or an exponent; one that reads two ways, such

@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdio.h>
 
+#include "objgrind/base/line_reader.h"
 #include "objgrind/base/quantity.h"
 
 enum {
@@ -134,8 +135,6 @@ char *calibration_path(const char *processor)
 
 static struct error *parse_line(struct machine *machine, char *line)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    line += strncmp(line, byte_order_mark, 3) == 0 ? 3 : 0;
     size_t length = strcspn(line, "#");
     while (length && isspace((unsigned char)line[length - 1]))
         length--;
@@ -157,12 +156,10 @@ struct error *delay_options_fill_calibrated(struct machine *machine, const char 
     if (!file)
         return NULL;
     struct machine calibrated = {0};
-    struct error *error = NULL;
-    AUTO_FREE char *line = NULL;
-    size_t capacity;
-    for (unsigned number = 1; !error && getline(&line, &capacity, file) >= 0; number++)
-        error = error_wrap(parse_line(&calibrated, line), "%s:%u", path, number);
-    fclose(file);
+    CLEANUP(line_reader_deinit) struct line_reader lines = {.stream = file, .path = path};
+    struct error *error;
+    while (!(error = line_reader_next(&lines)) && lines.line)
+        TRY(error_wrap(parse_line(&calibrated, lines.line), "%s:%zu", path, lines.number));
     delay_options_fill(machine, &calibrated);
     return error;
 }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "objgrind/base/line_reader.h"
 #include "objgrind/profile/cursor.h"
 #include "objgrind/profile/schema.h"
 
@@ -255,12 +256,8 @@ static struct error *read_section_header(struct reader *reader)
     return read_column_names(reader);
 }
 
-static struct error *read_line(struct reader *reader, char *line, size_t length)
+static struct error *read_line(struct reader *reader, char *line)
 {
-    if (memchr(line, '\0', length))
-        return error_new("the line holds a NUL byte");
-    while (length && (line[length - 1] == '\n' || line[length - 1] == '\r'))
-        line[--length] = '\0';
     reader->cursor.at = line;
     char first = cursor_peek(&reader->cursor);
     if (!first || first == '#')
@@ -274,22 +271,20 @@ static struct error *read_line(struct reader *reader, char *line, size_t length)
     return reader->place == IN_UNKNOWN_SECTION ? NULL : read_row(reader);
 }
 
-static struct error *read_sections(struct reader *reader, FILE *stream, const char *path)
+static struct error *read_sections(struct reader *reader, struct line_reader *lines)
 {
-    AUTO_FREE char *line = NULL;
-    size_t capacity = 0, number = 1;
-    for (ssize_t length; (length = getline(&line, &capacity, stream)) > 0;) {
-        number++;
-        struct error *error = read_line(reader, line, length);
+    TRY(line_reader_next(lines));
+    while (lines->line) {
+        struct error *error = read_line(reader, lines->line);
         /* Whatever is wrong with a line that was cut, the cut is the cause. */
-        if (error && (!feof(stream) || reader->place == AFTER_END))
-            return error_wrap(error, "%s:%zu", path, number);
+        if (error && (!lines->is_cut || reader->place == AFTER_END))
+            return error_wrap(error, "%s:%zu", lines->path, lines->number);
         error_free(error);
+        TRY(line_reader_next(lines));
     }
-    if (!feof(stream))
-        return error_errno("cannot read %s", path);
     if (reader->place != AFTER_END)
-        return error_new("%s:%zu: the profile is cut short: it has no [end]", path, number);
+        return error_new("%s:%zu: the profile is cut short: it has no [end]", lines->path,
+                         lines->number);
     return NULL;
 }
 
@@ -321,8 +316,8 @@ struct error *profile_read(struct profile *profile, const char *path)
     if (!stream)
         return error_errno("cannot read %s", path);
     struct reader reader = {.profile = profile};
-    struct error *error = read_version(stream, path) ?: read_sections(&reader, stream, path);
-    fclose(stream);
+    CLEANUP(line_reader_deinit) struct line_reader lines = {stream, path, .number = 1};
+    struct error *error = read_version(stream, path) ?: read_sections(&reader, &lines);
     vector_free(&reader.strings);
     vector_free(&reader.fields);
     string_table_deinit(&reader.sections_seen);

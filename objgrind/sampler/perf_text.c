@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "objgrind/base/line_reader.h"
 #include "objgrind/sampler/import.h"
 
 static const char blanks[] = " \t";
@@ -163,10 +164,11 @@ struct error *read_perf_text(struct perf_recording *recording)
     const uint8_t *end = recording->bytes + recording->size;
     size_t number = 1;
     for (const uint8_t *at = recording->bytes; at < end; number++) {
-        size_t length = ((const uint8_t *)memchr(at, '\n', end - at) ?: end) - at;
+        size_t longest = (size_t)MAX_LINE_MIB << 20, seen = min((size_t)(end - at), longest);
+        size_t length = ((const uint8_t *)memchr(at, '\n', seen) ?: at + seen) - at;
         vector_reserve(&line, length + 1);
         *(char *)mempcpy(line.items, at, length) = 0;
-        if (strlen(line.items) < length || !read_line(recording, line.items))
+        if (length == longest || strlen(line.items) < length || !read_line(recording, line.items))
             return error_new(
                 "line %zu: it is neither perf.data nor the output of `" PERF_SCRIPT_COMMAND "`",
                 number);

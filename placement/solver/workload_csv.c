@@ -30,8 +30,8 @@ struct sheet {
 
 static bool is_sum_of_rows(const struct sheet *sheet, const struct workload_object *object)
 {
-    return (strcasestr(object->name, "total") || strcasecmp(object->name, "sum") == 0) &&
-           sheet->workload->objects.count > 2 && object->load_misses == sheet->misses_so_far;
+    return spreadsheet_names_sum(object->name) && sheet->workload->objects.count > 2 &&
+           object->load_misses == sheet->misses_so_far;
 }
 
 static struct error *add_row(const struct spreadsheet_row *row, void *context)

@@ -1,7 +1,10 @@
 system_tests += tests/system/cachegrind.sh tests/system/counts.sh tests/system/endings.sh \
-	tests/system/names.sh tests/system/objects.sh tests/system/project.sh tests/system/regions.sh tests/system/run.sh
+	tests/system/fixtures.sh tests/system/names.sh tests/system/objects.sh tests/system/project.sh tests/system/regions.sh tests/system/run.sh
 dist_doc_DATA += docs/cachegrind.md
-EXTRA_DIST += tests/fixtures/caches.hwloc.xml
+EXTRA_DIST += tests/fixtures/caches.hwloc.xml \
+	tests/fixtures/release-0.1.frames tests/fixtures/release-0.1.frames.json tests/fixtures/release-0.1.plan \
+	tests/fixtures/release-0.1.profile tests/fixtures/release-0.1.trace tests/fixtures/release-0.1-merged.profile \
+	tests/fixtures/release-0.1-threads.profile tests/fixtures/release-0.1-threads.trace
 
 check_PROGRAMS = tests/unit.tap
 tests_unit_tap_SOURCES = tests/unit/main.c tests/unit/unit.h $(unit_sources)

@@ -10,6 +10,7 @@ static struct error *report_on_trace(struct trace_operand *operand, bool lists_a
     CLEANUP(profile_deinit) struct profile together = {0};
     unsigned siblings;
     TRY(open_trace_operand(operand));
+    operand->replay.options.threads_share_caches = false;
     TRY(smt_simulate(&operand->replay, &alone, &together, &siblings));
     const struct profile_filter *filter = &operand->arguments.filter;
     TRY(filter_check(filter, &alone));

@@ -27,6 +27,7 @@ struct engine_options {
     char processor[128]; /* Empty if every cache was given */
     enum model model;
     struct core_layout layout;
+    bool threads_share_caches; /* As in the run of a trace from release 0.1 */
     bool separate_threads;
 
     bool detail; /* The finer collectors see every access, and not bursts */

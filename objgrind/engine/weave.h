@@ -42,7 +42,7 @@ static inline bool chunk_needs_weave(const struct chunk *chunk,
 {
     for (const struct record *record = NULL; (record = chunk_next_record(chunk, record));) {
         if (unlikely(record->kind == RECORD_THREAD_CREATE) && record->payload[0])
-            return options->model != MODEL_CACHEGRIND;
+            return options->model != MODEL_CACHEGRIND && !options->threads_share_caches;
     }
     return false;
 }

@@ -33,6 +33,9 @@ struct error *replay_open(struct replay *replay, const char *path, const char *c
     TRY(trace_open(&replay->trace, path));
     for (const char *option = NULL; (option = facts_next(facts, "option", option));)
         TRY(error_wrap(engine_options_parse(&replay->options, option), "%s", path));
+    /* No run keeps these, and a trace from elsewhere must not choose which files are touched. */
+    if (replay->options.out_file || replay->options.machine_file || replay->options.tracing)
+        return error_new("%s is damaged: it has an option that no run records", path);
     for (size_t i = 0; i < option_count; i++) {
         /* To ask a run without an L2 for one is to leave Cachegrind's model. */
         if (strncmp(options[i], "--L2=", 5) == 0 && strcmp(options[i], "--L2=none") != 0)
@@ -40,6 +43,10 @@ struct error *replay_open(struct replay *replay, const char *path, const char *c
     }
     for (size_t i = 0; i < option_count; i++)
         TRY(engine_options_parse(&replay->options, options[i]));
+    const struct core_layout *asked = &replay->options.layout;
+    replay->options.threads_share_caches = !*facts_get(facts, "topology") && !asked->last_levels &&
+                                           !asked->threads_per_core &&
+                                           !replay->options.machine_file;
     TRY(take_recorded_caches(replay));
     if (strcmp(facts_get(facts, "files"), "disk") != 0)
         replay->options.archive = &replay->trace;

@@ -57,6 +57,24 @@ TEST(version_1_opens_and_survives_rewriting)
                                                           "\"&\n\u00e9");
 }
 
+TEST(a_plan_of_release_0_1_is_written_again_byte_for_byte)
+{
+    const char *path = SOURCE_DIR "/tests/fixtures/release-0.1.plan";
+    CLEANUP(problem_deinit) struct problem plan = {0};
+    assert_ok(plan_read(&plan, path));
+    AUTO_VECTOR(uint8_t, memory_of);
+    vector_for_each (object, &plan.workload.objects)
+        vector_push(&memory_of, object->pin);
+    char original[4096] = "", copy[4096] = "";
+    FILE *stream = fopen(path, "re");
+    ck_assert_uint_gt(fread(original, 1, sizeof(original) - 1, stream), 1000);
+    fclose(stream);
+    stream = fmemopen(copy, sizeof(copy), "w");
+    plan_write(&plan, memory_of.items, stream);
+    fclose(stream);
+    ck_assert_str_eq(copy, original);
+}
+
 #define START                                                                                      \
     "<plan version='1'><memories><memory name='A' size='1' load-latency='1'/></memories>\n"
 #define OBJECT "<object name='x' kind='heap' size='1' "

@@ -49,3 +49,4 @@ include placement/solver/Makefile.inc
 include placement/runtime/Makefile.inc
 include placement/apply/Makefile.inc
 include tests/Makefile.inc
+include tests/fuzz/Makefile.inc

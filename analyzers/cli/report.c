@@ -1,6 +1,26 @@
 #include "analyzers/summary/report.h"
 #include "analyzers/cli/command.h"
 #include "analyzers/cli/common.h"
+#include "analyzers/conflicts/conflicts.h"
+#include "analyzers/report/page.h"
+#include "analyzers/split/report.h"
+#include "analyzers/threads/threads.h"
+
+static struct error *sharing_report(const struct profile *profile, struct document *document)
+{
+    if (profile->threads.count > 1)
+        threads_report(profile, false, document);
+    return NULL;
+}
+
+/* A page is read where the profile is not, so it holds the other analyses of a profile too. */
+static void complete_page(const struct profile *profile, struct document *document)
+{
+    add_fields_of_objects(profile, document);
+    document_chapter(document, "Conflicts", profile, conflicts_report);
+    document_chapter(document, "Structs", profile, split_report);
+    document_chapter(document, "Sharing", profile, sharing_report);
+}
 
 static struct error *run_report(int argc, char **argv, int *exit_status)
 {
@@ -12,6 +32,8 @@ static struct error *run_report(int argc, char **argv, int *exit_status)
     TRY(read_profile_operand(&arguments, &profile));
     CLEANUP(document_deinit) struct document document = {.view = arguments.view};
     summary_report(&profile, &document);
+    if (document.view.format == FORMAT_HTML)
+        complete_page(&profile, &document);
     return write_document(&arguments, &document);
 }
 

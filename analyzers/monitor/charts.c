@@ -3,6 +3,7 @@
 
 #include "analyzers/monitor/presenter.h"
 #include "analyzers/report/chart.h"
+#include "objgrind/profile/rollup.h"
 
 enum {
     USUAL_LINES = 6,
@@ -61,9 +62,14 @@ static void draw_rate(const struct presenter *presenter, struct series *line,
 void chart_taps(const struct presenter *presenter, const shown_list *taps)
 {
     bool has_seconds = time_unit(presenter) == UNIT_NANOSECONDS;
-    struct chart *chart = start_chart(presenter, CHART_FRAMES, "Taps' events",
+    size_t count = chart_limit(presenter->document, taps->count, USUAL_LINES);
+    const char *what = count == taps->count
+                           ? "Taps' events"
+                           : arena_format(&presenter->document->arena,
+                                          "The first %zu of %zu taps' events", count, taps->count);
+    struct chart *chart = start_chart(presenter, CHART_FRAMES, what,
                                       (struct axis){.title = has_seconds ? "Per second" : "Rate"});
-    for (size_t i = 0; chart && i < chart_limit(presenter->document, taps->count, USUAL_LINES); i++)
+    for (size_t i = 0; chart && i < count; i++)
         draw_rate(presenter, chart_series(chart, MARK_CURVE, taps->items[i].name),
                   taps->items[i].series, 1);
 }
@@ -95,41 +101,50 @@ void chart_measures(const struct presenter *presenter, const shown_list *measure
     }
 }
 
-static int most_events_first(const void *left, const void *right)
+static double miss_cost(struct result *object)
+{
+    double cost = 0;
+    for (unsigned level = 0; level < EVENT_LEVELS; level++)
+        cost += usual_miss_weight(level) * (double)result_part(object, level)->total.moments.weight;
+    return cost;
+}
+
+static int costliest_first(const void *left, const void *right)
 {
     const struct shown *a = left, *b = right;
-    return compare_values(b->series->total.moments.weight, a->series->total.moments.weight)
-               ?: strcmp(a->name, b->name);
+    return compare_values(miss_cost(b->result), miss_cost(a->result)) ?: strcmp(a->name, b->name);
 }
 
 static void chart_level_misses(const struct presenter *presenter, const shown_list *objects,
                                unsigned level)
 {
-    struct document *document = presenter->document;
-    struct chart *chart = start_chart(
-        presenter, CHART_TIME, arena_format(&document->arena, "%s misses", level_name(level)),
-        (struct axis){.title = "Per 1000 instr."});
-    if (!chart)
-        return;
-    AUTO_FREE shown_list missing = {0};
-    vector_for_each (object, objects)
-        vector_push(&missing, {object->name, .series = result_part(object->result, level)});
-    vector_sort(&missing, most_events_first);
-    for (size_t i = 0; i < chart_limit(document, missing.count, USUAL_LINES); i++) {
-        struct result_series *series = missing.items[i].series;
-        uint64_t least =
-            document->view.top ? 0 : missing.items->series->total.moments.weight / INVISIBLE_RATIO;
-        series_align(series);
-        if (series->total.moments.weight > least)
-            draw_rate(presenter, chart_series(chart, MARK_CURVE, missing.items[i].name), series,
-                      MISS_RATE_INSTRUCTIONS);
+    const char *what = arena_format(&presenter->document->arena, "%s misses", level_name(level));
+    struct chart *chart =
+        start_chart(presenter, CHART_TIME, what, (struct axis){.title = "Per 1000 instr."});
+    for (size_t i = 0; chart && i < objects->count; i++) {
+        struct series *line = chart_series(chart, MARK_CURVE, objects->items[i].name);
+        struct result_series *misses = result_part(objects->items[i].result, level);
+        series_align(misses);
+        if (misses->total.moments.weight)
+            draw_rate(presenter, line, misses, MISS_RATE_INSTRUCTIONS);
     }
 }
 
+/* The same objects at each level, so that each keeps its colour. */
 void chart_misses(const struct presenter *presenter, const shown_list *objects)
 {
+    const struct document *document = presenter->document;
+    AUTO_FREE shown_list drawn = {0};
+    vector_for_each (object, objects)
+        vector_push(&drawn, *object);
+    vector_sort(&drawn, costliest_first);
+    drawn.count = chart_limit(document, drawn.count, USUAL_LINES);
+    while (!document->view.top && drawn.count &&
+           miss_cost(vector_last(&drawn)->result) <
+               miss_cost(drawn.items->result) / INVISIBLE_RATIO)
+        drawn.count--;
     for (unsigned level = 0; level < EVENT_LEVELS; level++) {
-        if (chart_level(presenter->document, level) == level)
-            chart_level_misses(presenter, objects, level);
+        if (chart_level(document, level) == level)
+            chart_level_misses(presenter, &drawn, level);
     }
 }

@@ -55,6 +55,7 @@ struct chart {
     enum chart_kind kind;
     const char *title;
     struct axis x, y, shade;
+    bool is_grey;                   /* Beside a chart whose colours have a meaning */
     VECTOR(struct series *) series; /* A series keeps its colour even if those before are empty */
 };
 

@@ -50,8 +50,8 @@ bool chart_has_cells(const struct chart *chart)
 
 static void make_room_at_sides(struct layout *layout, const struct chart *chart)
 {
-    double left = chart->y.names.count ? widest_name(layout, &chart->y) + 2 : NUMBER_CHARACTERS;
-    double right = chart_has_cells(chart) && !layout->is_text ? NUMBER_CHARACTERS + 3 : 5;
+    double left = chart->y.names.count ? widest_name(layout, &chart->y) + 3 : NUMBER_CHARACTERS;
+    double right = chart_has_cells(chart) && !layout->is_text ? NUMBER_CHARACTERS + 5 : 5;
     vector_for_each (series, &chart->series) {
         if (series_is_in_legend(*series))
             right = fmax(

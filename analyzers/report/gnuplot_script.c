@@ -17,11 +17,12 @@ static const char *const colours[] = {"#0072b2", "#e69f00", "#009e73", "#d55e00"
 /* A `plot` clause's `using` and `with`: in a picture, and as text. */
 static const char *const styles[MARK_COUNT][2] = {
     [MARK_BARS] = {"2:1:2:3:($1-0.36):($1+0.36) with boxxyerror",
-                   "2:1:($3-$2):(0) with vectors nohead"},
+                   "2:1:2:3:1:1 with boxxyerror fillstyle empty border"},
     [MARK_INTERVALS] = {"1:2:3:4 with xerrorbars pointtype 7 pointsize 0.6 linewidth 1.5",
                         "1:2 with points pointtype 'o'"},
     [MARK_COLUMNS] = {"1:2:(0.8) with boxes", "1:2 with impulses"},
-    [MARK_CELLS] = {"1:2:(0.49):(0.47):3 with boxxyerror fillcolor palette", "1:2:4 with labels"},
+    [MARK_CELLS] = {"1:2:(0.49):(0.47):3 with boxxyerror fillcolor palette",
+                    "1:2:(shade($3).strcol(4)) with labels"},
     [MARK_LINE] = {"1:2 with linespoints pointsize 0.5 linewidth 1.5", "1:2 with lines"},
     [MARK_CURVE] = {"1:2 with lines linewidth 1.5", "1:2 with lines"},
     [MARK_BAND] = {"1:2:3 with filledcurves fillstyle solid 0.3 noborder", "1:3 with dots"},
@@ -86,7 +87,8 @@ static void write_look(const struct script *script)
         fprintf(stream, "set linetype cycle %zu\n", ARRAY_SIZE(colours));
     fprintf(stream,
             "set palette defined (0 '#f4f8fc', 1 '#9ecae1', 2 '#3182bd', 3 '#08306b')\n"
-            "set style fill solid noborder\nset border 3 linecolor rgb '#555555'\n"
+            "set cblabel offset 2.5,0\nset style fill solid noborder\nset border 3 linecolor rgb "
+            "'#555555'\n"
             "set tics nomirror out scale %s textcolor rgb 'black'\n"
             "set lmargin at screen %.5f\nset rmargin at screen %.5f\nset multiplot\n",
             layout->is_text ? "0" : "0.5,0", screen_x(layout, layout->left),
@@ -115,11 +117,13 @@ static void write_axis(struct script *script, const char *name, const struct axi
     bool is_y = *name == 'y', is_rows = is_y && axis->names.count;
     /* As text, each row then falls on a line of its own, clear of the border. */
     double spare = is_rows && script->layout.is_text ? 0.5 : 0;
-    fprintf(stream, "set %srange [%.15g:%.15g]\n", name,
-            is_rows ? scale.high + 0.8 * spare : scale.low,
-            is_rows ? scale.low - 1.2 * spare : scale.high);
-    if (axis->is_logarithmic)
-        fprintf(stream, "set logscale %s\n", name);
+    if (axis->is_logarithmic) /* Rounding would lose the ticks at the ends */
+        fprintf(stream, "set %srange [%.15g:%.15g]\nset logscale %s\n", name, 0.9999 * scale.low,
+                1.0001 * scale.high, name);
+    else
+        fprintf(stream, "set %srange [%.15g:%.15g]\n", name,
+                is_rows ? scale.high + 0.8 * spare : scale.low,
+                is_rows ? scale.low - 1.2 * spare : scale.high);
     write_ticks(script, name, axis, &scale);
     fprintf(stream, "set %slabel ", name);
     write_text(script, "", is_y && script->layout.is_text ? "" : axis->title ?: "", SIZE_MAX);
@@ -223,7 +227,7 @@ static void write_plot(struct script *script, const struct chart *chart, const s
     }
     for (size_t i = 0, colour = 0; i < chart->series.count; i++) {
         const struct series *series = chart->series.items[i];
-        size_t own = colour + 1;
+        size_t own = chart->is_grey && !script->layout.is_text ? ARRAY_SIZE(colours) : colour + 1;
         colour += series->mark != MARK_BAND; /* A band has the colour of the line after it */
         if (!series->points.count || series->mark == MARK_RULE)
             continue;
@@ -249,7 +253,11 @@ static void write_panel(struct script *script, const struct chart *chart,
     write_labels(script, chart, panel);
     write_axis(script, "x", &chart->x, scales.x);
     write_axis(script, "y", &chart->y, scales.y);
-    if (chart_has_cells(chart))
+    if (chart_has_cells(chart) && layout->is_text)
+        fprintf(script->stream,
+                "shade(v) = word('\u2591 \u2592 \u2593 \u2588', 1 + floor(3.99 * v / %.15g)).' '\n",
+                scales.shade.high);
+    else if (chart_has_cells(chart))
         write_axis(script, "cb", &chart->shade, scales.shade);
     vector_for_each (series, &chart->series) {
         if ((*series)->mark == MARK_RULE)

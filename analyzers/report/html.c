@@ -1,26 +1,23 @@
-/* One page that needs no other file, and holds no script. */
-#include "analyzers/report/render.h"
+/* One page that needs no other file, and may fetch none. */
+#include "analyzers/report/html.h"
+
+#include "analyzers/report/figure.h"
 #include "objgrind/base/printable.h"
 
-static const char head[] =
-    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-    "<meta name=\"viewport\" content=\"width=device-width\">\n<style>\n"
-    ":root { color-scheme: light dark }\n"
-    "body { font: 15px/1.4 system-ui, sans-serif; margin: 2em }\n"
-    "p { max-width: 60em; overflow-wrap: anywhere }\n"
-    "table { border-collapse: collapse; margin: 1em 0 }\n"
-    "th, td { padding: .2em .7em; text-align: left; vertical-align: top; max-width: 36em }\n"
-    "td { overflow-wrap: break-word }\n"
-    "tr { border-top: 1px solid #8884 }\n"
-    "tr.nested { border-top: none; opacity: .8 }\n"
-    "tr.nested td:first-child { padding-left: 2em }\n"
-    ".number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }\n"
-    ".finding { font-weight: bold; margin-bottom: 0 }\n"
-    ".detail { margin: 0 0 0 1.2em }\n"
-    "pre { background: #8882; padding: .7em; overflow-x: auto }\n"
-    "</style>\n";
+enum {
+    FEWEST_LINKS = 3,
+    MOST_LINKS = 12,
+    MOST_FIGURES = 40, /* Each takes a run of gnuplot */
+};
 
-static void write_escaped(FILE *stream, const char *text)
+struct page {
+    FILE *stream;
+    struct arena arena;
+    bool is_in_chapter;
+    unsigned sections, figures;
+};
+
+void html_write_escaped(FILE *stream, const char *text)
 {
     for (; *text; text++) {
         if (strchr("<>&\"'", *text))
@@ -30,70 +27,117 @@ static void write_escaped(FILE *stream, const char *text)
     }
 }
 
-/* `class` may be NULL. */
-static void write_element(FILE *stream, const char *tag, const char *class, const char *text)
+static void write_element(struct page *page, const char *tag, const char *attributes,
+                          const char *text)
 {
-    if (class)
-        fprintf(stream, "<%s class=\"%s\">", tag, class);
-    else
-        fprintf(stream, "<%s>", tag);
-    write_escaped(stream, text);
-    fprintf(stream, "</%s>", tag);
+    fprintf(page->stream, "<%s%s>", tag, attributes);
+    html_write_escaped(page->stream,
+                       (strcmp(tag, "pre") == 0 ? printable_lines : printable)(&page->arena, text));
+    fprintf(page->stream, "</%s>\n", tag);
 }
 
-static const char *class_of(const struct grid_column *column)
+/* Headings lead sections until the first chapter, and from there lie inside the chapters. */
+static bool starts_section(const struct block *block, bool *is_in_chapter)
 {
-    return column->is_numeric ? "number" : NULL;
+    *is_in_chapter |= block->kind == BLOCK_CHAPTER;
+    return block->kind == (*is_in_chapter ? BLOCK_CHAPTER : BLOCK_HEADING);
 }
 
-static void write_table(FILE *stream, const struct table *table)
+static void write_links(struct page *page, const struct document *document)
 {
-    CLEANUP(grid_deinit) struct grid grid;
-    grid_init(&grid, table);
-    if (!grid.rows.count)
-        return;
-    fputs("<table>\n<thead><tr>", stream);
-    vector_for_each (column, &grid.columns)
-        write_element(stream, "th", class_of(column), column->heading);
-    fputs("</tr></thead>\n<tbody>\n", stream);
-    vector_for_each (row, &grid.rows) {
-        fputs(row->depth ? "<tr class=\"nested\">" : "<tr>", stream);
-        for (size_t column = 0; column < grid.columns.count; column++)
-            write_element(stream, "td", class_of(&grid.columns.items[column]),
-                          row->cells[column] ?: "");
-        fputs("</tr>\n", stream);
+    AUTO_VECTOR(const char *, titles);
+    bool is_in_chapter = false;
+    vector_for_each (block, &document->blocks) {
+        if (starts_section(block, &is_in_chapter))
+            vector_push(&titles, block->text);
     }
-    fputs("</tbody>\n</table>\n", stream);
+    if (titles.count < FEWEST_LINKS)
+        return;
+    fputs("<nav>\n", page->stream);
+    for (size_t i = 0; i < min(titles.count, MOST_LINKS); i++)
+        write_element(page, "a", arena_format(&page->arena, " href=\"#section%zu\"", i + 1),
+                      titles.items[i]);
+    fputs("</nav>\n", page->stream);
 }
 
-static void write_prose(FILE *stream, struct arena *arena, const struct block *block)
+/* A failure costs the plots only, and is told once. */
+static void write_figure(struct page *page, const struct chart *chart)
 {
-    static const struct {
-        const char *tag, *class;
-    } elements[] = {
-        [BLOCK_HEADING] = {"h2", NULL},     [BLOCK_PARAGRAPH] = {"p", NULL},
-        [BLOCK_FINDING] = {"p", "finding"}, [BLOCK_DETAIL] = {"p", "detail"},
-        [BLOCK_CODE] = {"pre", NULL},
-    };
-    const char *text =
-        (block->kind == BLOCK_CODE ? printable_lines : printable)(arena, block->text);
-    if (block->kind == BLOCK_FINDING)
-        text = arena_format(arena, "%u. %s", block->number, text);
-    write_element(stream, elements[block->kind].tag, elements[block->kind].class, text);
-    putc('\n', stream);
+    if (chart_is_empty(chart) || page->figures++ >= MOST_FIGURES)
+        return;
+    struct figure figure = {{.format = PICTURE_SVG, .has_titles = true}, {&chart, 1, 1}};
+    AUTO_FREE char *svg = NULL;
+    size_t length;
+    FILE *picture = open_memstream(&svg, &length);
+    if (!picture)
+        abort();
+    struct error *error = figure_draw(&figure, picture);
+    fclose(picture);
+    if (!error) {
+        fprintf(page->stream, "<figure>%s</figure>\n", strstr(svg, "<svg") ?: "");
+        return;
+    }
+    write_element(page, "p", " class=note",
+                  arena_format(&page->arena, "Plots are left out: %s.", error->message));
+    page->figures = MOST_FIGURES;
+    error_free(error);
+}
+
+static void write_block(struct page *page, const struct block *block)
+{
+    struct arena *arena = &page->arena;
+    switch (block->kind) {
+    case BLOCK_CHAPTER:
+    case BLOCK_HEADING:
+        if (starts_section(block, &page->is_in_chapter))
+            write_element(page, "h2", arena_format(arena, " id=section%u", ++page->sections),
+                          block->text);
+        else
+            write_element(page, "h3", "", block->text);
+        break;
+    case BLOCK_PARAGRAPH:
+        write_element(page, "p", "", block->text);
+        break;
+    case BLOCK_FINDING:
+        write_element(page, "p", " class=finding",
+                      arena_format(arena, "%u. %s", block->number, block->text));
+        break;
+    case BLOCK_DETAIL:
+        write_element(page, "p", " class=detail", block->text);
+        break;
+    case BLOCK_CODE:
+        write_element(page, "pre", "", block->text);
+        break;
+    case BLOCK_TABLE:
+        html_write_table(page->stream, block->table);
+        break;
+    case BLOCK_OBJECT_TABLE:
+        html_write_object_table(page->stream, block->text, block->table);
+        break;
+    case BLOCK_CHART:
+        write_figure(page, block->chart);
+        break;
+    case BLOCK_VALUE:
+        break;
+    }
 }
 
 void render_html(const struct document *document, FILE *stream)
 {
-    CLEANUP(arena_deinit) struct arena arena = {0};
-    fputs(head, stream);
-    write_element(stream, "title", NULL, printable(&arena, document->title ?: PACKAGE_NAME));
-    fputs("\n</head>\n<body>\n", stream);
-    vector_for_each (block, &document->blocks) {
-        if (block->kind == BLOCK_TABLE)
-            write_table(stream, block->table);
-        else if (block->kind < BLOCK_VALUE)
-            write_prose(stream, &arena, block);
-    }
-    fputs("</body>\n</html>\n", stream);
+    struct page page = {.stream = stream};
+    const char *title = document->title ?: PACKAGE_NAME;
+    fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+          "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+          "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"
+          "<meta name=\"viewport\" content=\"width=device-width\">\n"
+          "<meta name=\"generator\" content=\"" PACKAGE_STRING "\">\n",
+          stream);
+    write_element(&page, "title", "", title);
+    fprintf(stream, "<style>\n%s</style>\n</head>\n<body>\n", page_css);
+    write_links(&page, document);
+    write_element(&page, "h1", "", title);
+    vector_for_each (block, &document->blocks)
+        write_block(&page, block);
+    fprintf(stream, "<script>\n%s</script>\n</body>\n</html>\n", page_js);
+    arena_deinit(&page.arena);
 }

@@ -5,6 +5,7 @@ libobjgrind_a_SOURCES += \
 	%D%/evidence.c \
 	%D%/layout.c %D%/layout.h \
 	%D%/node_heap.c %D%/node_heap.h \
+	%D%/object_fields.c \
 	%D%/proposal.c %D%/proposal.h \
 	%D%/regroup.c \
 	%D%/relayout.c %D%/relayout.h \

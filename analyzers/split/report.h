@@ -6,6 +6,9 @@
 /* Each struct's layout with its heat, the affinities, the groups and their declarations. */
 MUST_CHECK struct error *split_report(const struct profile *profile, struct document *document);
 
+/* For a page: what each object's own fields cost. */
+void add_fields_of_objects(const struct profile *profile, struct document *document);
+
 /* The names of these fields, as a list that lives in `arena`. */
 struct cell cell_field_names(const struct struct_profile *record, const index_list *fields,
                              struct arena *arena);

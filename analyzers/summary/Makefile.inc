@@ -1,6 +1,7 @@
 libobjgrind_a_SOURCES += \
 	%D%/brief.c %D%/brief.h \
 	%D%/charts.c %D%/charts.h \
+	%D%/findings.c %D%/page.h %D%/places.c \
 	%D%/report.c %D%/report.h \
 	%D%/samples.c %D%/samples.h \
 	%D%/threads.c %D%/threads.h \

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analyzers/summary/charts.h"
+#include "analyzers/summary/page.h"
 #include "analyzers/summary/samples.h"
 #include "analyzers/summary/tables.h"
 #include "analyzers/summary/threads.h"
@@ -12,8 +13,18 @@
 enum {
     USUAL_OBJECTS = 12,
     USUAL_LOOPS = 8,
+    USUAL_OBJECTS_OF_A_PAGE = 1000, /* Which document_limit multiplies */
     LONGEST_COMMAND = 200,
 };
+
+/* A page has the command as its title. */
+static const char *open_page(struct document *document, const struct profile *profile)
+{
+    if (profile->command && strlen(profile->command) > LONGEST_COMMAND)
+        document_paragraph(document, "%s", profile->command);
+    return arena_format(&document->arena, "Run on %s%s%s", profile->host ?: "an unnamed host",
+                        profile->processor ? ", " : "", profile->processor ?: "");
+}
 
 void summary_add_opening(struct document *document, const struct profile *profile)
 {
@@ -22,6 +33,8 @@ void summary_add_opening(struct document *document, const struct profile *profil
     const char *text = arena_format(arena, "%.*s%s", LONGEST_COMMAND, command,
                                     strlen(command) > LONGEST_COMMAND ? "..." : "");
     document->title = text;
+    if (document->view.format == FORMAT_HTML)
+        text = open_page(document, profile);
     if (profile->ranks > 1)
         text = arena_format(arena, "%s, summed over %" PRIu64 " ranks", text, profile->ranks);
     const char *separator = ":";
@@ -42,23 +55,25 @@ void summary_add_opening(struct document *document, const struct profile *profil
 
 static void add_answer(struct document *document, const struct summary *summary)
 {
-    const struct profile *profile = summary->profile;
     const struct ranked *worst = summary->objects.items;
     uint32_t region = summary->objects.count ? summary->worst_regions[worst->index] : NO_INDEX;
     if (region == NO_INDEX) {
         document_paragraph(document, "No data miss was recorded.");
         return;
     }
-    struct miss_cause cause = main_miss_cause(profile, worst->costs);
-    const char *place = region_loop(profile, region)
-                            ? arena_format(&document->arena, "the loop at %s in ",
-                                           region_site(profile, region).text)
-                            : "";
-    document_paragraph(
-        document, "Object %s has %.0f%% of the %s: mostly %s%s%s misses, above all in %s%s.",
-        profile->objects.items[worst->index].name, 100.0 * worst->score / summary->total_score,
-        profile_score_name(profile), level_name(cause.level), cause.class ? " " : "",
-        cause.class ?: "", place, region_owner(profile, region));
+    if (document->view.format != FORMAT_HTML)
+        document_paragraph(document, "%s", describe_cost(&document->arena, summary, worst));
+}
+
+static void add_page_findings(struct document *document, const struct summary *summary)
+{
+    if (!ranking_count_missing(&summary->objects))
+        return;
+    document_heading(document, "Findings");
+    add_findings(document, summary);
+    document_heading(document, "Objects");
+    document_paragraph(document, "An object's name opens its loops, source lines and fields. A "
+                                 "column's heading sorts by it.");
 }
 
 static void add_remainder(struct document *document, const struct summary *summary,
@@ -142,7 +157,9 @@ void summary_report(const struct profile *profile, struct document *document)
 {
     CLEANUP(summary_deinit) struct summary summary;
     summary_init(&summary, profile);
-    size_t objects = rows_to_list(document, &summary.objects, USUAL_OBJECTS);
+    bool is_page = document->view.format == FORMAT_HTML;
+    size_t objects =
+        rows_to_list(document, &summary.objects, is_page ? USUAL_OBJECTS_OF_A_PAGE : USUAL_OBJECTS);
     bool objects_only = document->view.format == FORMAT_CSV && !document->view.table;
     size_t loops = objects_only ? 0 : rows_to_list(document, &summary.regions, USUAL_LOOPS);
     document_value(document, "source", cell_text(profile->source));
@@ -154,6 +171,10 @@ void summary_report(const struct profile *profile, struct document *document)
         add_sampling(document, &summary);
     else
         add_answer(document, &summary);
+    if (is_page) {
+        add_page_findings(document, &summary);
+        add_places_of_objects(document, &summary, objects);
+    }
     add_objects_chart(document, &summary);
     add_objects_table(document, &summary, objects, false);
     add_remainder(document, &summary, &summary.objects, objects);

@@ -10,7 +10,6 @@
 enum {
     USUAL_OBJECTS_OF_A_LOOP = 3,
     NEGLIGIBLE_RATIO = 100, /* To the worst row: the loader and the like */
-    ALL_LEVELS = -1,
 };
 
 size_t rows_to_list(const struct document *document, const ranking *items, size_t usual)
@@ -30,8 +29,7 @@ static struct cell cell_measured(const struct profile *profile, const struct cos
     return event_set_has(profile->events, event) ? cell_count(costs->of[event]) : cell_none();
 }
 
-/* Where room is short, only `kept_level` is shown. */
-static void add_cost_columns(struct table *table, const struct profile *profile, int kept_level)
+void add_cost_columns(struct table *table, const struct profile *profile, int kept_level)
 {
     table_add_column(table, NULL, "events");
     if (profile_is_sampled(profile)) {
@@ -48,8 +46,8 @@ static void add_cost_columns(struct table *table, const struct profile *profile,
     table_add_column(table, "Mostly", NULL);
 }
 
-static void add_cost_cells(struct table *table, const struct summary *summary,
-                           const struct ranked *item, event_set events)
+void add_cost_cells(struct table *table, const struct summary *summary, const struct ranked *item,
+                    event_set events)
 {
     const struct profile *profile = summary->profile;
     table_row(table, cell_events(item->costs, events));

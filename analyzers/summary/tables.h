@@ -4,6 +4,16 @@
 #include "analyzers/report/document.h"
 #include "analyzers/summary/summary.h"
 
+enum {
+    ALL_LEVELS = -1
+};
+
+/* Misses, share and cause; or samples. Where room is short, only `kept_level` is shown. */
+void add_cost_columns(struct table *table, const struct profile *profile, int kept_level);
+/* Programs get `events` of the item's costs. */
+void add_cost_cells(struct table *table, const struct summary *summary, const struct ranked *item,
+                    event_set events);
+
 /* The first `rows` objects. `is_brief` leaves out what they are, and where they come from. */
 void add_objects_table(struct document *document, const struct summary *summary, size_t rows,
                        bool is_brief);

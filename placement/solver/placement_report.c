@@ -218,8 +218,10 @@ static struct chart *start_methods_chart(const struct report *report)
     struct document *document = report->document;
     struct chart *chart =
         document_chart(document, CHART_PLACEMENT, SIZE_MAX, "Stalls under each method");
-    if (chart)
-        chart->x.title = "Stall cycles";
+    if (!chart)
+        return NULL;
+    chart->x.title = "Stall cycles";
+    chart->is_grey = true;
     add_bar(chart, NULL, arena_format(&document->arena, "all in %s", default_name(report)),
             report->baseline);
     return chart;

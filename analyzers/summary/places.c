@@ -1,0 +1,125 @@
+/* Where each object is used: its costs by loop, and by source line. */
+#include "analyzers/report/page.h"
+#include "analyzers/summary/page.h"
+#include "analyzers/summary/tables.h"
+
+/* With thousands of objects, these rows are most of the page. */
+enum {
+    LEADING_OBJECTS = 200,
+    PLACES_OF_A_LEADER = 20,
+    PLACES_OF_THE_REST = 3,
+};
+
+struct place {
+    uint32_t instruction; /* Any of its own */
+    struct costs costs;
+};
+
+/* One way to divide an object's costs. */
+struct division {
+    bool is_by_line;
+    struct table *table;
+    VECTOR(struct place) places;
+    ranking ranked;
+};
+
+static void division_deinit(struct division *division)
+{
+    vector_free(&division->places);
+    vector_free(&division->ranked);
+}
+
+/* Code without lines is one place for each function. */
+static uint64_t key_of(const struct division *division, const struct profile *profile,
+                       uint32_t instruction)
+{
+    const struct profile_instruction *code = &profile->instructions.items[instruction];
+    if (!division->is_by_line)
+        return profile_region_of(profile, instruction);
+    return hash_mix(hash_mix(0, (uintptr_t)code->source.file),
+                    key_pair(code->function, code->source.line));
+}
+
+static void divide(struct division *division, const struct profile *profile,
+                   const struct grouping *rows, uint32_t object)
+{
+    CLEANUP(index_map_deinit) struct index_map numbers = {0};
+    division->places.count = division->ranked.count = 0;
+    grouping_for_each (member, rows, object) {
+        const struct profile_cost *row = &profile->costs.items[*member];
+        uint32_t number = index_map_intern(&numbers, key_of(division, profile, row->instruction),
+                                           division->places.count);
+        if (number == division->places.count)
+            vector_push(&division->places, {.instruction = row->instruction});
+        profile_add_counts(profile, row->counts, &division->places.items[number].costs);
+    }
+    vector_for_each (place, &division->places)
+        vector_push(&division->ranked, {place->instruction,
+                                        profile_rank_score(profile, &place->costs), &place->costs});
+    ranking_sort(&division->ranked);
+}
+
+static void add_place_cells(const struct division *division, const struct profile *profile,
+                            uint32_t instruction)
+{
+    const struct profile_instruction *code = &profile->instructions.items[instruction];
+    uint32_t region = profile_region_of(profile, instruction);
+    struct site_text site =
+        division->is_by_line ? source_site(code->source) : region_site(profile, region);
+    table_row(division->table, cell_text(*site.text ? site.text : "(no line)"),
+              cell_text(region_owner(profile, region)));
+}
+
+/* A last row sums those that are left out, so that the rows add up to the object's. */
+static void add_rows(const struct division *division, const struct summary *summary,
+                     const char *name, size_t most)
+{
+    const ranking *ranked = &division->ranked;
+    size_t listed = min(ranking_count_missing(ranked), most);
+    listed += listed + 1 == ranked->count;
+    for (size_t i = 0; i < listed; i++) {
+        table_row(division->table, cell_text(name));
+        add_place_cells(division, summary->profile, ranked->items[i].index);
+        add_cost_cells(division->table, summary, &ranked->items[i], 0);
+    }
+    struct costs sum = {0};
+    for (size_t i = listed; i < ranked->count; i++)
+        costs_add(&sum, ranked->items[i].costs);
+    struct ranked rest = {NO_INDEX, profile_rank_score(summary->profile, &sum), &sum};
+    if (listed == ranked->count)
+        return;
+    AUTO_FREE char *label = xformat("(%zu more)", ranked->count - listed);
+    table_row(division->table, cell_text(name), cell_text(label), cell_none());
+    add_cost_cells(division->table, summary, &rest, 0);
+}
+
+static void group_costs_by_object(struct grouping *rows, const struct profile *profile)
+{
+    AUTO_FREE uint32_t *objects = xcalloc(profile->costs.count + 1, sizeof(*objects));
+    for (size_t i = 0; i < profile->costs.count; i++)
+        objects[i] = min(profile->costs.items[i].object, profile->objects.count);
+    grouping_init(rows, objects, sizeof(*objects), profile->costs.count,
+                  profile->objects.count + 1);
+}
+
+void add_places_of_objects(struct document *document, const struct summary *summary, size_t objects)
+{
+    const struct profile *profile = summary->profile;
+    CLEANUP(grouping_deinit) struct grouping rows;
+    group_costs_by_object(&rows, profile);
+    for (int is_by_line = 0; is_by_line < 2; is_by_line++) {
+        CLEANUP(division_deinit)
+        struct division division = {
+            .is_by_line = is_by_line,
+            .table = document_object_table(document, is_by_line ? "Source lines" : "Loops")};
+        table_add_column(division.table, is_by_line ? "Line" : "Loop", NULL);
+        table_add_column(division.table, "Function", NULL);
+        add_cost_columns(division.table, profile, ALL_LEVELS);
+        for (size_t i = 0; i < objects; i++) {
+            uint32_t object = summary->objects.items[i].index;
+            divide(&division, profile, &rows, object);
+            add_rows(&division, summary, profile->objects.items[object].name,
+                     i < LEADING_OBJECTS ? PLACES_OF_A_LEADER : PLACES_OF_THE_REST);
+        }
+    }
+}

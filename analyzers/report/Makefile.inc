@@ -29,3 +29,6 @@ CLEANFILES += %D%/page_assets.c
 		echo "const char page_$$suffix[] =" && \
 		od -An -v -to1 $(srcdir)/%D%/page.$$suffix | sed 's/ /\\/g; s/.*/"&"/' && echo ';'; \
 	done >$@.tmp && mv $@.tmp $@
+system_tests += tests/system/page.sh tests/system/plot.sh
+EXTRA_DIST += tests/system/page_driver.js tests/system/pictures_lib.sh
+dist_doc_DATA += docs/plots.md

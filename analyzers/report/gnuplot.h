@@ -14,7 +14,8 @@ struct layout {
     double character, line; /* The room that a character and a line of text take */
     double width, height;
     double left, right; /* Of the area inside the axes, which the panels share */
-    size_t longest_name, longest_key, longest_title; /* In characters; more is cut */
+    /* In characters; more is cut. A key is the name of a series or of a column. */
+    size_t longest_name, longest_key, longest_title;
     VECTOR(struct panel_layout) panels;
     struct arena arena;
 };

@@ -36,7 +36,7 @@ void gnuplot_write_string(FILE *stream, const char *text)
 /* As text there is no room to slant names: cells' columns get numbers, and others are thinned. */
 static const char *column_name(struct layout *layout, const struct chart *chart, size_t column)
 {
-    const char *name = layout_fit(layout, chart->x.names.items[column], layout->longest_name);
+    const char *name = layout_fit(layout, chart->x.names.items[column], layout->longest_key);
     if (!layout->is_text || !layout_is_crowded(layout, chart))
         return name;
     if (chart_has_cells(chart))

@@ -8,10 +8,10 @@ enum {
     USUAL_PIXELS = 800,
     USUAL_CHARACTERS = 100,
     NUMBER_CHARACTERS = 11, /* Ticks, and the axis' title beside them */
-    SLANTED_CHARACTERS = 24,
 };
 
 #define SINE_OF_SLANT 0.58
+#define COSINE_OF_SLANT 0.82
 
 static size_t width_of(const char *text)
 {
@@ -29,17 +29,18 @@ const char *layout_fit(struct layout *layout, const char *text, size_t longest)
                         utf8_skip(text, width - tail));
 }
 
-static double widest_name(struct layout *layout, const struct axis *axis)
+static double widest_name(struct layout *layout, const struct axis *axis, size_t longest)
 {
     size_t widest = 0;
     vector_for_each (name, &axis->names)
-        widest = max(widest, width_of(layout_fit(layout, *name, layout->longest_name)));
+        widest = max(widest, width_of(layout_fit(layout, *name, longest)));
     return (double)widest;
 }
 
 bool layout_is_crowded(struct layout *layout, const struct chart *chart)
 {
-    return (widest_name(layout, &chart->x) + 1) * layout->character * (double)chart->x.names.count >
+    return (widest_name(layout, &chart->x, layout->longest_key) + 1) * layout->character *
+               (double)chart->x.names.count >
            layout->right - layout->left;
 }
 
@@ -50,7 +51,8 @@ bool chart_has_cells(const struct chart *chart)
 
 static void make_room_at_sides(struct layout *layout, const struct chart *chart)
 {
-    double left = chart->y.names.count ? widest_name(layout, &chart->y) + 3 : NUMBER_CHARACTERS;
+    double left = chart->y.names.count ? widest_name(layout, &chart->y, layout->longest_name) + 3
+                                       : NUMBER_CHARACTERS;
     double right = chart_has_cells(chart) && !layout->is_text ? NUMBER_CHARACTERS + 5 : 5;
     vector_for_each (series, &chart->series) {
         if (series_is_in_legend(*series))
@@ -59,7 +61,7 @@ static void make_room_at_sides(struct layout *layout, const struct chart *chart)
                 (double)width_of(layout_fit(layout, (*series)->name, layout->longest_key)) + 8);
     }
     if (chart->x.names.count && !layout->is_text)
-        left = fmax(left, fmin(widest_name(layout, &chart->x), SLANTED_CHARACTERS) * 0.7);
+        left = fmax(left, widest_name(layout, &chart->x, layout->longest_key) * COSINE_OF_SLANT);
     layout->left = fmax(layout->left, left * layout->character);
     layout->right = fmin(layout->right, layout->width - right * layout->character);
 }
@@ -81,15 +83,15 @@ static double inner_height(const struct layout *layout, const struct chart *char
 /* Crowded names slant; as text they are numbered, and listed below. */
 static double lines_below(struct layout *layout, const struct chart *chart)
 {
-    double lines = chart->x.title ? 3 : 2;
+    double lines = !chart->x.title ? 2 : layout->is_text ? 3 : 3.5;
     if (layout->is_text && chart->y.names.count)
         lines += fmax((double)chart->series.count - (double)chart->y.names.count - 3, 0);
     if (!layout_is_crowded(layout, chart))
         return lines;
     if (layout->is_text)
         return lines + (chart_has_cells(chart) ? (double)chart->x.names.count : 0);
-    return lines +
-           widest_name(layout, &chart->x) * layout->character * SINE_OF_SLANT / layout->line;
+    return lines + widest_name(layout, &chart->x, layout->longest_key) * layout->character *
+                       SINE_OF_SLANT / layout->line;
 }
 
 static double lines_above(const struct layout *layout, const struct chart *chart)

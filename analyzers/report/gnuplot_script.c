@@ -135,7 +135,7 @@ static void write_label(struct script *script, const char *text, double y, bool 
     const struct layout *layout = &script->layout;
     write_text(script, "set label ", text, layout->longest_title);
     fprintf(script->stream, " at screen %.5f,%.5f%s\n", screen_x(layout, layout->character),
-            screen_y(layout, y), is_title && !layout->is_text ? " font 'sans-serif:Bold,13'" : "");
+            screen_y(layout, y), is_title && !layout->is_text ? " font 'sans-serif Bold,13'" : "");
 }
 
 static void write_labels(struct script *script, const struct chart *chart,

@@ -36,6 +36,23 @@ static void write_element(struct page *page, const char *tag, const char *attrib
     fprintf(page->stream, "</%s>\n", tag);
 }
 
+/* Prose names a command as `objgrind advise`. */
+static void write_prose(struct page *page, const char *attributes, const char *text)
+{
+    char *rest = arena_strdup(&page->arena, printable(&page->arena, text));
+    fprintf(page->stream, "<p%s>", attributes);
+    for (char *start, *end; (start = strstr(rest, "`objgrind ")) && (end = strchr(start + 1, '`'));
+         rest = end + 1) {
+        *start = *end = '\0';
+        html_write_escaped(page->stream, rest);
+        fputs("<code>", page->stream);
+        html_write_escaped(page->stream, start + 1);
+        fputs("</code>", page->stream);
+    }
+    html_write_escaped(page->stream, rest);
+    fputs("</p>\n", page->stream);
+}
+
 /* Headings lead sections until the first chapter, and from there lie inside the chapters. */
 static bool starts_section(const struct block *block, bool *is_in_chapter)
 {
@@ -96,14 +113,14 @@ static void write_block(struct page *page, const struct block *block)
             write_element(page, "h3", "", block->text);
         break;
     case BLOCK_PARAGRAPH:
-        write_element(page, "p", "", block->text);
+        write_prose(page, "", block->text);
         break;
     case BLOCK_FINDING:
         write_element(page, "p", " class=finding",
                       arena_format(arena, "%u. %s", block->number, block->text));
         break;
     case BLOCK_DETAIL:
-        write_element(page, "p", " class=detail", block->text);
+        write_prose(page, " class=detail", block->text);
         break;
     case BLOCK_CODE:
         write_element(page, "pre", "", block->text);

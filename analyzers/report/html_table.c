@@ -3,7 +3,8 @@
 #include "objgrind/base/printable.h"
 
 enum {
-    FIRST_ROWS = 20,
+    FIRST_ROWS = 15,
+    FIRST_NESTING_ROWS = 8,
     FEW_MORE_ROWS = 5, /* Not worth a click */
 };
 
@@ -48,8 +49,8 @@ void html_write_table(FILE *stream, const struct table *table)
     fputs("<div class=table><table>\n<thead><tr>", stream);
     vector_for_each (column, &grid.columns)
         write_cell(stream, "<th", column, column->heading);
-    size_t bodies = 0,
-           shown = table->row_count > FIRST_ROWS + FEW_MORE_ROWS ? FIRST_ROWS : SIZE_MAX;
+    size_t first = table->nested ? FIRST_NESTING_ROWS : FIRST_ROWS;
+    size_t bodies = 0, shown = table->row_count > first + FEW_MORE_ROWS ? first : SIZE_MAX;
     vector_for_each (row, &grid.rows) {
         if (!row->depth || !bodies)
             fputs(bodies++ == shown ? "</tbody><template><tbody>" : "<tbody>", stream);

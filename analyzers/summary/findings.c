@@ -57,6 +57,7 @@ const char *describe_cost(struct arena *arena, const struct summary *summary,
 void add_findings(struct document *document, const struct summary *summary)
 {
     const struct profile *profile = summary->profile;
+    const char *last_step = NULL;
     for (size_t i = 0; i < min(ranking_count_missing(&summary->objects), MOST_FINDINGS); i++) {
         const struct ranked *object = &summary->objects.items[i];
         if (i && object->score < summary->total_score / MINOR_RATIO)
@@ -66,7 +67,8 @@ void add_findings(struct document *document, const struct summary *summary)
         document_finding(document, "%s", describe_cost(&document->arena, summary, object));
         add_identity(document, &profile->objects.items[object->index]);
         const char *step = next_step(main_miss_cause(profile, object->costs).class);
-        if (step)
+        if (step && step != last_step)
             document_detail(document, "%s", step);
+        last_step = step;
     }
 }

@@ -93,7 +93,7 @@ TEST(hostile_names_stay_text)
                    "=\\<b\\>\"\\&\\\\x0a\\\\x1b\\\\xff\n\n"
                    "```\n=<b>\"&\n\\x1b\\xff\n```\n\n");
     AUTO_FREE char *html = render(&document, FORMAT_HTML);
-    ck_assert(strstr(html, "<td>=&#60;b&#62;&#34;&#38;\\x0a\\x1b\\xff</td>"));
+    ck_assert(strstr(html, "<td>=&#60;b&#62;&#34;&#38;\\x0a\\x1b\\xff</table>"));
     ck_assert(!strstr(html, "<b>") && !strpbrk(html, "\033\xff"));
     AUTO_FREE char *text = render(&document, FORMAT_JSON);
     json_t *json = json_loads(text, 0, NULL);

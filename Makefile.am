@@ -14,8 +14,15 @@ libobjgrind_a_SOURCES =
 unit_sources =
 system_tests =
 dist_doc_DATA = README NEWS docs/architecture.md docs/model.md docs/performance.md docs/recording.md
-EXTRA_DIST = bootstrap
+EXTRA_DIST = bootstrap debian/changelog debian/control debian/copyright \
+	debian/objgrind.lintian-overrides debian/rules debian/source/format
 CLEANFILES =
+
+examplesdir = $(docdir)/examples
+dist_examples_DATA = docs/examples/heat.c
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = objgrind.pc
 
 include objgrind/base/Makefile.inc
 include objgrind/stream/Makefile.inc
@@ -30,6 +37,8 @@ include objgrind/sampler/Makefile.inc
 include callgrind-compat/Makefile.inc
 include analyzers/report/Makefile.inc
 include analyzers/summary/Makefile.inc
+include analyzers/annotate/Makefile.inc
+include analyzers/export/Makefile.inc
 include analyzers/conflicts/Makefile.inc
 include analyzers/split/Makefile.inc
 include analyzers/threads/Makefile.inc

@@ -35,5 +35,5 @@ AS_IF([test "$enable_sanitizers" = yes],
   [SANITIZER_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -static-libasan -static-libubsan"])
 AC_SUBST([SANITIZER_CFLAGS])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile objgrind.pc:objgrind/include/objgrind.pc.in])
 AC_OUTPUT

@@ -5,6 +5,7 @@ PKG_CHECK_VAR([VALGRIND_PLATFORM], [valgrind], [platform])
 PKG_CHECK_VAR([VALGRIND_LOAD_ADDRESS], [valgrind], [valt_load_address])
 PKG_CHECK_VAR([VALGRIND_PREFIX], [valgrind], [prefix])
 PKG_CHECK_VAR([VALGRIND_INCLUDEDIR], [valgrind], [includedir])
+AC_SUBST([VALGRIND_HEADER_ROOT], [`AS_DIRNAME(["$VALGRIND_INCLUDEDIR"])`])
 AS_IF([test "$VALGRIND_PLATFORM" != amd64-linux],
   [AC_MSG_ERROR([objgrind needs Valgrind for amd64-linux, not $VALGRIND_PLATFORM])])
 AC_PATH_PROG([VALGRIND], [valgrind], [], [$VALGRIND_PREFIX/bin])

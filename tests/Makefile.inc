@@ -18,7 +18,7 @@ SH_LOG_DRIVER = $(tap_driver) --ignore-exit
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_top_builddir)';
 EXTRA_DIST += $(system_tests) tests/system/lib.sh tests/system/tables.awk tests/programs \
-	tests/bench docs/examples/heat.c
+	tests/bench tests/packages.sh tests/system/assertions.sh
 
 .PHONY: bench
 bench: all

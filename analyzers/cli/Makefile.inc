@@ -7,6 +7,7 @@ bin_objgrind_SOURCES += \
 	%D%/manual.c \
 	%D%/spelling.c %D%/spelling.h \
 	%D%/terminal.c %D%/terminal.h
+dist_doc_DATA += docs/command-line.md
 system_tests += tests/system/command_line.sh
 
 completionsdir = $(datadir)/bash-completion/completions
@@ -22,5 +23,6 @@ install-data-local: man/objgrind.1
 	$(MKDIR_P) '$(DESTDIR)$(mandir)/man1'
 	$(INSTALL_DATA) man/*.1 '$(DESTDIR)$(mandir)/man1'
 
-uninstall-local:
+uninstall-local: uninstall-dist_docDATA uninstall-dist_examplesDATA
+	-rmdir '$(DESTDIR)$(examplesdir)' '$(DESTDIR)$(docdir)'
 	rm -f '$(DESTDIR)$(mandir)/man1'/objgrind.1 '$(DESTDIR)$(mandir)/man1'/objgrind-*.1

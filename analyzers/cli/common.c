@@ -38,6 +38,15 @@ struct error *find_newest_profile(char **path)
     return NULL;
 }
 
+struct error *read_narrowed_profile(const struct arguments *arguments, const char *path,
+                                    struct profile *profile)
+{
+    TRY(profile_read(profile, path));
+    TRY(filter_check(&arguments->filter, profile));
+    profile_narrow(profile, &arguments->filter);
+    return NULL;
+}
+
 struct error *read_profile_operand(const struct arguments *arguments, struct profile *profile)
 {
     if (arguments->operand_count > 1)
@@ -46,10 +55,7 @@ struct error *read_profile_operand(const struct arguments *arguments, struct pro
     AUTO_FREE char *newest = NULL;
     if (!arguments->operand_count)
         TRY(find_newest_profile(&newest));
-    TRY(profile_read(profile, newest ?: arguments->operands[0]));
-    TRY(filter_check(&arguments->filter, profile));
-    profile_narrow(profile, &arguments->filter);
-    return NULL;
+    return read_narrowed_profile(arguments, newest ?: arguments->operands[0], profile);
 }
 
 struct error *check_output_is_no_operand(const struct arguments *arguments)

@@ -76,7 +76,10 @@ MUST_CHECK struct error *parse_arguments(int argc, char **argv, const struct com
 char *find_newest(const char *pattern, bool (*is_wanted)(const char *path));
 /* The newest objgrind.out.* in the current folder. The caller frees `*path`. */
 MUST_CHECK struct error *find_newest_profile(char **path);
-/* Reads the one profile that is named, or else the newest, and narrows it by the filters. */
+/* Reads a profile, and narrows it by the filters. */
+MUST_CHECK struct error *read_narrowed_profile(const struct arguments *arguments, const char *path,
+                                               struct profile *profile);
+/* Likewise the one that is named, or else the newest. */
 MUST_CHECK struct error *read_profile_operand(const struct arguments *arguments,
                                               struct profile *profile);
 /* For a command that was given -o. */

@@ -4,6 +4,7 @@ libobjgrind_a_SOURCES += \
 	%D%/digits.h \
 	%D%/events.c %D%/events.h \
 	%D%/filter.c %D%/filter.h \
+	%D%/lines.c %D%/lines.h \
 	%D%/merge.c %D%/merge.h \
 	%D%/profile.c %D%/profile.h \
 	%D%/read.c \

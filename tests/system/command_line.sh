@@ -98,7 +98,7 @@ test_only_a_terminal_gets_colour_and_its_own_width() {
 
     local width command
     for width in 40 60 80; do
-        for command in report conflicts branches; do
+        for command in report conflicts branches annotate; do
             on_terminal "$width" "NO_COLOR=1 objgrind $command profile" >"$command"
             assert_between "$(wc -L <"$command")" $((width / 2)) "$width" "width of $command"
         done

@@ -11,7 +11,7 @@ struct engine;
 struct chunk_releaser {
     void (*release)(void *context);
     void *context;
-    /* May be NULL. Is shown each chunk before that, in order, while its words are in the cache. */
+    /* May be NULL. Is shown each chunk before that, in order, as a stage of the pipeline. */
     void (*keep)(void *context, const struct chunk *chunk);
 };
 

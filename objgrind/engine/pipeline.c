@@ -38,8 +38,8 @@ static void run_stage(struct pipeline *pipeline, enum stage stage)
     struct batch *batch = &pipeline->batches[next % ENGINE_CHUNKS];
     if (stage == STAGE_FIRST_LEVEL) {
         simulate_first_level(pipeline->simulation, batch);
-        if (pipeline->releaser.keep)
-            pipeline->releaser.keep(pipeline->releaser.context, &batch->chunk);
+    } else if (stage == STAGE_KEEP) {
+        pipeline->releaser.keep(pipeline->releaser.context, &batch->chunk);
     } else if (stage == STAGE_LOWER_LEVELS) {
         simulate_lower_levels(pipeline->simulation, batch);
     } else {
@@ -49,6 +49,8 @@ static void run_stage(struct pipeline *pipeline, enum stage stage)
     pthread_mutex_lock(&pipeline->lock);
     pipeline->is_busy[stage] = false;
     pipeline->reached[stage + 1]++;
+    if (stage + 1 == STAGE_KEEP && !pipeline->releaser.keep)
+        pipeline->reached[STAGE_KEEP + 1]++;
     pthread_cond_signal(&pipeline->changed);
 }
 
@@ -77,7 +79,8 @@ static void step(struct pipeline *pipeline, enum stage own)
     unsigned longest = 0;
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         unsigned queue = pipeline->reached[stage] - pipeline->reached[stage + 1];
-        unsigned leaning = stage == STAGE_LOWER_LEVELS ? 3 : stage == own ? 2 : 0;
+        bool is_own = (stage == STAGE_KEEP ? STAGE_LEDGER : stage) == own;
+        unsigned leaning = stage == STAGE_LOWER_LEVELS ? 3 : is_own ? 2 : 0;
         if (queue && !pipeline->is_busy[stage] && queue + leaning > longest) {
             longest = queue + leaning;
             best = stage;

@@ -13,6 +13,7 @@
 
 enum stage {
     STAGE_FIRST_LEVEL,
+    STAGE_KEEP, /* Only in a run that keeps a trace */
     STAGE_LOWER_LEVELS,
     STAGE_LEDGER,
     STAGE_COUNT

@@ -24,6 +24,7 @@ struct layout_stage {
     VECTOR(struct moved_block) moved;
     VECTOR(uint32_t) vacant; /* Items of `moved` */
     struct block_table table;
+    uint64_t lowest, highest; /* The bounds of all blocks that have been in it */
     struct allocation_cursor allocation;
     size_t heap_records, arrivals;
 };
@@ -61,6 +62,8 @@ static const struct block_plan *add_block(struct layout_stage *self,
     if (!block_table_add(&self->table, range))
         return NULL;
     self->vacant.count--;
+    self->lowest = min(self->lowest, block->address);
+    self->highest = max(self->highest, block->address + block->bytes);
     struct moved_block *moved = &self->moved.items[range.value];
     *moved = (struct moved_block){.address = block->address, .bytes = block->bytes};
     if (mover != NO_INDEX) {
@@ -111,21 +114,41 @@ static void follow_heap(struct layout_stage *self, enum record_kind kind, uint64
     expect_arrival(self);
 }
 
-static void move_words(struct layout_stage *self, uint64_t *word, const uint64_t *end)
+static inline void move_word(struct layout_stage *self, const struct moved_block *blocks,
+                             uint64_t *word)
 {
-    const struct moved_block *blocks = self->moved.items;
-    for (; word < end; word++) {
-        uint64_t address = data_address(*word) & ~(uint64_t)((int64_t)*word >> 63);
-        const struct moved_block *block = &blocks[block_table_guess(&self->table, address)];
-        uint64_t offset = address - block->address;
-        if (unlikely(offset >= block->bytes))
-            continue;
-        if (unlikely(block->mover)) {
-            *word += block->mover->move(block->mover, block->distance, offset) - address;
-            continue;
+    uint64_t address = data_address(*word);
+    const struct moved_block *block = &blocks[block_table_guess(&self->table, address)];
+    uint64_t offset = address - block->address;
+    if (unlikely(offset >= block->bytes))
+        return;
+    if (unlikely(block->mover)) {
+        *word += block->mover->move(block->mover, block->distance, offset) - address;
+        return;
+    }
+    uint64_t row = (unsigned __int128)offset * block->row_reciprocal >> 64;
+    *word += block->distance + row * block->pad_bytes;
+}
+
+/* Fetches and the stack are most of the words, so those near a moved block are picked out first. */
+static void move_words(struct layout_stage *self, uint64_t *words, const uint64_t *end)
+{
+    enum {
+        BATCH = 512
+    };
+    /* With its sign bit kept, a fetch is above every block. */
+    const uint64_t mask = data_address(UINT64_MAX) | 1ULL << 63;
+    uint64_t lowest = self->lowest, span = self->highest - min(lowest, self->highest);
+    for (size_t size; (size = min(end - words, BATCH)); words += size) {
+        uint32_t near[BATCH];
+        size_t count = 0;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < size; i++) {
+            near[count] = i;
+            count += (words[i] & mask) - lowest < span;
         }
-        uint64_t row = (unsigned __int128)offset * block->row_reciprocal >> 64;
-        *word += block->distance + row * block->pad_bytes;
+        for (size_t i = 0; i < count; i++)
+            move_word(self, self->moved.items, &words[near[i]]);
     }
 }
 
@@ -166,6 +189,7 @@ struct stage *layout_stage_new(const struct survey *survey, const layout_changes
     self->survey = survey;
     self->plans = layout_plan(survey, changes);
     block_table_init(&self->table);
+    self->lowest = UINT64_MAX;
     vector_push(&self->moved, {.bytes = UINT64_MAX});
     vector_for_each (change, changes) {
         if (change->mover)

@@ -3,8 +3,8 @@
 #include "objgrind/base/index_map.h"
 
 enum {
-    WINDOW_WORDS = 32 * 1024,
-    WARMING_WORDS = 8 * 1024, /* Before a window */
+    WINDOW_WORDS = 16 * 1024,
+    WARMING_WORDS = 4 * 1024, /* Before a window */
     /* The start of a run is counted whole. Each time that its length doubles, the gaps do too. */
     WHOLE_WINDOWS = 512,
     THINNEST = 32, /* One window in so many */

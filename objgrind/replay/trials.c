@@ -78,7 +78,7 @@ struct error *trials_run(const struct survey *survey, struct trial *trials, size
     struct chain chains[count];
     struct stage *firsts[count];
     for (size_t i = 0; i < count; i++) {
-        chains[i] = chain_new(survey, &trials[i], count < cores);
+        chains[i] = chain_new(survey, &trials[i], count <= cores);
         firsts[i] = chains[i].first;
     }
     struct stage *fan = fan_stage_new(firsts, count);

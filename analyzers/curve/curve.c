@@ -5,6 +5,7 @@
 #include "objgrind/profile/rollup.h"
 
 enum {
+    SHOWN_KNEES = 2, /* Of an object: more would be cut short in a terminal */
     FULLY_ASSOCIATIVE = 0,
     USUAL_OBJECTS = 5,
     NEGLIGIBLE_RATIO = 100,
@@ -248,12 +249,14 @@ static void show_objects(struct document *document, const struct profile *profil
     uint64_t first = 4 * run->points.items[0].bytes, largest = 2 * flat_from(run);
     for (uint64_t bytes = first; bytes <= largest; bytes *= 4)
         table_add_column(table, arena_strdup(&document->arena, format_size(bytes).text), NULL);
-    table_add_column(table, "Knees", NULL);
+    table_add_column(table, "Last knees", NULL);
     for (const struct curve *curve = objects->items; curve < objects->items + count; curve++) {
         table_row(table, cell_text(profile->objects.items[curve->object].name));
         for (uint64_t bytes = first; bytes <= largest; bytes *= 4)
             table_row(table, misses_at(curve, bytes, FULLY_ASSOCIATIVE));
-        table_row(table, cell_knees(curve));
+        size_t skipped = curve->knees.count - min(curve->knees.count, SHOWN_KNEES);
+        table_row(table, skipped ? cell_list(curve->knees.items + skipped, SHOWN_KNEES)
+                                 : cell_knees(curve));
     }
 }
 

@@ -8,6 +8,7 @@ enum {
     CONFLICT_PERCENT = 25,
     /* In a short run, even the dynamic loader would pass the shares. */
     FEWEST_CONFLICTS = 500,
+    LEAST_COST_SHARE = 200, /* Of the whole run's miss cost */
     MOST_SETS = 1 << 16,
 };
 
@@ -63,11 +64,21 @@ double use_sampled_misses(const struct conflicts *conflicts, uint32_t use)
     return misses;
 }
 
+/* If most of its misses are conflicts, bursts that saw none of them saw another phase. */
+static bool was_seen(const struct conflicts *conflicts, uint32_t use)
+{
+    const struct costs *costs = &conflicts->uses.costs[use];
+    bool is_typical = 2 * costs->of[EVENT_D1CONF] <= costs_data_misses(costs, 0);
+    grouping_for_each (row, &conflicts->evictions, use)
+        is_typical |= conflicts->profile->evictions.items[*row].level == 0;
+    return is_typical && conflicts->profile->uses.items[use].seen.misses[0];
+}
+
 void miss_pattern_add(struct miss_pattern *pattern, const struct conflicts *conflicts, uint32_t use)
 {
     const struct profile *profile = conflicts->profile;
     bool is_sampled = profile_is_sampled(profile);
-    if (use == NO_INDEX || (!is_sampled && !profile->uses.items[use].seen.misses[0]))
+    if (use == NO_INDEX || (!is_sampled && !was_seen(conflicts, use)))
         return;
     double misses = is_sampled ? use_sampled_misses(conflicts, use)
                                : (double)costs_data_misses(&conflicts->uses.costs[use], 0);
@@ -149,6 +160,8 @@ unsigned conflict_levels(const struct conflicts *conflicts, const struct costs *
     for (unsigned level = 0; level < EVENT_LEVELS; level++) {
         uint64_t count = costs->of[event_at_level(EVENT_D1CONF, level)];
         if (costs_matter(conflicts, costs, level) && count >= FEWEST_CONFLICTS &&
+            LEAST_COST_SHARE * count * profile_miss_weight(conflicts->profile, level) >=
+                profile_miss_score(conflicts->profile, &conflicts->totals) &&
             100 * count >= CONFLICT_PERCENT * costs_data_misses(costs, level))
             levels |= 1U << level;
     }

@@ -4,6 +4,7 @@ enum {
     POLL_WORDS = 16 * 1024,
     FIRST_LOOK_POLLS = 8,
     NEGLIGIBLE_RATIO = 1024,
+    STORM_WORDS = 32, /* A storm has a miss in so many */
     BURST_WORDS = 4096,
     /* Looking at a word costs about ten times what the rest of the engine spends on it. */
     WORDS_FOR_EACH_SEEN = 2048,
@@ -28,7 +29,9 @@ bool bursts_poll(struct bursts *bursts, const struct observed_runs *runs)
     bursts->until_poll = POLL_WORDS / 2 + (int64_t)(random >> 32) % POLL_WORDS;
     if (!runs->collecting || runs->to == runs->from)
         return false;
-    struct burst_slot *slot = &bursts->slots[pick_segment(runs, random) % BURST_SLOTS];
+    bool is_stormy =
+        STORM_WORDS * (size_t)(runs->misses_end - runs->misses) > runs->to - runs->from;
+    struct burst_slot *slot = bursts_slot(bursts, pick_segment(runs, random), is_stormy);
     uint64_t wanted = FIRST_LOOK_POLLS << min(2 * slot->looks, 10);
     if (++slot->polls < max(wanted, bursts->polls / NEGLIGIBLE_RATIO))
         return false;
@@ -38,6 +41,7 @@ bool bursts_poll(struct bursts *bursts, const struct observed_runs *runs)
     if (bursts->spent + length > allowed)
         return false;
     bursts->number++;
+    bursts->is_stormy = is_stormy;
     bursts->middle = bursts->spent + length / 2;
     bursts->end = bursts->spent + length;
     return true;

@@ -21,11 +21,19 @@ struct bursts {
     uint64_t spent;        /* In words looked at, or work worth as much */
     uint64_t middle, end;  /* Of the latest burst, as values of `spent` */
     uint32_t number;       /* Of the latest burst, from 1 */
+    bool is_stormy;        /* The code missed very often when the latest burst began */
     struct burst_slot {
         uint32_t polls; /* That found this segment, since it was last looked at */
         uint32_t looks, last_burst;
     } slots[BURST_SLOTS];
 };
+
+/* Code that now misses very often is owed a new look, as when an FFT turns from rows to columns. */
+static inline struct burst_slot *bursts_slot(struct bursts *bursts, uint32_t segment,
+                                             bool is_stormy)
+{
+    return &bursts->slots[(segment + is_stormy * BURST_SLOTS / 2) % BURST_SLOTS];
+}
 
 bool bursts_poll(struct bursts *bursts, const struct observed_runs *runs);
 
@@ -46,7 +54,7 @@ static inline bool bursts_begin(struct bursts *bursts, const struct observed_run
 /* Call for each run of a burst. Code that comes only in its second half is still owed a look. */
 static inline void bursts_note_run(struct bursts *bursts, uint64_t fetch)
 {
-    struct burst_slot *slot = &bursts->slots[fetch_segment(fetch) % BURST_SLOTS];
+    struct burst_slot *slot = bursts_slot(bursts, fetch_segment(fetch), bursts->is_stormy);
     if (slot->last_burst != bursts->number && bursts->spent < bursts->middle)
         *slot = (struct burst_slot){.looks = slot->looks + 1, .last_burst = bursts->number};
     bursts->spent += 1 + fetch_accesses(fetch);

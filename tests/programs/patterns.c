@@ -2,6 +2,7 @@
  * `patterns columns ROWS LENGTH` reads 128 columns of a matrix whose rows have LENGTH doubles.
  * `patterns streams COUNT` reads that many aligned arrays of 200,000 doubles in lockstep.
  * `patterns victim` rereads one line of `hot` while `flood` streams through its set.
+ * `patterns turn` runs the loop of `columns` on few lines, and then on rows of 128.
  * Each starts with empty caches under --instr-atstart=no.
  */
 #include <objgrind.h>
@@ -37,6 +38,14 @@ __attribute__((noipa)) static void victim(long rounds)
     }
 }
 
+static void turn(void)
+{
+    for (int i = 0; i < 16; i++)
+        columns(256, 1);
+    for (int i = 0; i < 4; i++)
+        columns(256, 128);
+}
+
 int main(int argc, char **argv)
 {
     long first = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
@@ -47,6 +56,8 @@ int main(int argc, char **argv)
         columns(first, second);
     else if (pattern == 's')
         streams(first);
+    else if (pattern == 't')
+        turn();
     else
         victim(10);
     return 0;

@@ -97,6 +97,11 @@ test_merged_ranks_add_their_evictions() {
     assert_json all.json '[.loops[0].evictions[] | select(.victim == "hot" and .level == "L1").count] == [9998]'
 }
 
+test_a_loop_that_begins_to_conflict_gets_another_burst() {
+    examine 'down a column' no turn
+    assert_json loop.json '.conflict and .ccprof_conflict and .evictions[0].by == "area"'
+}
+
 test_start_up_code_gets_no_burst() {
     objgrind run -q "${CACHES[@]}" --objgrind-out-file=profile -- true
     tables profile

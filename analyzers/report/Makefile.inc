@@ -30,5 +30,5 @@ CLEANFILES += %D%/page_assets.c
 		od -An -v -to1 $(srcdir)/%D%/page.$$suffix | sed 's/ /\\/g; s/.*/"&"/' && echo ';'; \
 	done >$@.tmp && mv $@.tmp $@
 system_tests += tests/system/page.sh tests/system/plot.sh
-EXTRA_DIST += tests/system/page_driver.js tests/system/pictures_lib.sh
+EXTRA_DIST += tests/system/browser.sh tests/system/page_driver.js tests/system/pictures_lib.sh
 dist_doc_DATA += docs/plots.md

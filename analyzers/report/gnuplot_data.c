@@ -1,6 +1,5 @@
 /* A figure's data, in blocks that gnuplot's `index` selects. */
 #include <ctype.h>
-#include <stddef.h>
 
 #include "analyzers/report/gnuplot.h"
 #include "analyzers/report/scale.h"

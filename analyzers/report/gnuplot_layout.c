@@ -1,4 +1,5 @@
 /* Margins are set here, since gnuplot would give each panel its own, and misjudges long names. */
+#include <ctype.h>
 #include <math.h>
 
 #include "analyzers/report/gnuplot.h"
@@ -6,6 +7,7 @@
 
 enum {
     USUAL_PIXELS = 800,
+    COLUMN_PIXELS = 26, /* Keeps slanted names apart */
     USUAL_CHARACTERS = 100,
     NUMBER_CHARACTERS = 11, /* Ticks, and the axis' title beside them */
 };
@@ -13,15 +15,10 @@ enum {
 #define SINE_OF_SLANT 0.58
 #define COSINE_OF_SLANT 0.82
 
-static size_t width_of(const char *text)
-{
-    return utf8_width(text, strlen(text));
-}
-
 const char *layout_fit(struct layout *layout, const char *text, size_t longest)
 {
     text = printable(&layout->arena, text);
-    size_t width = width_of(text), tail = (longest - 1) / 2;
+    size_t width = utf8_width(text, strlen(text)), tail = (longest - 1) / 2;
     if (width <= longest)
         return text;
     int head_bytes = (int)(utf8_skip(text, longest - 1 - tail) - text);
@@ -29,12 +26,22 @@ const char *layout_fit(struct layout *layout, const char *text, size_t longest)
                         utf8_skip(text, width - tail));
 }
 
+/* In characters of the usual width, once it is fitted. */
+static double width_of(struct layout *layout, const char *text, size_t longest)
+{
+    text = layout_fit(layout, text, longest);
+    double width = (double)utf8_width(text, strlen(text));
+    for (; *text && !layout->is_text; text++)
+        width += strchr("MWmw@%", *text) ? 0.6 : isupper((unsigned char)*text) ? 0.25 : 0;
+    return width;
+}
+
 static double widest_name(struct layout *layout, const struct axis *axis, size_t longest)
 {
-    size_t widest = 0;
+    double widest = 0;
     vector_for_each (name, &axis->names)
-        widest = max(widest, width_of(layout_fit(layout, *name, longest)));
-    return (double)widest;
+        widest = fmax(widest, width_of(layout, *name, longest));
+    return widest;
 }
 
 bool layout_is_crowded(struct layout *layout, const struct chart *chart)
@@ -56,9 +63,7 @@ static void make_room_at_sides(struct layout *layout, const struct chart *chart)
     double right = chart_has_cells(chart) && !layout->is_text ? NUMBER_CHARACTERS + 5 : 5;
     vector_for_each (series, &chart->series) {
         if (series_is_in_legend(*series))
-            right = fmax(
-                right,
-                (double)width_of(layout_fit(layout, (*series)->name, layout->longest_key)) + 8);
+            right = fmax(right, width_of(layout, (*series)->name, layout->longest_key) + 8);
     }
     if (chart->x.names.count && !layout->is_text)
         left = fmax(left, widest_name(layout, &chart->x, layout->longest_key) * COSINE_OF_SLANT);
@@ -113,6 +118,12 @@ void layout_init(struct layout *layout, const struct figure *figure)
     layout->longest_name = characters / 3;
     layout->longest_key = characters / 5;
     layout->longest_title = is_text ? characters - 2 : characters * 5 / 6;
+    vector_for_each (chart, &figure->panels) {
+        if (!is_text && !width)
+            layout->width =
+                fmax(layout->width,
+                     USUAL_PIXELS / 2.0 + COLUMN_PIXELS * (double)(*chart)->x.names.count);
+    }
     layout->right = layout->width;
     vector_for_each (chart, &figure->panels)
         make_room_at_sides(layout, *chart);

@@ -22,10 +22,11 @@ static const char *const styles[MARK_COUNT][2] = {
                         "1:2 with points pointtype 'o'"},
     [MARK_COLUMNS] = {"1:2:(0.8) with boxes", "1:2 with impulses"},
     [MARK_CELLS] = {"1:2:(0.49):(0.47):3 with boxxyerror fillcolor palette",
-                    "1:2:(shade($3).strcol(4)) with labels"},
+                    "1:2:(shade($3, strcol(4))) with labels"},
     [MARK_LINE] = {"1:2 with linespoints pointsize 0.5 linewidth 1.5", "1:2 with lines"},
     [MARK_CURVE] = {"1:2 with lines linewidth 1.5", "1:2 with lines"},
-    [MARK_BAND] = {"1:2:3 with filledcurves fillstyle solid 0.3 noborder", "1:3 with dots"},
+    [MARK_BAND] = {"1:2:3 with filledcurves fillstyle solid 0.3 noborder",
+                   "1:(int($0) % 2 ? $2 : $3) with dots"},
 };
 
 struct script {
@@ -41,7 +42,7 @@ static void write_text(struct script *script, const char *before, const char *te
     gnuplot_write_string(script->stream, layout_fit(&script->layout, text, longest));
 }
 
-/* The text driver rounds down, to one of a row fewer than it has. */
+/* As text, the screen runs from the first row or column to the last, and positions round down. */
 static double screen_x(const struct layout *layout, double x)
 {
     return layout->is_text ? (x + 0.01) / (layout->width - 1) : x / layout->width;
@@ -197,20 +198,34 @@ static void begin_clause(struct script *script, unsigned block)
             block);
 }
 
+static double characters_of_a_cell(const struct layout *layout, const struct chart *chart)
+{
+    return (layout->right - layout->left) / (double)chart->x.names.count / layout->character;
+}
+
+/* As text, a cell is a block of one of four densities, with its label where there is room. */
+static void define_shades(struct script *script, const struct chart *chart,
+                          const struct scale *shade)
+{
+    bool has_room = characters_of_a_cell(&script->layout, chart) > LABEL_CHARACTERS + 2;
+    fprintf(
+        script->stream,
+        "shade(v, label) = word('\u2591 \u2592 \u2593 \u2588', 1 + floor(3.99 * v / %.15g))%s\n",
+        shade->high, has_room ? ".' '.label" : "");
+}
+
 /* White on the darker half of the palette. */
 static void write_cell_labels(struct script *script, const struct chart *chart,
                               const struct scale *shade)
 {
     const struct layout *layout = &script->layout;
-    double room = (layout->right - layout->left) / (double)chart->x.names.count;
-    if (layout->is_text || room < LABEL_CHARACTERS * layout->character)
+    if (layout->is_text || characters_of_a_cell(layout, chart) < LABEL_CHARACTERS)
         return;
     begin_clause(script, script->block - 1);
     fprintf(
         script->stream,
         "1:2:4:($3 > %.6g ? 0xffffff : 0) with labels font ',10' textcolor rgb variable notitle",
-        shade->is_logarithmic ? shade->low * pow(shade->high / shade->low, 0.55)
-                              : 0.55 * shade->high);
+        0.55 * shade->high);
 }
 
 static void write_plot(struct script *script, const struct chart *chart, const struct scale *shade)
@@ -254,9 +269,7 @@ static void write_panel(struct script *script, const struct chart *chart,
     write_axis(script, "x", &chart->x, scales.x);
     write_axis(script, "y", &chart->y, scales.y);
     if (chart_has_cells(chart) && layout->is_text)
-        fprintf(script->stream,
-                "shade(v) = word('\u2591 \u2592 \u2593 \u2588', 1 + floor(3.99 * v / %.15g)).' '\n",
-                scales.shade.high);
+        define_shades(script, chart, &scales.shade);
     else if (chart_has_cells(chart))
         write_axis(script, "cb", &chart->shade, scales.shade);
     vector_for_each (series, &chart->series) {

@@ -2,6 +2,8 @@
 # --format=html: what the file holds, and what a browser makes of it.
 # shellcheck source=tests/system/pictures_lib.sh
 . "$(dirname "$0")/pictures_lib.sh"
+# shellcheck source=tests/system/browser.sh
+. "$(dirname "$0")/browser.sh"
 
 # object_table TITLE: from ./page.html, a row on each line.
 object_table() {
@@ -40,15 +42,8 @@ test_other_commands_have_the_script_and_their_plots() {
 
 # browse: runs page_driver.js on ./page.html, and leaves what it saw in ./seen.json.
 browse() {
-    local browser
-    browser=$(command -v chromium-headless-shell || command -v chromium) ||
-        skip "neither chromium-headless-shell nor chromium is installed"
-    { cat page.html && echo "<script>" && cat "$SOURCE_DIR/tests/system/page_driver.js" && echo "</script>"; } >driven.html
-    # Its sandbox does not start as root, or in most containers. It gets no name service and no bus.
-    HOME=$PWD DBUS_SESSION_BUS_ADDRESS=disabled: DBUS_SYSTEM_BUS_ADDRESS=disabled: "$browser" \
-        --headless --no-sandbox --disable-gpu --user-data-dir=browser --enable-logging=stderr \
-        --disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' \
-        --window-size=1000,800 --dump-dom "file://$PWD/driven.html" >dom 2>browser.log
+    find_browser >/dev/null || skip "neither chromium-headless-shell nor chromium is installed"
+    run_in_browser page.html "$SOURCE_DIR/tests/system/page_driver.js" >dom
     ! grep CONSOLE browser.log || fail "the page has errors"
     sed -n 's/.*>SEEN \(.*\) END<.*/\1/p' dom >seen.json
     [[ -s seen.json ]] || fail "the driver did not finish: $(tail -5 browser.log)"

@@ -1,0 +1,20 @@
+#!/bin/bash
+# Times plots, and making and opening a page. Usage: tests/bench/page.sh BUILD_DIR
+set -euo pipefail
+here=$(realpath "$(dirname "$0")")
+# shellcheck source=tests/system/browser.sh
+. "$here/../system/browser.sh"
+PATH=$(realpath "$1")/bin:$PATH
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+cd "$folder"
+
+for objects in 100 10000; do
+    awk -v rows=$((100 * objects)) -f "$here/large_profile.awk" >profile
+    for command in "plot objects -o plot.svg" "plot heatmap -o plot.png" "report -o page.html"; do
+        # shellcheck disable=SC2086 # Its words
+        /usr/bin/time -f "$objects objects, $command: %e s, %M KiB" objgrind $command profile
+    done
+    echo "$objects objects, $(wc -c <page.html) bytes:" \
+        "$(run_in_browser page.html "$here/page_timer.js" | sed -n 's/.*>TIMES \(.*\) END<.*/\1/p')"
+done

@@ -11,8 +11,7 @@
 enum {
     LANES = STAMP_LANES,
     USUAL_HINT_BITS = 13,
-    USUAL_SET_BITS = 6,
-    USUAL_SETS = 1 << USUAL_SET_BITS,
+    USUAL_SETS = 64,
 };
 #define TOUCHED_BYTES (1ULL << 32 >> 3)
 

@@ -10,7 +10,7 @@ WORKLOADS=(sqlite3 bzip2 python3 blas "${KERNELS[@]}")
 # shellcheck disable=SC2034
 UNTUNED_WORKLOADS=(xz jq cc1 graph)
 # shellcheck disable=SC2034 # likewise
-THREADED=(xz zstd sort omp-stencil omp-sweep omp-64 counters mutex)
+THREADED=(xz-4 zstd sort omp-stencil omp-sweep omp-64 counters mutex)
 
 prepare_workloads() {
     local kernel reference=/usr/lib/x86_64-linux-gnu/blas
@@ -50,7 +50,7 @@ workload() {
     sqlite3) "$@" /usr/bin/sqlite3 -batch :memory: <"$BENCH_DIR/orders.sql" ;;
     bzip2) "$@" /usr/bin/bzip2 -c text ;;
     python3) PYTHONHASHSEED=0 "$@" /usr/bin/python3 "$BENCH_DIR/words.py" ;;
-    xz) "$@" /usr/bin/xz -2 -T4 --block-size=256K -c text ;;
+    xz-4) "$@" /usr/bin/xz -2 -T4 --block-size=256K -c text ;;
     zstd) "$@" /usr/bin/zstd -q -6 -T4 -B512K -c text ;;
     sort) tr ' ' '\n' <text | LC_ALL=C "$@" /usr/bin/sort -S200M --parallel=4 ;;
     omp-stencil) OMP_NUM_THREADS=4 OMP_SCHEDULE=static "$@" ./parallel stencil 40000 ;;

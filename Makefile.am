@@ -13,7 +13,8 @@ noinst_LIBRARIES = libobjgrind.a
 libobjgrind_a_SOURCES =
 unit_sources =
 system_tests =
-dist_doc_DATA = README NEWS docs/architecture.md docs/model.md docs/performance.md docs/recording.md
+dist_doc_DATA = README NEWS docs/architecture.md docs/model.md docs/performance.md docs/recording.md \
+	docs/tutorial.md
 EXTRA_DIST = bootstrap debian/changelog debian/control debian/copyright \
 	debian/objgrind.lintian-overrides debian/rules debian/source/format
 CLEANFILES =

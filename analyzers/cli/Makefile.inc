@@ -23,6 +23,5 @@ install-data-local: man/objgrind.1
 	$(MKDIR_P) '$(DESTDIR)$(mandir)/man1'
 	$(INSTALL_DATA) man/*.1 '$(DESTDIR)$(mandir)/man1'
 
-uninstall-local: uninstall-dist_docDATA uninstall-dist_examplesDATA
-	-rmdir '$(DESTDIR)$(examplesdir)' '$(DESTDIR)$(docdir)'
+uninstall-local:
 	rm -f '$(DESTDIR)$(mandir)/man1'/objgrind.1 '$(DESTDIR)$(mandir)/man1'/objgrind-*.1

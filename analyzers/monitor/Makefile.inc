@@ -22,8 +22,7 @@ libobjgrind_a_SOURCES += \
 	%D%/watch.c %D%/watch.h
 bin_objgrind_SOURCES += analyzers/cli/monitor.c \
 	analyzers/cli/simulated_agent.c analyzers/cli/simulated_agent.h
-exampledir = $(docdir)/examples
-dist_example_DATA = docs/examples/pipeline.c docs/examples/pipeline.rules
+dist_examples_DATA += docs/examples/pipeline.c docs/examples/pipeline.rules
 unit_sources += tests/unit/monitor.c
 system_tests += tests/system/monitor.sh
 EXTRA_DIST += tests/fixtures/version1.frames

@@ -71,6 +71,7 @@ endif
 
 uninstall-hook:
 	rm -rf '$(DESTDIR)$(pkglibexecdir)'
+	-find '$(DESTDIR)$(docdir)' '$(DESTDIR)$(pkgdatadir)' -type d -empty -delete
 if REGISTER_TOOL
 	rm -f $(registered)/objgrind-amd64-linux $(registered)/objgrind-engine
 endif

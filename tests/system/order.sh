@@ -50,6 +50,20 @@ test_scattered_code_loses_most_of_its_misses_as_predicted() {
     assert_equal "$(grep -cxE 'f(0|64|704)|main' order.txt)" 4
 }
 
+# shellcheck disable=SC2016 # The backticks are the name's own
+test_an_awkward_symbol_stays_out_of_the_script_and_is_text_for_callgrind() {
+    build_scattered
+    objcopy --strip-debug --redefine-sym f64=$'="a" `b` <c>) }\e[1m\nfn=d' before
+    order -- ./before
+    assert_contains order.ld '".text.f128"'
+    ! grep 'fn=d' order.ld order.txt || fail "the symbol reached the linker"
+    relink gcc bfd .I1mr
+    profile -- ./before >/dev/null
+    callgrind_annotate --auto=no --threshold=100 callgrind.out.profile.code >listed 2>warnings
+    assert_equal "$(<warnings)" ""
+    assert_contains listed '="a" `b` <c>) }\x1b[1m\x0afn=d'
+}
+
 test_lld_takes_the_list_of_symbols() {
     need ld.lld
     build_scattered

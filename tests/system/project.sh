@@ -20,7 +20,7 @@ make_there() {
 }
 
 assert_empty() {
-    assert_equal "$(find "$1" ! -type d)" "" "what is left in $1"
+    assert_equal "$(find "$1" ! -type d -o -name objgrind)" "" "what is left in $1"
 }
 
 test_an_install_into_a_prefix_writes_only_there_and_works() {

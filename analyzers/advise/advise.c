@@ -99,6 +99,42 @@ static bool may_gain(const struct survey *survey, const struct costs *before,
            100 * SAMPLE_ALLOWANCE * (1 - left) > LEAST_GAIN_PERCENT;
 }
 
+static bool share_an_object(const struct candidate *a, const struct candidate *b)
+{
+    vector_for_each (first, &a->objects) {
+        vector_for_each (second, &b->objects) {
+            if (*first == *second)
+                return true;
+        }
+    }
+    return false;
+}
+
+static double gain_of(const struct survey *survey, const struct trial *unchanged,
+                      const struct trial *trial)
+{
+    return (double)profile_rank_score(&survey->profile, &unchanged->totals) -
+           (double)profile_rank_score(&survey->profile, &trial->totals);
+}
+
+/* Whether the same kind of edit to the same struct gains a third more. The last trial is no edit.
+ */
+static bool is_outdone(const struct survey *survey, const trial_list *sampled,
+                       const struct trial *trial)
+{
+    const struct trial *unchanged = vector_last(sampled);
+    const struct candidate *own = trial->members.items[0];
+    double gain = gain_of(survey, unchanged, trial);
+    for (const struct trial *rival = sampled->items; rival < unchanged; rival++) {
+        const struct candidate *other = rival->members.items[0];
+        if (own->moves_fields && gain > 0 && !rival->is_withdrawn &&
+            strcmp(own->kind, other->kind) == 0 && share_an_object(own, other) &&
+            3 * gain_of(survey, unchanged, rival) > 4 * gain)
+            return true;
+    }
+    return false;
+}
+
 /* New layouts are many, dear to simulate, and often useless, which a sample shows. */
 static struct error *list_trials(const struct advice *advice, trial_list *trials)
 {
@@ -118,7 +154,7 @@ static struct error *list_trials(const struct advice *advice, trial_list *trials
     TRY(trials_run(&sample, sampled.items, sampled.count));
     const struct trial *unchanged = vector_last(&sampled);
     for (const struct trial *trial = sampled.items; trial < unchanged; trial++) {
-        if (may_gain(&sample, &unchanged->totals, trial))
+        if (may_gain(&sample, &unchanged->totals, trial) && !is_outdone(&sample, &sampled, trial))
             add_trial(trials, trial->members.items, 1);
     }
     return NULL;
@@ -135,17 +171,6 @@ static struct error *try_each(struct advice *advice)
             add_gain(advice, trial->members.items[0]);
     }
     return NULL;
-}
-
-static bool share_an_object(const struct candidate *a, const struct candidate *b)
-{
-    vector_for_each (first, &a->objects) {
-        vector_for_each (second, &b->objects) {
-            if (*first == *second)
-                return true;
-        }
-    }
-    return false;
 }
 
 /* A shift goes with a padding; any other two layouts of one object are alternatives. */

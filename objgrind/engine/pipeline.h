@@ -1,5 +1,6 @@
 /*
- * Takes each chunk through three stages: the first level, the lower levels, and the ledger.
+ * Takes each chunk through three stages: the first level, the lower levels, and the ledger. A
+ * traced run has a fourth, which encodes it.
  *
  * Given two cores, a worker thread does them all, and the feeding thread helps whenever the worker
  * is a whole queue behind. That is just when the recorder waits and leaves its core idle.

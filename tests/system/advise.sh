@@ -148,6 +148,16 @@ test_programs_with_nothing_to_fix_get_no_advice() {
     assert_equal "$(ls -A)" $'advice.json\nsound\ntext' "what is left behind"
 }
 
+# It is long enough for its stalls to come from windows.
+test_a_long_run_has_nearly_its_exact_stalls() {
+    compile advice/lockstep.c -DN=256 -DSTEPS=200
+    objgrind run -q "${CACHES[@]}" --trace=yes -- ./lockstep
+    objgrind advise -o advice.json
+    assert_json advice.json 'any(.advice[]; .kind == "shift" and .before.Dr > 16e6)'
+    objgrind replay --detail=yes -o report.json
+    assert_near "$(jq '.advice[0].before.Stall' advice.json)" "$(jq .totals.Stall report.json)" 2 stalls
+}
+
 # The trials have no ledger, so they must be told what it counted.
 test_a_trial_counts_what_a_whole_replay_counts() {
     compile advice/adi.c

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "analyzers/cli/plot.h"
+#include "objgrind/stream/trace_reader.h"
 
 static bool is_later(struct timespec a, struct timespec b)
 {
@@ -41,6 +42,10 @@ struct error *find_newest_profile(char **path)
 struct error *read_narrowed_profile(const struct arguments *arguments, const char *path,
                                     struct profile *profile)
 {
+    /* A look at a pipe would use up its start. */
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && is_trace_file(path))
+        return error_new("%s is a trace; `objgrind replay` makes a profile of it", path);
     TRY(profile_read(profile, path));
     TRY(filter_check(&arguments->filter, profile));
     profile_narrow(profile, &arguments->filter);

@@ -102,6 +102,12 @@ test_a_loop_that_begins_to_conflict_gets_another_burst() {
     assert_json loop.json '.conflict and .ccprof_conflict and .evictions[0].by == "area"'
 }
 
+test_a_trace_is_refused_with_the_way_to_a_profile() {
+    objgrind run -q --trace=yes --objgrind-out-file=profile -- true
+    ! objgrind conflicts objgrind.trace.profile 2>message || fail "a trace was taken for a profile"
+    assert_contains message "objgrind replay"
+}
+
 test_start_up_code_gets_no_burst() {
     objgrind run -q "${CACHES[@]}" --objgrind-out-file=profile -- true
     tables profile

@@ -9,6 +9,7 @@
 #include "analyzers/cli/thread_files.h"
 #include "callgrind-compat/callgrind.h"
 #include "objgrind/base/output_file.h"
+#include "objgrind/base/parallel.h"
 
 enum {
     FILE_COUNT = 3
@@ -145,10 +146,37 @@ static char *unused_path(const char *wanted, char **claim)
     }
 }
 
-struct error *result_files_write(struct result_files *files, const struct profile *profile)
+struct writing {
+    const struct profile *profile;
+    struct output_file *outputs;
+    struct error *errors[FILE_COUNT];
+};
+
+static void write_file(void *data, size_t file)
 {
     static void (*const writers[FILE_COUNT])(const struct profile *, FILE *) = {
         profile_write, callgrind_write_code, callgrind_write_data};
+    struct writing *writing = data;
+    writers[file](writing->profile, writing->outputs[file].stream);
+    writing->errors[file] = output_file_close(&writing->outputs[file]);
+}
+
+/* The program has ended and the user is waiting, so the files are written side by side. */
+static struct error *write_all(const struct profile *profile,
+                               struct output_file outputs[FILE_COUNT])
+{
+    struct writing writing = {.profile = profile, .outputs = outputs};
+    parallel_for(FILE_COUNT, write_file, &writing);
+    struct error *first = NULL;
+    for (unsigned file = 0; file < FILE_COUNT; file++) {
+        first = first ?: take(writing.errors[file]);
+        error_free(writing.errors[file]);
+    }
+    return first;
+}
+
+struct error *result_files_write(struct result_files *files, const struct profile *profile)
+{
     CLEANUP(drop_claim) char *claim = NULL;
     if (!files->path) {
         AUTO_FREE char *wanted = NULL;
@@ -158,10 +186,7 @@ struct error *result_files_write(struct result_files *files, const struct profil
     }
     CLEANUP(discard_all) struct output_file outputs[FILE_COUNT] = {0};
     TRY(open_all(files->path, outputs));
-    for (unsigned file = 0; file < FILE_COUNT; file++) {
-        writers[file](profile, outputs[file].stream);
-        TRY(output_file_close(&outputs[file]));
-    }
+    TRY(write_all(profile, outputs));
     /* The profile comes last, so that the others are there for whoever waits on it. */
     for (unsigned file = FILE_COUNT; file-- > 0;)
         TRY(output_file_commit(&outputs[file]));

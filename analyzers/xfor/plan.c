@@ -1,15 +1,14 @@
 #include "analyzers/xfor/plan.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <sys/sysinfo.h>
+
+#include "objgrind/base/parallel.h"
 
 enum {
     MAX_NESTS = 4096,
     MAX_ENCLOSING_NESTS = 8,
-    MAX_THREADS = 16,
 };
 
 static void describe_affine(FILE *key, const struct affine *value)
@@ -101,35 +100,26 @@ struct error *xfor_plan_parse(struct xfor_plan *plan, const struct xfor_source *
     return parse_range(plan, source_range(source), 0);
 }
 
-struct queue {
-    struct xfor_plan *plan;
-    atomic_size_t next;
+struct scheduling {
+    struct xfor_shape *shapes;
+    atomic_size_t failed; /* Some shape that has failed: those after it need no loops */
 };
 
-/* Shapes are taken in order, so the first failure is found however the threads run. */
-static void *schedule_shapes(void *data)
+static void schedule_shape(void *data, size_t index)
 {
-    struct queue *queue = data;
-    for (size_t index; (index = queue->next++) < queue->plan->shapes.count;) {
-        struct xfor_shape *shape = &queue->plan->shapes.items[index];
-        shape->error = xfor_schedule(&shape->loops, &shape->first->nest, shape->first->is_compact);
-        if (shape->error)
-            queue->next = queue->plan->shapes.count;
-    }
-    return NULL;
+    struct scheduling *scheduling = data;
+    struct xfor_shape *shape = &scheduling->shapes[index];
+    if (index > scheduling->failed)
+        return;
+    shape->error = xfor_schedule(&shape->loops, &shape->first->nest, shape->first->is_compact);
+    if (shape->error)
+        scheduling->failed = index;
 }
 
 struct error *xfor_plan_schedule(struct xfor_plan *plan)
 {
-    struct queue queue = {.plan = plan};
-    pthread_t helpers[MAX_THREADS];
-    size_t wanted = min(plan->shapes.count, (size_t)min(get_nprocs(), MAX_THREADS)), started = 0;
-    while (started + 1 < wanted &&
-           pthread_create(&helpers[started], NULL, schedule_shapes, &queue) == 0)
-        started++;
-    schedule_shapes(&queue);
-    while (started)
-        pthread_join(helpers[--started], NULL);
+    parallel_for(plan->shapes.count, schedule_shape,
+                 &(struct scheduling){plan->shapes.items, SIZE_MAX});
     vector_for_each (shape, &plan->shapes)
         TRY(take(shape->error));
     return NULL;

@@ -7,7 +7,13 @@
 struct catalogue {
     struct address_space *space;
     struct profile *profile;
-    struct index_map modules, functions, loops, instructions, objects, files;
+    struct index_map modules, functions, loops, objects, files;
+    /*
+     * Neighbouring instructions are asked for together, so they share one entry in the map, which
+     * leads to the index of the instruction at each byte of their stretch of code.
+     */
+    struct index_map stretches;
+    VECTOR(uint32_t) instruction_by_byte;
     VECTOR(uint32_t) engine_objects; /* By the profile's index */
 };
 

@@ -1,11 +1,16 @@
 #include "objgrind/engine/catalogue.h"
 
+enum {
+    STRETCH_BYTES = 64
+};
+
 void catalogue_deinit(struct catalogue *catalogue)
 {
     index_map_deinit(&catalogue->modules);
     index_map_deinit(&catalogue->functions);
     index_map_deinit(&catalogue->loops);
-    index_map_deinit(&catalogue->instructions);
+    index_map_deinit(&catalogue->stretches);
+    vector_free(&catalogue->instruction_by_byte);
     index_map_deinit(&catalogue->objects);
     index_map_deinit(&catalogue->files);
     vector_free(&catalogue->engine_objects);
@@ -83,15 +88,30 @@ static uint32_t catalogue_loop(struct catalogue *catalogue, uint32_t function,
                         .source = catalogue_position(catalogue, loop->source)});
 }
 
-static uint64_t instruction_key(uint32_t module, uint64_t address)
+static uint64_t stretch_key(uint32_t module, uint64_t address)
 {
-    return (uint64_t)module << 48 ^ address;
+    return (uint64_t)module << 48 ^ address / STRETCH_BYTES;
 }
 
 uint32_t catalogue_find_instruction(const struct catalogue *catalogue, uint32_t module,
                                     uint64_t address)
 {
-    return index_map_get(&catalogue->instructions, instruction_key(module, address));
+    uint32_t start = index_map_get(&catalogue->stretches, stretch_key(module, address));
+    return start == NO_INDEX
+               ? NO_INDEX
+               : catalogue->instruction_by_byte.items[start + address % STRETCH_BYTES];
+}
+
+static uint32_t *instruction_slot(struct catalogue *catalogue, uint32_t module, uint64_t address)
+{
+    size_t end = catalogue->instruction_by_byte.count;
+    uint32_t start = index_map_intern(&catalogue->stretches, stretch_key(module, address), end);
+    if (start == end) {
+        vector_resize(&catalogue->instruction_by_byte, end + STRETCH_BYTES);
+        memset(&catalogue->instruction_by_byte.items[start], 0xff,
+               STRETCH_BYTES * sizeof(uint32_t));
+    }
+    return &catalogue->instruction_by_byte.items[start + address % STRETCH_BYTES];
 }
 
 uint32_t catalogue_instruction(struct catalogue *catalogue, uint32_t function, uint64_t address)
@@ -99,10 +119,10 @@ uint32_t catalogue_instruction(struct catalogue *catalogue, uint32_t function, u
     struct profile *profile = catalogue->profile;
     struct modules *modules = &catalogue->space->modules;
     uint32_t module = modules->functions.items[function].module;
-    uint32_t index = index_map_intern(&catalogue->instructions, instruction_key(module, address),
-                                      profile->instructions.count);
-    if (index < profile->instructions.count)
-        return index;
+    uint32_t *index = instruction_slot(catalogue, module, address);
+    if (*index != NO_INDEX)
+        return *index;
+    *index = profile->instructions.count;
     struct profile_instruction entry = {
         .function = catalogue_function(catalogue, function), .loop = NO_INDEX, .address = address};
     struct binary *binary = modules_binary(modules, module);

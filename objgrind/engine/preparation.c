@@ -1,18 +1,12 @@
 #include "objgrind/engine/preparation.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
-
-enum {
-    HELPERS = 2
-};
+#include "objgrind/base/parallel.h"
 
 typedef VECTOR(uint32_t) function_list;
 
 struct preparation {
     const struct modules *modules;
     function_list *functions; /* For each module */
-    atomic_size_t next_module;
 };
 
 void prepare_function(const struct modules *modules, uint32_t function)
@@ -36,15 +30,12 @@ void prepare_next(struct code *code, const struct objects *objects)
         binary_symbol_variable(modules_binary(code->modules, object->module), object->symbol);
 }
 
-static void *prepare(void *argument)
+static void prepare_module(void *data, size_t module)
 {
-    struct preparation *work = argument;
-    for (size_t module; (module = work->next_module++) < work->modules->all.count;) {
-        vector_for_each (function, &work->functions[module])
-            prepare_function(work->modules, *function);
-        vector_free(&work->functions[module]);
-    }
-    return NULL;
+    struct preparation *work = data;
+    vector_for_each (function, &work->functions[module])
+        prepare_function(work->modules, *function);
+    vector_free(&work->functions[module]);
 }
 
 void prepare_modules(struct code *code)
@@ -55,12 +46,5 @@ void prepare_modules(struct code *code)
         uint32_t function = code->details.items[code->prepared_segments++].function;
         vector_push(&functions[modules->functions.items[function].module], function);
     }
-    struct preparation work = {modules, functions, 0};
-    pthread_t helpers[HELPERS];
-    size_t started = 0;
-    while (started < HELPERS && pthread_create(&helpers[started], NULL, prepare, &work) == 0)
-        started++;
-    prepare(&work);
-    while (started)
-        pthread_join(helpers[--started], NULL);
+    parallel_for(modules->all.count, prepare_module, &(struct preparation){modules, functions});
 }

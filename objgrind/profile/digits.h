@@ -1,4 +1,7 @@
-/* Numbers to a stream that one thread owns, several times faster than fprintf. */
+/*
+ * Numbers as text, several times faster than printf. An append_ function fills a buffer that has
+ * the room, and returns the new end. A put_ function writes to a stream that one thread owns.
+ */
 #pragma once
 
 #include <stdio.h>
@@ -7,48 +10,56 @@
 #include "objgrind/profile/events.h"
 
 enum {
-    MOST_DIGITS = 20
+    MOST_DIGITS = 20,
+    MOST_COSTS_BYTES = EVENT_COUNT * (1 + MOST_DIGITS)
 };
 
-/* Fills a buffer backwards from `end`, and returns the first digit. */
-ALWAYS_INLINE char *prepend_digits(char *end, uint64_t number, unsigned base)
+ALWAYS_INLINE char *append_digits(char *at, unsigned length, uint64_t number, unsigned base)
 {
-    do
-        *--end = "0123456789abcdef"[number % base];
-    while (number /= base);
-    return end;
+    for (char *digit = at + length; digit > at; number /= base)
+        *--digit = "0123456789abcdef"[number % base];
+    return at + length;
 }
 
-ALWAYS_INLINE void put_digits(FILE *stream, uint64_t number, unsigned base)
+static inline char *append_decimal(char *at, uint64_t number)
 {
-    char buffer[MOST_DIGITS], *end = buffer + sizeof(buffer);
-    for (const char *digit = prepend_digits(end, number, base); digit < end; digit++)
-        putc_unlocked(*digit, stream);
+    if (number < 10) {
+        *at = (char)('0' + number);
+        return at + 1;
+    }
+    unsigned length = 2;
+    for (uint64_t bound = 100; length < MOST_DIGITS && number >= bound; bound *= 10)
+        length++;
+    return append_digits(at, length, number, 10);
+}
+
+static inline char *append_address(char *at, uint64_t address)
+{
+    *at++ = '0';
+    *at++ = 'x';
+    return append_digits(at, 16 - __builtin_clzll(address | 1) / 4, address, 16);
+}
+
+/* The count of each of `events` after a `separator`. Zeros at the end need `is_padded`. */
+static inline char *append_costs(char *at, const uint64_t *packed, event_set events, char separator,
+                                 bool is_padded)
+{
+    event_set present = *packed;
+    for (; is_padded ? events : events & present; events &= events - 1) {
+        *at++ = separator;
+        at = append_decimal(at, packed_costs_take(&packed, &present, __builtin_ctzll(events)));
+    }
+    return at;
+}
+
+static inline void put_span(FILE *stream, const char *start, const char *end)
+{
+    fwrite_unlocked(start, 1, end - start, stream);
 }
 
 static inline void put_decimal(FILE *stream, uint64_t number)
 {
-    put_digits(stream, number, 10);
-}
-
-static inline void put_address(FILE *stream, uint64_t address)
-{
-    putc_unlocked('0', stream);
-    putc_unlocked('x', stream);
-    put_digits(stream, address, 16);
-}
-
-/* The count of each of `events` after a `separator`. Zeros at the end need `is_padded`. */
-static inline void put_costs(FILE *stream, const struct costs *costs, event_set events,
-                             char separator, bool is_padded)
-{
-    char buffer[EVENT_COUNT * (1 + MOST_DIGITS)], *end = buffer + sizeof(buffer), *start = end;
-    for (unsigned event = EVENT_COUNT; event-- > 0;) {
-        if (event_set_has(events, event) && (costs->of[event] || start < end || is_padded)) {
-            start = prepend_digits(start, costs->of[event], 10);
-            *--start = separator;
-        }
-    }
-    if (start < end)
-        fwrite_unlocked(start, 1, end - start, stream);
+    char text[MOST_DIGITS];
+    for (const char *digit = text, *end = append_decimal(text, number); digit < end; digit++)
+        putc_unlocked(*digit, stream);
 }

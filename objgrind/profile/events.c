@@ -95,8 +95,9 @@ event_set fetch_events(void)
 event_set costs_nonzero(const struct costs *costs)
 {
     event_set set = 0;
-    for (unsigned event = 0; event < EVENT_COUNT; event++)
-        set |= (event_set)(costs->of[event] != 0) << event;
+#pragma GCC unroll 64
+    for (unsigned event = EVENT_COUNT; event-- > 0;)
+        set = 2 * set + (costs->of[event] != 0);
     return set;
 }
 

@@ -140,3 +140,17 @@ static inline void costs_add_packed(struct costs *sum, const uint64_t *packed)
     event_set_for_each (event, *packed)
         sum->of[event] += *++packed;
 }
+
+/*
+ * For reading packed costs in the order of the events, any of which may be passed over. `*left`
+ * begins as their first word, and `*packed` as its address.
+ */
+static inline uint64_t packed_costs_take(const uint64_t **packed, event_set *left, enum event event)
+{
+    for (; *left & (event_bit(event) - 1); *left &= *left - 1)
+        ++*packed;
+    if (!event_set_has(*left, event))
+        return 0;
+    *left &= *left - 1;
+    return *++*packed;
+}

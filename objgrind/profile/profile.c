@@ -23,12 +23,6 @@ uint32_t profile_store_counts(struct profile *profile, const struct costs *costs
     return start;
 }
 
-void profile_add_counts(const struct profile *profile, uint32_t counts, struct costs *sum)
-{
-    if (counts)
-        costs_add_packed(sum, &profile->packed_counts.items[counts]);
-}
-
 uint32_t profile_grow_counts(struct profile *profile, uint32_t counts, const struct costs *more)
 {
     if (!counts || costs_nonzero(more) & ~profile->packed_counts.items[counts]) {

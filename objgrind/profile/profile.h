@@ -206,8 +206,21 @@ void profile_deinit(struct profile *profile);
 
 /* Stores a row's counts, and returns the value for its `counts` member. */
 uint32_t profile_store_counts(struct profile *profile, const struct costs *costs);
+
+/* A row's counts, as costs_pack leaves them. Storing more counts may move them. */
+static inline const uint64_t *profile_packed_counts(const struct profile *profile, uint32_t counts)
+{
+    static const uint64_t none;
+    return counts ? &profile->packed_counts.items[counts] : &none;
+}
+
 /* Adds a row's counts to `sum`. */
-void profile_add_counts(const struct profile *profile, uint32_t counts, struct costs *sum);
+static inline void profile_add_counts(const struct profile *profile, uint32_t counts,
+                                      struct costs *sum)
+{
+    costs_add_packed(sum, profile_packed_counts(profile, counts));
+}
+
 /* Adds `more` to a row's counts, in place where it can, and returns their new value. */
 uint32_t profile_grow_counts(struct profile *profile, uint32_t counts, const struct costs *more);
 

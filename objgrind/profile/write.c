@@ -2,6 +2,10 @@
 #include "objgrind/profile/digits.h"
 #include "objgrind/profile/schema.h"
 
+enum {
+    MOST_CELL_BYTES = 64 /* Of a number, or of one of the schema's words */
+};
+
 struct writer {
     const struct profile *profile;
     FILE *stream;
@@ -56,18 +60,17 @@ static void write_strings(struct writer *writer)
     }
 }
 
-static void write_value(struct writer *writer, const struct schema_column *column, uint64_t value)
+static char *append_value(struct writer *writer, char *at, const struct schema_column *column,
+                          uint64_t value)
 {
     bool may_be_unknown = column->type == SCHEMA_STRING || column->type == SCHEMA_REFERENCE;
     if (may_be_unknown && value == schema_unknown(column))
-        putc_unlocked('-', writer->stream);
-    else if (column->type == SCHEMA_ADDRESS)
-        put_address(writer->stream, value);
-    else if (column->type == SCHEMA_WORD)
-        fputs_unlocked(column->words[value], writer->stream);
-    else
-        put_decimal(writer->stream,
-                    column->type == SCHEMA_STRING ? string_id(writer, value) : value);
+        return stpcpy(at, "-");
+    if (column->type == SCHEMA_ADDRESS)
+        return append_address(at, value);
+    if (column->type == SCHEMA_WORD)
+        return stpcpy(at, column->words[value]);
+    return append_decimal(at, column->type == SCHEMA_STRING ? string_id(writer, value) : value);
 }
 
 static event_set events_of(const struct writer *writer, const struct schema_table *table)
@@ -76,20 +79,19 @@ static event_set events_of(const struct writer *writer, const struct schema_tabl
     return writer->profile->events & ~absent;
 }
 
-static void write_cells(struct writer *writer, const struct schema_table *table, const void *row)
+/* Each cell comes after a tab. */
+static char *append_cells(struct writer *writer, char *at, const struct schema_table *table,
+                          const void *row, event_set events)
 {
     schema_for_each_column (column, table) {
-        if (column->type == SCHEMA_COUNTS) {
-            struct costs costs = {0};
-            profile_add_counts(writer->profile, schema_get(row, column), &costs);
-            put_costs(writer->stream, &costs, events_of(writer, table), '\t', false);
-            continue;
-        }
-        if (column != table->columns)
-            putc_unlocked('\t', writer->stream);
-        write_value(writer, column, schema_get(row, column));
+        uint64_t value = schema_get(row, column);
+        if (column->type == SCHEMA_COUNTS)
+            return append_costs(at, profile_packed_counts(writer->profile, value), events, '\t',
+                                false);
+        *at++ = '\t';
+        at = append_value(writer, at, column, value);
     }
-    putc_unlocked('\n', writer->stream);
+    return at;
 }
 
 static void write_header(struct writer *writer, const struct schema_table *table, bool numbered)
@@ -126,12 +128,13 @@ static void write_table(struct writer *writer, enum schema_table_id id)
         return;
     bool numbered = is_referred_to(id);
     write_header(writer, table, numbered);
+    event_set events = events_of(writer, table);
+    AUTO_FREE char *line = xcalloc(1 + table->column_count + EVENT_COUNT, MOST_CELL_BYTES);
     for (size_t row = 0; row < rows; row++) {
-        if (numbered) {
-            put_decimal(writer->stream, row);
-            putc_unlocked('\t', writer->stream);
-        }
-        write_cells(writer, table, schema_row(writer->profile, table, row));
+        char *end = append_cells(writer, numbered ? append_decimal(line, row) : line, table,
+                                 schema_row(writer->profile, table, row), events);
+        *end++ = '\n';
+        put_span(writer->stream, line + !numbered, end);
     }
 }
 

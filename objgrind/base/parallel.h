@@ -1,0 +1,7 @@
+/* Independent jobs, on all the cores that the process may use. */
+#pragma once
+
+#include <stddef.h>
+
+/* Starts job(data, 0), job(data, 1) and so on in that order, and returns when all have ended. */
+void parallel_for(size_t count, void (*job)(void *data, size_t index), void *data);

@@ -67,3 +67,27 @@ bool cell_write_exact(const struct cell *cell, FILE *stream)
         return false;
     }
 }
+
+void event_labels_init(struct event_labels *labels, const char *before, const char *after)
+{
+    for (unsigned event = 0; event < EVENT_COUNT; event++) {
+        struct event_label *label = &labels->of[event];
+        label->length =
+            snprintf(label->text, sizeof(label->text), "%s%s%s", before, event_name(event), after);
+    }
+}
+
+void cell_write_events(const struct cell *cell, const struct event_labels *labels, size_t skipped,
+                       FILE *stream)
+{
+    char text[sizeof(*labels) + MOST_COSTS_BYTES], *end = text;
+    const uint64_t *packed = cell->packed_costs;
+    event_set left = *packed;
+    event_set_for_each (event, cell->events) {
+        /* A copy of fixed size is two moves, and the count covers what it has too much. */
+        memcpy(end, &labels->of[event], sizeof(labels->of[event]));
+        end = append_decimal(end + labels->of[event].length,
+                             packed_costs_take(&packed, &left, event));
+    }
+    put_span(stream, min(text + skipped, end), end);
+}

@@ -1,46 +1,37 @@
 /*
- * One object, with a line for each row. jansson encodes the strings; the rest is streamed, since
+ * One object, with a line for each row. jansson escapes strings; the rest is streamed, since
  * a tree would take a hundred bytes and an allocation for each count of a large profile.
  */
 #include <jansson.h>
 
 #include "analyzers/report/render.h"
 #include "objgrind/base/printable.h"
-#include "objgrind/profile/digits.h"
 
 struct json_writer {
     FILE *stream;
+    struct event_labels labels;
     struct arena arena;
 };
 
+static bool is_plain(char byte)
+{
+    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+}
+
 static void write_string(struct json_writer *writer, const char *text)
 {
+    const char *end = text;
+    while (is_plain(*end))
+        end++;
+    if (!*end) {
+        putc_unlocked('"', writer->stream);
+        fwrite_unlocked(text, 1, end - text, writer->stream);
+        putc_unlocked('"', writer->stream);
+        return;
+    }
     json_t *string = json_string(valid_utf8(&writer->arena, text));
     json_dumpf(string, writer->stream, JSON_ENCODE_ANY);
     json_decref(string);
-}
-
-/* For the name of an event, which needs no escape. */
-static void write_count(FILE *stream, const char *name, uint64_t count)
-{
-    putc_unlocked('"', stream);
-    while (*name)
-        putc_unlocked(*name++, stream);
-    fputs_unlocked("\": ", stream);
-    put_decimal(stream, count);
-}
-
-static void write_events(FILE *stream, const struct cell *cell)
-{
-    struct costs costs = {0};
-    costs_add_packed(&costs, cell->packed_costs);
-    putc_unlocked('{', stream);
-    event_set_for_each (event, cell->events) {
-        write_count(stream, event_name(event), costs.of[event]);
-        if (cell->events >> event > 1)
-            fputs_unlocked(", ", stream);
-    }
-    putc_unlocked('}', stream);
 }
 
 static void write_cell(struct json_writer *writer, const struct cell *cell)
@@ -50,32 +41,37 @@ static void write_cell(struct json_writer *writer, const struct cell *cell)
     } else if (cell->type == CELL_ADDRESS) {
         write_string(writer, cell_for_people(&writer->arena, cell));
     } else if (cell->type == CELL_EVENTS) {
-        write_events(writer->stream, cell);
+        putc_unlocked('{', writer->stream);
+        cell_write_events(cell, &writer->labels, strlen(", "), writer->stream);
+        putc_unlocked('}', writer->stream);
     } else if (cell->type == CELL_LIST) {
-        putc('[', writer->stream);
+        putc_unlocked('[', writer->stream);
         for (size_t i = 0; i < cell->item_count; i++) {
-            fputs(i ? ", " : "", writer->stream);
+            fputs_unlocked(i ? ", " : "", writer->stream);
             write_cell(writer, &cell->items[i]);
         }
-        putc(']', writer->stream);
+        putc_unlocked(']', writer->stream);
     } else if (!cell_write_exact(cell, writer->stream)) {
-        fputs("null", writer->stream);
+        fputs_unlocked("null", writer->stream);
     }
 }
 
 static void write_key(struct json_writer *writer, const char *before, const char *key)
 {
-    fputs(before, writer->stream);
+    fputs_unlocked(before, writer->stream);
     write_string(writer, key);
-    fputs(": ", writer->stream);
+    fputs_unlocked(": ", writer->stream);
 }
 
 static void write_rows(struct json_writer *writer, const struct table *table, struct row_range rows,
-                       int indent)
+                       unsigned indent)
 {
-    putc('[', writer->stream);
+    putc_unlocked('[', writer->stream);
     for (size_t row = rows.start; row < rows.end; row++) {
-        fprintf(writer->stream, "%s\n%*s{", row > rows.start ? "," : "", indent, "");
+        if (row > rows.start)
+            putc_unlocked(',', writer->stream);
+        start_line(writer->stream, indent);
+        putc_unlocked('{', writer->stream);
         unsigned members = 0;
         for (size_t column = 0; column < table->columns.count; column++) {
             if (!table->columns.items[column].key)
@@ -87,16 +83,17 @@ static void write_rows(struct json_writer *writer, const struct table *table, st
             write_key(writer, members ? ", " : "", table->nested->key);
             write_rows(writer, table->nested, table_nested_rows(table, row), indent + 2);
         }
-        putc('}', writer->stream);
+        putc_unlocked('}', writer->stream);
     }
-    putc(']', writer->stream);
+    putc_unlocked(']', writer->stream);
 }
 
 void render_json(const struct document *document, FILE *stream)
 {
     struct json_writer writer = {.stream = stream};
+    event_labels_init(&writer.labels, ", \"", "\": ");
     unsigned members = 0;
-    putc('{', stream);
+    putc_unlocked('{', stream);
     vector_for_each (block, &document->blocks) {
         if (block->kind == BLOCK_VALUE) {
             write_key(&writer, members++ ? ",\n  " : "\n  ", block->text);
@@ -106,6 +103,6 @@ void render_json(const struct document *document, FILE *stream)
             write_rows(&writer, block->table, table_all_rows(block->table), 4);
         }
     }
-    fputs("\n}\n", stream);
+    fputs_unlocked("\n}\n", stream);
     arena_deinit(&writer.arena);
 }

@@ -32,10 +32,30 @@ static inline const struct cell *table_cell(const struct table *table, size_t ro
     return &table->cells.items[row * table->columns.count + column];
 }
 
+static inline void start_line(FILE *stream, unsigned indent)
+{
+    putc_unlocked('\n', stream);
+    while (indent--)
+        putc_unlocked(' ', stream);
+}
+
 /* A cell as people read it: rounded, with its unit, and printable. */
 const char *cell_for_people(struct arena *arena, const struct cell *cell);
 /* Writes a number or a flag exactly, as JSON spells it. False for any other cell. */
 bool cell_write_exact(const struct cell *cell, FILE *stream);
+
+/* What stands before each event's count, such as `, "Dr": `. */
+struct event_labels {
+    struct event_label {
+        char text[31];
+        uint8_t length;
+    } of[EVENT_COUNT];
+};
+
+void event_labels_init(struct event_labels *labels, const char *before, const char *after);
+/* Each count of a cell of events after its label, less the first label's first `skipped` bytes. */
+void cell_write_events(const struct cell *cell, const struct event_labels *labels, size_t skipped,
+                       FILE *stream);
 
 struct grid_column {
     const char *heading;

@@ -1,15 +1,15 @@
 /*
  * What JSON holds, in the same shape. A table is an element that holds a <row> for each row; a
  * number, flag or text is an attribute; events and lists are elements; a null is left out.
+ * It is written directly, since libxml2's writer takes a microsecond for each count.
  */
-#include <libxml/xmlwriter.h>
-
 #include "analyzers/report/render.h"
 
 struct xml_writer {
-    xmlTextWriter *out;
-    FILE *numbers; /* Writes to `number` */
-    char number[32];
+    FILE *stream;
+    unsigned depth;
+    bool is_in_tag; /* Attributes may follow */
+    struct event_labels labels;
     struct arena arena;
 };
 
@@ -18,40 +18,79 @@ static bool is_element(const struct cell *cell)
     return cell->type == CELL_EVENTS || cell->type == CELL_LIST;
 }
 
-/* Valid until the next call. */
-static const xmlChar *exact_text(struct xml_writer *writer, const struct cell *cell)
+/* The text is printable, so only markup needs escaping. */
+static void write_value(struct xml_writer *writer, const struct cell *cell)
 {
-    rewind(writer->numbers);
-    if (!cell_write_exact(cell, writer->numbers))
-        return BAD_CAST cell_for_people(&writer->arena, cell);
-    putc('\0', writer->numbers);
-    fflush(writer->numbers);
-    return BAD_CAST writer->number;
+    static const char *const entities[UINT8_MAX + 1] = {
+        ['<'] = "&lt;", ['>'] = "&gt;", ['&'] = "&amp;", ['"'] = "&quot;"};
+    if (cell_write_exact(cell, writer->stream))
+        return;
+    for (const char *text = cell_for_people(&writer->arena, cell); *text; text++) {
+        if (entities[(uint8_t)*text])
+            fputs_unlocked(entities[(uint8_t)*text], writer->stream);
+        else
+            putc_unlocked(*text, writer->stream);
+    }
+}
+
+static void start_element(struct xml_writer *writer, const char *name)
+{
+    if (writer->is_in_tag)
+        putc_unlocked('>', writer->stream);
+    start_line(writer->stream, writer->depth++);
+    putc_unlocked('<', writer->stream);
+    fputs_unlocked(name, writer->stream);
+    writer->is_in_tag = true;
+}
+
+static void end_element(struct xml_writer *writer, const char *name)
+{
+    writer->depth--;
+    if (writer->is_in_tag) {
+        fputs_unlocked("/>", writer->stream);
+    } else {
+        start_line(writer->stream, writer->depth);
+        fputs_unlocked("</", writer->stream);
+        fputs_unlocked(name, writer->stream);
+        putc_unlocked('>', writer->stream);
+    }
+    writer->is_in_tag = false;
 }
 
 static void write_attribute(struct xml_writer *writer, const char *key, const struct cell *cell)
 {
-    if (cell->type != CELL_NONE)
-        xmlTextWriterWriteAttribute(writer->out, BAD_CAST key, exact_text(writer, cell));
+    if (cell->type == CELL_NONE)
+        return;
+    putc_unlocked(' ', writer->stream);
+    fputs_unlocked(key, writer->stream);
+    fputs_unlocked("=\"", writer->stream);
+    write_value(writer, cell);
+    putc_unlocked('"', writer->stream);
+}
+
+static void end_with_text(struct xml_writer *writer, const char *name, const struct cell *cell)
+{
+    putc_unlocked('>', writer->stream);
+    write_value(writer, cell);
+    fprintf(writer->stream, "</%s>", name);
+    writer->depth--;
+    writer->is_in_tag = false;
 }
 
 static void write_element(struct xml_writer *writer, const char *key, const struct cell *cell)
 {
-    xmlTextWriterStartElement(writer->out, BAD_CAST key);
-    if (cell->type == CELL_EVENTS) {
-        struct costs costs = {0};
-        costs_add_packed(&costs, cell->packed_costs);
-        event_set_for_each (event, cell->events) {
-            struct cell count = cell_count(costs.of[event]);
-            write_attribute(writer, event_name(event), &count);
-        }
-    } else if (cell->type == CELL_LIST) {
-        for (size_t i = 0; i < cell->item_count; i++)
-            write_element(writer, "item", &cell->items[i]);
-    } else {
-        xmlTextWriterWriteString(writer->out, exact_text(writer, cell));
+    start_element(writer, key);
+    if (!is_element(cell)) {
+        end_with_text(writer, key, cell);
+        return;
     }
-    xmlTextWriterEndElement(writer->out);
+    if (cell->type == CELL_EVENTS && cell->events) {
+        cell_write_events(cell, &writer->labels, strlen("\""), writer->stream);
+        putc_unlocked('"', writer->stream);
+    }
+    for (size_t i = 0; cell->type == CELL_LIST && i < cell->item_count; i++)
+        write_element(writer, "item", &cell->items[i]);
+    end_element(writer, key);
 }
 
 /* Attributes come before elements, so each member is offered twice. */
@@ -64,9 +103,9 @@ static void write_member(struct xml_writer *writer, const char *key, const struc
 
 static void write_rows(struct xml_writer *writer, const struct table *table, struct row_range rows)
 {
-    xmlTextWriterStartElement(writer->out, BAD_CAST table->key);
+    start_element(writer, table->key);
     for (size_t row = rows.start; row < rows.end; row++) {
-        xmlTextWriterStartElement(writer->out, BAD_CAST "row");
+        start_element(writer, "row");
         for (int wants_elements = 0; wants_elements <= 1; wants_elements++) {
             for (size_t column = 0; column < table->columns.count; column++)
                 write_member(writer, table->columns.items[column].key,
@@ -74,26 +113,18 @@ static void write_rows(struct xml_writer *writer, const struct table *table, str
         }
         if (table->nested && table->nested->key)
             write_rows(writer, table->nested, table_nested_rows(table, row));
-        xmlTextWriterEndElement(writer->out);
+        end_element(writer, "row");
     }
-    xmlTextWriterEndElement(writer->out);
-}
-
-/* The stream keeps the error for the caller, and libxml2 would print one of its own. */
-static int write_to_stream(void *stream, const char *bytes, int count)
-{
-    fwrite(bytes, 1, count, stream);
-    return count;
+    end_element(writer, table->key);
 }
 
 void render_xml(const struct document *document, FILE *stream)
 {
-    struct xml_writer writer = {
-        .out = xmlNewTextWriter(xmlOutputBufferCreateIO(write_to_stream, NULL, stream, NULL))};
-    writer.numbers = fmemopen(writer.number, sizeof(writer.number), "w");
-    xmlTextWriterSetIndent(writer.out, 1);
-    xmlTextWriterStartDocument(writer.out, NULL, "UTF-8", NULL);
-    xmlTextWriterStartElement(writer.out, BAD_CAST "objgrind");
+    struct xml_writer writer = {.stream = stream};
+    /* Each label ends the attribute before it. */
+    event_labels_init(&writer.labels, "\" ", "=\"");
+    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>", stream);
+    start_element(&writer, "objgrind");
     for (int wants_elements = 0; wants_elements <= 1; wants_elements++) {
         vector_for_each (block, &document->blocks) {
             if (block->kind == BLOCK_VALUE)
@@ -102,8 +133,7 @@ void render_xml(const struct document *document, FILE *stream)
                 write_rows(&writer, block->table, table_all_rows(block->table));
         }
     }
-    xmlTextWriterEndDocument(writer.out);
-    xmlFreeTextWriter(writer.out);
-    fclose(writer.numbers);
+    end_element(&writer, "objgrind");
+    putc('\n', stream);
     arena_deinit(&writer.arena);
 }

@@ -23,6 +23,12 @@ size_t rows_to_list(const struct document *document, const ranking *items, size_
     return count;
 }
 
+/* A simulation's are for people alone, and a program may ask for a million rows. */
+static bool has_cost_columns(const struct table *table, const struct profile *profile)
+{
+    return document_is_for_people(table->document) || profile_is_sampled(profile);
+}
+
 static struct cell cell_measured(const struct profile *profile, const struct costs *costs,
                                  enum event event)
 {
@@ -32,6 +38,8 @@ static struct cell cell_measured(const struct profile *profile, const struct cos
 void add_cost_columns(struct table *table, const struct profile *profile, int kept_level)
 {
     table_add_column(table, NULL, "events");
+    if (!has_cost_columns(table, profile))
+        return;
     if (profile_is_sampled(profile)) {
         add_sample_columns(table);
         return;
@@ -51,6 +59,8 @@ void add_cost_cells(struct table *table, const struct summary *summary, const st
 {
     const struct profile *profile = summary->profile;
     table_row(table, cell_events(item->costs, events));
+    if (!has_cost_columns(table, profile))
+        return;
     if (profile_is_sampled(profile)) {
         add_sample_cells(table, summary, item);
         return;

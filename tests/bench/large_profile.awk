@@ -1,6 +1,6 @@
 # Writes a profile with `rows` cost rows, each of a different loop and object.
 BEGIN {
-    instructions = rows / 10; loops = rows / 50; functions = rows / 200; objects = rows / 100
+    instructions = rows / 10; loops = rows / 50; functions = rows / 200; objects = rows / 10
     print "objgrind profile 1\n[run] source command complete\n\"simulation\" \"./large\" 1"
     print "[functions] name address file line"
     for (i = 0; i < functions; i++) printf "\"function%d\" %d \"/src/file%d.c\" %d\n", i, i * 256, i % 100, i

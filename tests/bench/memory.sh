@@ -7,23 +7,13 @@
 set -euo pipefail
 valgrind=${VALGRIND:-valgrind}
 (($#)) || set -- array=1G random=1G blocks=5M
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-gcc -g -O2 "$(dirname "$0")/footprint.c" -o "$scratch/footprint"
-gcc -g -O2 -fopenmp "$(dirname "$0")/crowd.c" -o "$scratch/crowd"
-tools=$(realpath "${BUILD_DIR:?}/libexec/objgrind")
-cd "$scratch"
-
-# The engine is nobody's child, so it is started through a script that measures it.
-mkdir lib
-ln -s "$tools"/* lib
-rm lib/objgrind-engine
-cat >lib/objgrind-engine <<END
-#!/bin/bash
-/usr/bin/time -f %M -o engine.partial "$tools/objgrind-engine" "\$@"
-mv engine.partial engine.kib
-END
-chmod +x lib/objgrind-engine
+BUILD_DIR=$(realpath "${BUILD_DIR:?}")
+# shellcheck source=tests/bench/workloads.sh
+. "$(dirname "$0")/workloads.sh"
+enter_scratch_folder
+wrap_engine
+gcc -g -O2 "$BENCH_DIR/footprint.c" -o footprint
+gcc -g -O2 -fopenmp "$BENCH_DIR/crowd.c" -o crowd
 
 status=0
 printf '%-14s %11s %9s %12s %10s %8s %9s\n' \
@@ -32,15 +22,16 @@ for case; do
     command=(./footprint "${case%=*}" "$(numfmt --from=auto "${case#*=}")")
     threads=0
     [[ $case != threads=* ]] || threads=${case#*=} command=(./crowd "${case#*=}")
-    rm -f ./*.kib profile
+    rm -f ./*.kib engine.usage profile
     /usr/bin/time -f %M -o none.kib "$valgrind" -q --tool=none "${command[@]}" >expected
     VALGRIND_LIB=$PWD/lib /usr/bin/time -f %M -o recorder.kib \
         "$valgrind" -q --tool=objgrind --objgrind-out-file=profile "${command[@]}" >output
     cmp output expected
     [[ -s profile ]]
-    timeout 60 sh -c 'until [ -e engine.kib ]; do sleep 0.05; done'
+    wait_for_engine
+    read -r _ _ _ engine_kib <engine.usage
     read -r touched blocks <output
-    recorder=$((($(<recorder.kib) - $(<none.kib)) * 1024)) engine=$(($(<engine.kib) * 1024))
+    recorder=$((($(<recorder.kib) - $(<none.kib)) * 1024)) engine=$((engine_kib * 1024))
     ours=$((recorder + engine)) bound=$((100000000 + touched / 8 + 64 * blocks + 6000000 * threads)) verdict=""
     ((ours <= bound)) || verdict="  over the bound" status=1
     printf '%-14s %11d %9d %12d %10d %8d %9d%s\n' "$case" $((touched / 1000000)) "$blocks" \

@@ -30,11 +30,33 @@ prepare_workloads() {
     }' >text
 }
 
-# Builds them in a scratch folder, and sets `caches` to the host's as Valgrind's tools take them.
-enter_bench_folder() {
+enter_scratch_folder() {
     scratch=$(mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
     cd "$scratch" || exit
+}
+
+# The engine is nobody's child, so under VALGRIND_LIB=$PWD/lib it starts through a script that
+# writes its wall, user and system seconds and its peak KiB to engine.usage.
+wrap_engine() {
+    mkdir lib
+    ln -s "$BUILD_DIR"/libexec/objgrind/* lib
+    rm lib/objgrind-engine
+    cat >lib/objgrind-engine <<END
+#!/bin/bash
+/usr/bin/time -f '%e %U %S %M' -o engine.partial "$BUILD_DIR/libexec/objgrind/objgrind-engine" "\$@"
+mv engine.partial engine.usage
+END
+    chmod +x lib/objgrind-engine
+}
+
+wait_for_engine() {
+    timeout 60 sh -c 'until [ -e engine.usage ]; do sleep 0.05; done'
+}
+
+# Builds them in a scratch folder, and sets `caches` to the host's as Valgrind's tools take them.
+enter_bench_folder() {
+    enter_scratch_folder
     prepare_workloads
 
     objgrind run -q --objgrind-out-file=probe -- true

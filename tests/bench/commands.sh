@@ -1,0 +1,137 @@
+#!/bin/bash
+# Times each command in each format, on inputs of several sizes.
+#   BUILD_DIR=$PWD/build tests/bench/commands.sh [rows|sites|accesses]=N...
+# rows: a profile with N cost rows, each of a different loop and object, and N/10 objects.
+# sites: a program with N allocation sites, and 5 KB of debug information for each.
+# accesses: a program that reads one array N times in all; its counts are checked.
+# ONLY is a pattern for the lines to measure, and FORMATS narrows the formats.
+set -euo pipefail
+BUILD_DIR=$(realpath "${BUILD_DIR:?set BUILD_DIR to the build folder}")
+PATH=$BUILD_DIR/bin:$PATH
+export LC_ALL=C
+# shellcheck source=tests/bench/workloads.sh
+. "$(dirname "$0")/workloads.sh"
+read -ra formats <<<"${FORMATS:-text json csv xml html markdown}"
+(($#)) || set -- rows={10K,1M} sites={1K,100K} accesses={100M,10G}
+enter_scratch_folder
+wrap_engine
+
+print_line() {
+    printf '%-14s %-44s %8s %8s %8s\n' "$@"
+}
+
+timed() {
+    command time -qf '%e %U %S %M' -o usage "$@" >/dev/null
+}
+
+# The processes that `usage` lists ran side by side, and the first was waited for.
+print_usage() {
+    local wall cpu mib
+    read -r wall cpu mib < <(awk 'NR == 1 { wall = $1 } { cpu += $2 + $3; kib += $4 }
+        END { printf "%.2f %.2f %.0f\n", wall, cpu, kib / 1024 }' usage)
+    print_line "$input" "$1" "$wall" "$cpu" "$mib"
+}
+
+is_wanted() {
+    [[ $1 =~ ${ONLY:-.} ]]
+}
+
+# measure LABEL ARGUMENTS...: the label is the command line's start.
+measure() {
+    local words
+    is_wanted "$1" || return 0
+    read -ra words <<<"$1"
+    timed objgrind "${words[@]}" "${@:2}"
+    print_usage "$1"
+}
+
+measure_formats() {
+    local format
+    for format in "${formats[@]}"; do
+        measure "$1 --format=$format" "${@:2}"
+    done
+}
+
+# measure_run PROFILE OPTIONS PROGRAM...
+measure_run() {
+    local options
+    read -ra options <<<"$2"
+    VALGRIND_LIB=$PWD/lib timed "${VALGRIND:-valgrind}" -q --tool=objgrind \
+        --objgrind-out-file="$1" "${options[@]}" "${@:3}"
+    wait_for_engine
+    cat engine.usage >>usage
+    rm engine.usage
+    print_usage "run $2"
+}
+
+measure_profile() {
+    measure_formats report "$1"
+    measure "report --format=csv --table=loops.objects" "$1"
+    measure "report --object=*7" "$1"
+    measure_formats diff "$1" "$2"
+    measure_formats "place --memories=hbm-ddr --shrink=1000" "$1"
+    measure merge "$1" "$1" -o merged
+    measure "plot objects --format=svg" "$1"
+    measure "plot heatmap --format=svg" "$1"
+}
+
+measure_rows() {
+    awk -v rows="$1" -f "$BENCH_DIR/large_profile.awk" >old
+    awk -v rows=$(($1 + $1 / 50)) -f "$BENCH_DIR/large_profile.awk" >new
+    measure_profile old new
+}
+
+build_sites() {
+    local unit name
+    awk -f "$BENCH_DIR/large_unit.awk" >unit0000.c
+    gcc -g -O1 -c unit0000.c -o template.o
+    for ((unit = 0; unit < $1 / 100; unit++)); do
+        printf -v name unit%04d "$unit"
+        sed "s/unit0000/$name/g" template.o >"$name.o"
+    done
+    gcc -g -x c - -x none unit????.o -o sites <<<'int count = 4; int main(void) { return 0; }'
+    rm unit????.o
+}
+
+measure_sites() {
+    local command
+    build_sites "$1"
+    measure_run plain "" ./sites
+    measure_profile plain plain
+    measure_run full "--detail=yes --branch-sim=yes --collect-jumps=yes --values=yes" ./sites
+    for command in conflicts split branches values threads; do
+        measure_formats "$command" full
+    done
+    measure_run traced --trace=yes ./sites
+    measure replay objgrind.trace.traced --objgrind-out-file=replayed
+    for command in advise curve order; do
+        measure_formats "$command" objgrind.trace.traced
+    done
+    measure "place --memories=hbm-ddr --shrink=1000 --plan=plan" plain
+    [[ ! -e plan ]] || measure apply plan -o applied -- ./sites
+    measure sample --objgrind-out-file=sampled -- ./sites 2>/dev/null
+}
+
+# The array is larger than L1 and each pass is in order, so every line of every pass misses.
+measure_accesses() {
+    local longs=131072 passes
+    passes=$((($1 + longs - 1) / longs))
+    gcc -g -O2 -x c - -o passes <<END
+_Alignas(64) volatile long array[$longs];
+int main(void)
+{
+    for (long pass = 0; pass < $passes; pass++)
+        for (long i = 0; i < $longs; i++)
+            array[i];
+}
+END
+    measure_run counted --D1=32K,8,64 ./passes
+    objgrind report --format=json counted | jq -e --argjson reads $((passes * longs)) \
+        '.objects[] | select(.name == "array").events | .Dr == $reads and .D1mr == $reads / 8' \
+        >/dev/null || { echo "the counts are wrong" && exit 1; }
+}
+
+print_line Input Command Seconds CPU MiB
+for input; do
+    "measure_${input%=*}" "$(numfmt --from=si "${input#*=}")"
+done

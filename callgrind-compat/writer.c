@@ -80,18 +80,20 @@ struct node writer_function_node(struct writer *writer, uint32_t function)
 
 static void write_costs(struct writer *writer, const struct costs *costs)
 {
-    char line[MOST_COSTS_BYTES + 2 * (1 + MOST_DIGITS)], *end = line;
-    uint64_t score = profile_miss_score(writer->profile, costs), packed[PACKED_COSTS_MAX_WORDS];
-    if (writer->leads_with_score)
-        end = append_decimal(stpcpy(end, " "), score);
+    FILE *stream = writer->stream;
+    uint64_t score = profile_miss_score(writer->profile, costs);
+    if (writer->leads_with_score) {
+        putc_unlocked(' ', stream);
+        put_decimal(stream, score);
+    }
     bool ends_with_score = (score || writer->pads_next) && writer->ends_with_score;
-    costs_pack(costs, packed);
-    end = append_costs(end, packed, writer->events, ' ', ends_with_score || writer->pads_next);
+    put_costs(stream, costs, writer->events, ' ', ends_with_score || writer->pads_next);
     writer->pads_next = false;
-    if (ends_with_score)
-        end = append_decimal(stpcpy(end, " "), score);
-    *end++ = '\n';
-    put_span(writer->stream, line, end);
+    if (ends_with_score) {
+        putc_unlocked(' ', stream);
+        put_decimal(stream, score);
+    }
+    putc_unlocked('\n', stream);
 }
 
 static void write_events(struct writer *writer)

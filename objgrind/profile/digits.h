@@ -63,3 +63,12 @@ static inline void put_decimal(FILE *stream, uint64_t number)
     for (const char *digit = text, *end = append_decimal(text, number); digit < end; digit++)
         putc_unlocked(*digit, stream);
 }
+
+static inline void put_costs(FILE *stream, const struct costs *costs, event_set events,
+                             char separator, bool is_padded)
+{
+    char text[MOST_COSTS_BYTES];
+    uint64_t packed[PACKED_COSTS_MAX_WORDS];
+    costs_pack(costs, packed);
+    put_span(stream, text, append_costs(text, packed, events, separator, is_padded));
+}

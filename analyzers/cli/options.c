@@ -146,6 +146,7 @@ struct error *parse_arguments(int argc, char **argv, const struct command_option
         arguments->output = NULL;
     if (!arguments->output)
         fit_view_to_stream(&arguments->view, stdout);
+    arguments->view.command = argv[0];
     arguments->view.top = top == UINT64_MAX ? 0 : top;
     arguments->names_format = format != NO_INDEX;
     arguments->view.format = format != NO_INDEX ? format : implied_format(arguments);

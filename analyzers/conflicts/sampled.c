@@ -187,7 +187,8 @@ struct error *sampled_conflicts_report(const struct profile *profile, struct doc
         if (tables.loops->row_count < document_limit(document, loops.count, USUAL_LOOPS) &&
             loop->pattern.misses >= least) {
             add_loop(&tables, &conflicts, loop);
-            add_pattern_charts(document, &conflicts, loop->region, &loop->pattern);
+            if (loop->verdict == CONFLICTS || document->view.plot.kind)
+                add_pattern_charts(document, &conflicts, loop->region, &loop->pattern);
             for (size_t i = 0; i < document_limit(document, loop->uses.count, USUAL_OBJECTS); i++)
                 add_object(&tables, &conflicts, loop->uses.items[i].use);
         }

@@ -42,6 +42,7 @@ struct document_view {
     unsigned width;    /* Of the terminal that text goes to; 0 if it goes elsewhere */
     bool has_colour;
     struct plot_view plot;
+    const char *command; /* Names a page that has no title */
 };
 
 struct column {

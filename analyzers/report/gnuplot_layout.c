@@ -78,9 +78,9 @@ static double inner_height(const struct layout *layout, const struct chart *char
         keys += series_is_in_legend(*series);
     if (layout->is_text)
         return rows ? rows + 1 : fmax(12, keys);
-    double usual = layout->figure->panels.count > 2   ? 8
-                   : layout->figure->panels.count > 1 ? 12
-                                                      : 16;
+    /* A page, which asks for no kind, has other things to show too. */
+    size_t panels = layout->figure->view.kind ? layout->figure->panels.count : 2;
+    double usual = panels > 2 ? 8 : panels > 1 ? 11 : 16;
     double lines = rows ? fmax(1.3 * rows, chart_has_cells(chart) ? 5 : 2) : usual;
     return round(fmax(lines, keys) * layout->line);
 }

@@ -142,7 +142,9 @@ static void write_block(struct page *page, const struct block *block)
 void render_html(const struct document *document, FILE *stream)
 {
     struct page page = {.stream = stream};
-    const char *title = document->title ?: PACKAGE_NAME;
+    const char *title =
+        document->title
+            ?: arena_format(&page.arena, PACKAGE_NAME " %s", document->view.command ?: "");
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
           "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
           "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"

@@ -81,9 +81,11 @@ function readObjectParts() {
 function appendPart(parent, {table: {title, columns}, rows}) {
     const table = append(append(parent, "div", {className: "table"}), "table");
     append(table, "caption", {textContent: title});
-    const classes = columns.map(column => column.numeric ? "n" : "");
+    const classes = columns.map(column =>
+        column.numeric ? "n" : column.heading === "Source" ? "drawing" : "");
     const head = table.createTHead().insertRow();
-    columns.forEach(({heading}, i) => append(head, "th", {textContent: heading, className: classes[i]}));
+    columns.forEach(({heading}, i) =>
+        append(head, "th", {textContent: heading, className: classes[i]}));
     for (const cells of rows) {
         const row = table.createTBody().insertRow();
         cells.forEach((textContent, i) => append(row, "td", {textContent, className: classes[i]}));
@@ -115,7 +117,7 @@ function makeOpenable(row) {
 /** @param {HTMLTableSectionElement} group A row, and those nested in it */
 function foldNestedRows(group) {
     const folded = [...group.rows].slice(1 + USUAL_NESTED_ROWS);
-    if (folded.length < 2)
+    if (folded.length < USUAL_NESTED_ROWS)
         return;
     folded.forEach(row => row.hidden = true);
     const last = append(group, "tr", {className: "nested"});
@@ -154,7 +156,7 @@ class LiveTable {
             table.before(this.filter);
             table.after(this.more);
         }
-        this.headers.forEach((header, column) => makeButton(header).onclick = () => this.sort(column));
+        this.headers.forEach((header, i) => makeButton(header).onclick = () => this.sort(i));
     }
 
     /**
@@ -169,7 +171,8 @@ class LiveTable {
         const filled = keys.filter(key => key.text);
         const isNumeric = filled.every(key => !Number.isNaN(key.value));
         filled.sort((a, b) => isNumeric ? b.value - a.value : collator.compare(a.text, b.text));
-        const [first, second] = isNumeric ? ["descending", "ascending"] : ["ascending", "descending"];
+        const [first, second] =
+            isNumeric ? ["descending", "ascending"] : ["ascending", "descending"];
         const reverses = this.headers[column].getAttribute("aria-sort") === first;
         if (reverses)
             filled.reverse();
@@ -184,8 +187,8 @@ class LiveTable {
      * @returns {string}
      */
     textOf(group) {
-        const text = this.texts.get(group) ??
-            [...group.querySelectorAll("td")].map(cell => cell.textContent).join("\t").toLowerCase();
+        const text = this.texts.get(group) ?? [...group.querySelectorAll("td")]
+            .map(cell => cell.textContent).join("\t").toLowerCase();
         this.texts.set(group, text);
         return text;
     }

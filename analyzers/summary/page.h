@@ -1,7 +1,7 @@
 /* What a report has only as a page, where there is room for it. */
 #pragma once
 
-#include "analyzers/report/document.h"
+#include "analyzers/summary/report.h"
 #include "analyzers/summary/summary.h"
 
 /* "Object u has 93% of ...", for one that has a worst region. */
@@ -10,5 +10,5 @@ const char *describe_cost(struct arena *arena, const struct summary *summary,
 /* The objects that cost most, each with where and why. */
 void add_findings(struct document *document, const struct summary *summary);
 /* The loops and source lines of each of the first `objects`. */
-void add_places_of_objects(struct document *document, const struct summary *summary,
-                           size_t objects);
+void add_places_of_objects(struct document *document, const struct summary *summary, size_t objects,
+                           const struct line_reader *reader);

@@ -2,12 +2,14 @@
 #include "analyzers/report/page.h"
 #include "analyzers/summary/page.h"
 #include "analyzers/summary/tables.h"
+#include "objgrind/base/printable.h"
 
 /* With thousands of objects, these rows are most of the page. */
 enum {
     LEADING_OBJECTS = 200,
     PLACES_OF_A_LEADER = 20,
     PLACES_OF_THE_REST = 3,
+    LONGEST_QUOTE = 120,
 };
 
 struct place {
@@ -18,6 +20,7 @@ struct place {
 /* One way to divide an object's costs. */
 struct division {
     bool is_by_line;
+    const struct line_reader *reader; /* NULL quotes no line */
     struct table *table;
     VECTOR(struct place) places;
     ranking ranked;
@@ -70,6 +73,23 @@ static void add_place_cells(const struct division *division, const struct profil
               cell_text(region_owner(profile, region)));
 }
 
+static struct cell cell_quote(const struct division *division, const struct profile *profile,
+                              uint32_t instruction)
+{
+    const struct line_reader *reader = division->reader;
+    const char *line =
+        reader ? reader->read(reader->context, profile->instructions.items[instruction].source)
+               : NULL;
+    if (!line)
+        return cell_none();
+    struct arena *arena = &division->table->document->arena;
+    line = valid_utf8(arena, arena_strndup(arena, line, strnlen(line, 8UL * LONGEST_QUOTE)));
+    if (utf8_width(line, strlen(line)) <= LONGEST_QUOTE)
+        return cell_text(line);
+    return cell_text(
+        arena_format(arena, "%.*s...", (int)(utf8_skip(line, LONGEST_QUOTE) - line), line));
+}
+
 /* A last row sums those that are left out, so that the rows add up to the object's. */
 static void add_rows(const struct division *division, const struct summary *summary,
                      const char *name, size_t most)
@@ -81,6 +101,7 @@ static void add_rows(const struct division *division, const struct summary *summ
         table_row(division->table, cell_text(name));
         add_place_cells(division, summary->profile, ranked->items[i].index);
         add_cost_cells(division->table, summary, &ranked->items[i], 0);
+        table_row(division->table, cell_quote(division, summary->profile, ranked->items[i].index));
     }
     struct costs sum = {0};
     for (size_t i = listed; i < ranked->count; i++)
@@ -91,6 +112,7 @@ static void add_rows(const struct division *division, const struct summary *summ
     AUTO_FREE char *label = xformat("(%zu more)", ranked->count - listed);
     table_row(division->table, cell_text(name), cell_text(label), cell_none());
     add_cost_cells(division->table, summary, &rest, 0);
+    table_row(division->table, cell_none());
 }
 
 static void group_costs_by_object(struct grouping *rows, const struct profile *profile)
@@ -102,7 +124,8 @@ static void group_costs_by_object(struct grouping *rows, const struct profile *p
                   profile->objects.count + 1);
 }
 
-void add_places_of_objects(struct document *document, const struct summary *summary, size_t objects)
+void add_places_of_objects(struct document *document, const struct summary *summary, size_t objects,
+                           const struct line_reader *reader)
 {
     const struct profile *profile = summary->profile;
     CLEANUP(grouping_deinit) struct grouping rows;
@@ -115,8 +138,10 @@ void add_places_of_objects(struct document *document, const struct summary *summ
         table_add_column(division.table, is_by_line ? "Line" : "Loop", NULL);
         table_add_column(division.table, "Function", NULL);
         add_cost_columns(division.table, profile, ALL_LEVELS);
+        table_add_column(division.table, "Source", NULL);
         for (size_t i = 0; i < objects; i++) {
             uint32_t object = summary->objects.items[i].index;
+            division.reader = is_by_line && i < LEADING_OBJECTS ? reader : NULL;
             divide(&division, profile, &rows, object);
             add_rows(&division, summary, profile->objects.items[object].name,
                      i < LEADING_OBJECTS ? PLACES_OF_A_LEADER : PLACES_OF_THE_REST);

@@ -155,6 +155,12 @@ static void add_ranks(struct document *document, const struct summary *summary, 
 
 void summary_report(const struct profile *profile, struct document *document)
 {
+    summary_report_quoting(profile, NULL, document);
+}
+
+void summary_report_quoting(const struct profile *profile, const struct line_reader *reader,
+                            struct document *document)
+{
     CLEANUP(summary_deinit) struct summary summary;
     summary_init(&summary, profile);
     bool is_page = document->view.format == FORMAT_HTML;
@@ -173,7 +179,7 @@ void summary_report(const struct profile *profile, struct document *document)
         add_answer(document, &summary);
     if (is_page) {
         add_page_findings(document, &summary);
-        add_places_of_objects(document, &summary, objects);
+        add_places_of_objects(document, &summary, objects, reader);
     }
     add_objects_chart(document, &summary);
     add_objects_table(document, &summary, objects, false);

@@ -131,6 +131,10 @@ void add_ranges(const struct profile *profile, struct document *document)
     CLEANUP(range_groups_deinit) range_groups groups = range_groups_of(profile);
     if (groups.count)
         document_heading(document, "Where each thread goes, in bytes from the object's start");
+    vector_for_each (group, &groups) {
+        if (document->view.top || group->score >= groups.items[0].score / NEGLIGIBLE_RATIO)
+            chart_ranges(profile, group, document);
+    }
     struct table *table = document_table(document, "ranges", {"Loop", "site"}, {NULL, "function"},
                                          {"Object", "object"}, {"Range", "pattern"});
     struct table *threads = table_nest(table, "threads", {NULL, "thread"}, {"Loop", NULL},
@@ -139,7 +143,6 @@ void add_ranges(const struct profile *profile, struct document *document)
                        !is_negligible(&groups, i, document);
          i++) {
         const struct range_group *group = &groups.items[i];
-        chart_ranges(profile, group, document);
         table_row(table, cell_text(region_site(profile, group->region).text),
                   cell_text(region_owner(profile, group->region)),
                   cell_text(profile->objects.items[group->object].name),

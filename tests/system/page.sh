@@ -32,6 +32,22 @@ test_an_objects_loops_add_up_to_it() {
 0|(10 more)||55.0K|12%|L1"
 }
 
+test_lines_are_quoted_unless_refused_or_changed_since() {
+    named_profile a.c >profile
+    printf '%s\n' {1..6} '    if (a < b) puts("</script>");' >a.c
+    touch -r profile a.c
+    objgrind report profile -o page.html
+    assert_equal "$(object_table 'Source lines')" 'a.c|a.c:7|a.c|1000|100%|L1|if (a < b) puts("</script>");'
+    objgrind report profile --source=no -o page.html
+    assert_equal "$(object_table 'Source lines')" 'a.c|a.c:7|a.c|1000|100%|L1'
+    touch -d '1 hour' a.c
+    objgrind report profile -o page.html
+    assert_equal "$(object_table 'Source lines')" 'a.c|a.c:7|a.c|1000|100%|L1'
+    mkdir moved && mv a.c moved
+    objgrind report profile --source-dir=moved -o page.html
+    assert_contains page.html puts
+}
+
 test_other_commands_have_the_script_and_their_plots() {
     need gnuplot
     printf '%s\n' name,bytes,load_misses a,8K,100 >objects.csv

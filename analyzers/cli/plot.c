@@ -26,7 +26,7 @@ static const struct {
     [CHART_PLACEMENT] = {"placement", "place", "there are no misses, or --sweep was given"},
     [CHART_SWEEP] = {"sweep", "place", "give --sweep=MEMORY, with sizes that the objects fit"},
     [CHART_VALIDATION] = {"validation", "validate", "the profiles have nothing to compare"},
-    [CHART_FRAMES] = {"frames", "monitor", "no tap had an event"},
+    [CHART_FRAMES] = {"frames", "monitor", "no tap had events over any length of time"},
 };
 
 static const char *const picture_names[PICTURE_FORMAT_COUNT + 1] = {

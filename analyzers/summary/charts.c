@@ -76,7 +76,7 @@ void add_objects_chart(struct document *document, const struct summary *summary)
     struct chart *chart = document_chart(document, CHART_OBJECTS, 1, "%s by object", measure.name);
     chart->x.title = measure.name;
     AUTO_FREE ranking drawn = largest_of(document, &measure, &summary->objects, USUAL_BARS);
-    AUTO_FREE bool *is_drawn = xcalloc(summary->objects.count + 1, sizeof(*is_drawn));
+    AUTO_FREE bool *is_drawn = xcalloc(summary->profile->objects.count + 1, sizeof(*is_drawn));
     vector_for_each (object, &drawn) {
         add_bar(chart, &measure, summary->profile->objects.items[object->index].name,
                 object->costs);

@@ -28,6 +28,9 @@ test_objects_and_heatmap_draw_the_profiles_counts() {
     draw objects "$FIXTURE" --level=L1 --top=2 --titles=no
     assert_equal "$(block 0)" '0 "u", 1 "table", 2 "(1 more)"'
     assert_equal "$(grep -c 'by object' out.svg)" 0
+    named_profile f{1..40} >many
+    draw objects many --object=f40
+    assert_equal "$(block 0) / $(block 1)" '0 "f40" / 0 0 1000'
     draw heatmap "$FIXTURE" --level=L1 --top=2
     assert_equal "$(block 1)" '0 "adi.c:102 in kernel", 1 "libc.so.6+0x9020 in memset"'
     assert_equal "$(block 2)" '0 0 3000 "3K", 1 0 700 "700", 0 1 50 "50"'

@@ -145,6 +145,8 @@ static void add_objects_of_loop(struct table *table, struct summary *summary, ui
 {
     const ranking *objects = summary_objects_of(summary, region);
     size_t rows = rows_to_list(table->document, objects, USUAL_OBJECTS_OF_A_LOOP);
+    for (size_t row = 0; row < rows; row++)
+        __builtin_prefetch(summary->profile->objects.items[objects->items[row].index].name);
     for (size_t row = 0; row < rows; row++) {
         table_row(table,
                   cell_text(summary->profile->objects.items[objects->items[row].index].name));

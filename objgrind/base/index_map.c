@@ -6,6 +6,7 @@ static void grow(struct index_map *map)
 {
     struct index_map grown = {.count = map->count, .capacity = max(16, 2 * map->capacity)};
     grown.slots = xcalloc(grown.capacity, sizeof(*grown.slots));
+    use_huge_pages_if_large(grown.slots, grown.capacity * sizeof(*grown.slots));
     for (size_t i = 0; i < map->capacity; i++) {
         if (map->slots[i].index_plus_one)
             *index_map_probe(&grown, map->slots[i].key) = map->slots[i];

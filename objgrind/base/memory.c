@@ -1,5 +1,7 @@
 #include "objgrind/base/memory.h"
 
+#include <malloc.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -19,9 +21,23 @@ void *xcalloc(size_t count, size_t size)
     return checked(calloc(max(count, 1), size));
 }
 
+/* The advice covers the block's whole mapping: one split in parts could not be remapped. */
+void use_huge_pages_if_large(void *memory, size_t bytes)
+{
+    enum {
+        LARGE_BYTES = 4 << 20
+    };
+    if (bytes < LARGE_BYTES)
+        return;
+    size_t before = (uintptr_t)memory % getpagesize();
+    madvise((char *)memory - before, before + malloc_usable_size(memory), MADV_HUGEPAGE);
+}
+
 void *xreallocarray(void *memory, size_t count, size_t size)
 {
-    return checked(reallocarray(memory, max(count, 1), size));
+    memory = checked(reallocarray(memory, max(count, 1), size));
+    use_huge_pages_if_large(memory, count * size);
+    return memory;
 }
 
 void *xrealloc_aligned(void *memory, size_t kept_bytes, size_t bytes, size_t alignment)

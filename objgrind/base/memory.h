@@ -18,6 +18,9 @@ char *xstrdup(const char *text);
 char *xformat(const char *format, ...) PRINTF_LIKE(1, 2);
 char *xvformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 
+/* For a block that will be used all over, which then takes far fewer faults and TLB misses. */
+void use_huge_pages_if_large(void *memory, size_t bytes);
+
 /* Zeroed, page-aligned, and backed only where touched: for large sparse tables. */
 void *sparse_alloc(size_t bytes);
 /* For a table that is used densely and at random, where TLB misses would cost more. */

@@ -5,16 +5,20 @@
 #include "objgrind/engine/outcome_costs.h"
 #include "objgrind/engine/preparation.h"
 
+enum {
+    ROWS_AHEAD = 8
+};
+
 /* Part of a row of costs: one instruction may stand in many segments. */
 struct piece {
     uint32_t object; /* NO_INDEX for fetches */
-    uint32_t next;   /* Of the same instruction, or NO_INDEX */
+    uint32_t instruction;
     uint64_t count : 52, outcome : 10, role : 2;
 };
 
 struct instruction_pieces {
     uint64_t executions;
-    uint32_t first;
+    uint32_t end; /* Of its pieces, once they are sorted */
     enum instruction_kind kind;
 };
 
@@ -36,7 +40,7 @@ static uint32_t instruction_at(struct export *export, uint32_t segment, unsigned
         enum instruction_kind kind =
             binary_instruction_kind(modules_binary(code->modules, place.module), place.address,
                                     segment_at(code->segments, segment)->lengths[instruction]);
-        vector_push(&export->instructions, {0, NO_INDEX, kind});
+        vector_push(&export->instructions, {.kind = kind});
     }
     return index;
 }
@@ -72,17 +76,28 @@ static void add_executions(struct export *export)
     }
 }
 
-static void add_piece(struct export *export, uint32_t instruction, struct piece piece)
+static uint32_t site_in_key(const struct tally_row *row)
 {
-    piece.next = export->instructions.items[instruction].first;
-    export->instructions.items[instruction].first = vector_push(&export->pieces, piece);
+    return row->key % (1U << SITE_BITS);
+}
+
+/* A tally's rows are in no order, so each would wait for memory. */
+static void prefetch_segment(const struct export *export, const struct tally_row *row)
+{
+    const struct code *code = &export->ledger->code;
+    uint32_t site = site_in_key(row), index = site / SEGMENT_MAX_ACCESSES;
+    const struct segment *segment = segment_at(code->segments, index);
+    __builtin_prefetch(segment);
+    __builtin_prefetch(&segment->accesses[site % SEGMENT_MAX_ACCESSES]);
+    __builtin_prefetch(&code->details.items[index]);
 }
 
 static void add_tally(struct export *export, struct tally *tally, bool of_fetches)
 {
     tally_flush(tally);
     vector_for_each (row, &tally->rows) {
-        uint32_t site = row->key % (1U << SITE_BITS), segment = site / SEGMENT_MAX_ACCESSES;
+        prefetch_segment(export, row + min(ROWS_AHEAD, vector_last(&tally->rows) - row));
+        uint32_t site = site_in_key(row), segment = site / SEGMENT_MAX_ACCESSES;
         uint32_t object = row->key >> KEY_OBJECT_SHIFT;
         struct segment_access access = segment_at(export->ledger->code.segments, segment)
                                            ->accesses[site % SEGMENT_MAX_ACCESSES];
@@ -94,9 +109,29 @@ static void add_tally(struct export *export, struct tally *tally, bool of_fetche
             piece.object = catalogue_object(&export->catalogue, object);
             piece.role = access.flags & ACCESS_READS ? AS_READ : AS_WRITE;
         }
-        add_piece(export, instruction_at(export, segment, of_fetches ? object : access.instruction),
-                  piece);
+        piece.instruction =
+            instruction_at(export, segment, of_fetches ? object : access.instruction);
+        vector_push(&export->pieces, piece);
     }
+}
+
+/* By instruction. Free the result. */
+static struct piece *sort_pieces(struct export *export)
+{
+    struct instruction_pieces *instructions = export->instructions.items;
+    vector_for_each (piece, &export->pieces)
+        instructions[piece->instruction].end++;
+    uint32_t start = 0;
+    vector_for_each (entry, &export->instructions) {
+        uint32_t count = entry->end;
+        entry->end = start;
+        start += count;
+    }
+    struct piece *sorted = xreallocarray(NULL, export->pieces.count, sizeof(*sorted));
+    vector_for_each (piece, &export->pieces)
+        sorted[instructions[piece->instruction].end++] = *piece;
+    vector_free(&export->pieces);
+    return sorted;
 }
 
 static int by_object(const void *left, const void *right)
@@ -119,16 +154,18 @@ static void set_executions(struct costs *costs, enum instruction_kind kind, uint
 static void write_costs(struct export *export)
 {
     struct profile *profile = export->catalogue.profile;
+    AUTO_FREE struct piece *sorted = sort_pieces(export);
     AUTO_VECTOR(struct piece, own);
-    for (uint32_t instruction = 0; instruction < export->instructions.count; instruction++) {
+    struct costs costs = {0};
+    for (uint32_t instruction = 0, next = 0; instruction < export->instructions.count;
+         instruction++) {
         const struct instruction_pieces *entry = &export->instructions.items[instruction];
         own.count = 0;
-        for (uint32_t next = entry->first; next != NO_INDEX; next = vector_last(&own)->next)
-            vector_push(&own, export->pieces.items[next]);
+        while (next < entry->end)
+            vector_push(&own, sorted[next++]);
         vector_sort(&own, by_object);
         if (entry->executions)
             vector_push(&own, {.object = NO_INDEX});
-        struct costs costs = {0};
         vector_for_each (piece, &own) {
             costs_add_outcome(&costs, piece->outcome, piece->role, piece->count);
             costs.of[EVENT_IR + piece->role] += piece->outcome ? 0 : piece->count;
@@ -137,7 +174,7 @@ static void write_costs(struct export *export)
             set_executions(&costs, entry->kind, piece->object == NO_INDEX ? entry->executions : 0);
             vector_push(&profile->costs,
                         {instruction, piece->object, profile_store_counts(profile, &costs)});
-            costs = (struct costs){0};
+            costs_clear(&costs);
         }
     }
 }
@@ -186,5 +223,4 @@ void export_ledger(struct ledger *ledger, struct profile *profile)
     catalogue_finish(&export.catalogue);
     catalogue_deinit(&export.catalogue);
     vector_free(&export.instructions);
-    vector_free(&export.pieces);
 }

@@ -15,13 +15,6 @@ const char *cursor_word(struct cursor *cursor)
     return word;
 }
 
-bool cursor_take_unknown(struct cursor *cursor)
-{
-    bool unknown = cursor_peek(cursor) == '-' && (!cursor->at[1] || cursor_is_blank(cursor->at[1]));
-    cursor->at += unknown;
-    return unknown;
-}
-
 /* Takes what follows a backslash, and returns the byte that it stands for, or 0. */
 static char take_escape(struct cursor *cursor)
 {
@@ -62,8 +55,26 @@ struct error *cursor_skip(struct cursor *cursor)
     return NULL;
 }
 
+/* Takes an address as we write it, several times faster than strtoull. */
+static bool take_plain_address(struct cursor *cursor, uint64_t *number)
+{
+    if (cursor_peek(cursor) != '0' || cursor->at[1] != 'x')
+        return false;
+    char *start = cursor->at + 2, *end = start;
+    uint64_t value = 0;
+    for (; (*end >= '0' && *end <= '9') | (*end >= 'a' && *end <= 'f'); end++)
+        value = 16 * value + (*end & 0xf) + 9 * (*end >> 6);
+    if (end == start || end - start > 16 || (*end && !cursor_is_blank(*end)))
+        return false;
+    cursor->at = end;
+    *number = value;
+    return true;
+}
+
 struct error *cursor_any_number(struct cursor *cursor, uint64_t *number)
 {
+    if (take_plain_address(cursor, number))
+        return NULL;
     const char *word = cursor_word(cursor);
     char *end;
     errno = 0;

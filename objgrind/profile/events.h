@@ -93,6 +93,14 @@ static inline void costs_add(struct costs *sum, const struct costs *more)
         sum->of[event] += more->of[event];
 }
 
+/* For hot loops: an initializer becomes a string instruction, which is slow to start. */
+static inline void costs_clear(struct costs *costs)
+{
+#pragma GCC unroll 64
+    for (unsigned event = 0; event < EVENT_COUNT; event++)
+        ((volatile uint64_t *)costs->of)[event] = 0;
+}
+
 static inline uint64_t costs_accesses(const struct costs *costs)
 {
     return costs->of[EVENT_DR] + costs->of[EVENT_DW];

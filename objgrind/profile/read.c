@@ -36,7 +36,8 @@ struct reader {
     const struct schema_table *table;
     const struct schema_column *counts_column; /* Of `table`, if it has one */
     VECTOR(struct field) fields;
-    size_t row_count; /* Those of this section that are whole */
+    size_t needed_fields; /* Those after them are events, or unknown */
+    size_t row_count;     /* Those of this section that are whole */
 };
 
 static struct error *read_string_cell(struct reader *reader, uint64_t *value)
@@ -140,6 +141,24 @@ static const char *field_name(const struct field *field)
     return field->kind == FIELD_COLUMN ? field->column->name : names[field->kind];
 }
 
+/* Most of a profile is runs of plain counts. Returns how many fields it has read. */
+static size_t read_plain_counts(struct reader *reader, size_t first, struct costs *costs)
+{
+    const struct field *start = reader->fields.items + first, *field = start;
+    const struct field *last = reader->fields.items + reader->fields.count;
+    char *at = reader->cursor.at;
+    for (; field < last && field->kind == FIELD_EVENT && cursor_is_blank(*at); field++) {
+        char *end = scan_short_decimal(at + 1, &costs->of[field->event]);
+        if (!end) {
+            costs->of[field->event] = 0;
+            break;
+        }
+        at = end;
+    }
+    reader->cursor.at = at;
+    return field - start;
+}
+
 /* A row may stop before events, which are then zero. An unknown column may be a newer event. */
 static struct error *read_cells(struct reader *reader, void *row, struct costs *costs)
 {
@@ -151,8 +170,9 @@ static struct error *read_cells(struct reader *reader, void *row, struct costs *
         struct error *error = read_cell(reader, &field[read], row, costs);
         if (error)
             return error_wrap(error, "%s", field_name(&field[read]));
+        read += read_plain_counts(reader, read + 1, costs);
     }
-    for (; read < reader->fields.count; read++) {
+    for (; read < reader->needed_fields; read++) {
         if (field[read].kind != FIELD_EVENT && field[read].kind != FIELD_SKIPPED)
             return error_new("the row ends before its %s", field_name(&field[read]));
     }
@@ -167,7 +187,9 @@ static struct error *read_row(struct reader *reader)
         reader->has_run = true;
     }
     void *row = reader->table ? schema_add_row(reader->profile, reader->table) : NULL;
-    struct costs costs = {0};
+    struct costs costs;
+    if (reader->counts_column)
+        costs_clear(&costs);
     TRY(read_cells(reader, row, &costs));
     if (reader->counts_column)
         schema_set(row, reader->counts_column, profile_store_counts(reader->profile, &costs));
@@ -206,13 +228,15 @@ static struct error *check_required(const struct reader *reader, const struct st
 static struct error *read_column_names(struct reader *reader)
 {
     CLEANUP(string_table_deinit) struct string_table names = {0};
-    reader->fields.count = reader->row_count = 0;
+    reader->fields.count = reader->needed_fields = reader->row_count = 0;
     while (cursor_peek(&reader->cursor)) {
         const char *name = cursor_word(&reader->cursor);
         if (string_table_add(&names, name) != reader->fields.count)
             return error_new("the column %.40s comes twice", name);
         struct field field = field_named(reader, name);
         vector_push(&reader->fields, field);
+        if (field.kind != FIELD_EVENT && field.kind != FIELD_SKIPPED)
+            reader->needed_fields = reader->fields.count;
         if (field.kind == FIELD_EVENT && reader->table == &schema_tables[TABLE_COSTS])
             reader->profile->events |= event_bit(field.event);
     }

@@ -17,6 +17,7 @@ typedef uint32_t cost_key(const struct profile *profile, const struct profile_co
 static struct costs *sum_by(const struct profile *profile, cost_key *key_of, size_t keys)
 {
     struct costs *sums = xcalloc(keys + 1, sizeof(*sums));
+    use_huge_pages_if_large(sums, (keys + 1) * sizeof(*sums));
     vector_for_each (row, &profile->costs) {
         size_t key = key_of(profile, row);
         profile_add_counts(profile, row->counts, &sums[min(key, keys)]);
@@ -110,8 +111,12 @@ void region_breakdown_select(struct region_breakdown *breakdown, uint32_t region
         /* Slots are never cleared: one that is stale does not point back at its object. */
         uint32_t *slot = &breakdown->slot_of_object[row->object];
         if (*slot >= breakdown->objects.count ||
-            breakdown->objects.items[*slot].object != row->object)
-            *slot = vector_push(&breakdown->objects, (struct object_costs){.object = row->object});
+            breakdown->objects.items[*slot].object != row->object) {
+            vector_reserve(&breakdown->objects, breakdown->objects.count + 1);
+            *slot = breakdown->objects.count++;
+            breakdown->objects.items[*slot].object = row->object;
+            costs_clear(&breakdown->objects.items[*slot].costs);
+        }
         profile_add_counts(breakdown->profile, row->counts, &breakdown->objects.items[*slot].costs);
     }
 }

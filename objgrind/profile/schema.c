@@ -477,8 +477,10 @@ void *schema_add_row(struct profile *profile, const struct schema_table *table)
         rows->items = xreallocarray(rows->items, rows->capacity, table->row_bytes);
     }
     void *row = memset(rows->items + rows->count++ * table->row_bytes, 0, table->row_bytes);
-    schema_for_each_column (column, table)
-        schema_set(row, column, schema_unknown(column));
+    schema_for_each_column (column, table) {
+        if (schema_unknown(column))
+            schema_set(row, column, schema_unknown(column));
+    }
     return row;
 }
 

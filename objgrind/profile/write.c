@@ -9,17 +9,15 @@ enum {
 struct writer {
     const struct profile *profile;
     FILE *stream;
-    struct string_table strings;    /* Those in use, in the order of the file */
-    struct index_map id_by_address; /* Spares hashing the text for each cell */
+    VECTOR(const char *) strings;   /* Those in use, in the order of the file */
+    struct index_map id_by_address; /* A profile's strings are interned */
 };
 
 static uint32_t string_id(struct writer *writer, uint64_t address)
 {
-    uint32_t id = index_map_get(&writer->id_by_address, address);
-    if (id == NO_INDEX) {
-        id = string_table_add(&writer->strings, (const char *)address);
-        index_map_put(&writer->id_by_address, address, id);
-    }
+    uint32_t id = index_map_intern(&writer->id_by_address, address, writer->strings.count);
+    if (id == writer->strings.count)
+        vector_push(&writer->strings, (const char *)address);
     return id;
 }
 
@@ -27,10 +25,12 @@ static void gather_strings(struct writer *writer, const struct schema_table *tab
 {
     size_t rows = schema_row_count(writer->profile, table);
     schema_for_each_column (column, table) {
+        uint64_t previous = 0;
         for (size_t row = 0; column->type == SCHEMA_STRING && row < rows; row++) {
             uint64_t address = schema_get(schema_row(writer->profile, table, row), column);
-            if (address)
+            if (address && address != previous)
                 string_id(writer, address);
+            previous = address;
         }
     }
 }
@@ -52,10 +52,10 @@ static void write_quoted(FILE *stream, const char *text)
 static void write_strings(struct writer *writer)
 {
     fputs("\n[strings]\tid\ttext\n", writer->stream);
-    for (size_t id = 0; id < writer->strings.strings.count; id++) {
+    for (size_t id = 0; id < writer->strings.count; id++) {
         put_decimal(writer->stream, id);
         putc_unlocked('\t', writer->stream);
-        write_quoted(writer->stream, writer->strings.strings.items[id]);
+        write_quoted(writer->stream, writer->strings.items[id]);
         putc_unlocked('\n', writer->stream);
     }
 }
@@ -148,6 +148,6 @@ void profile_write(const struct profile *profile, FILE *stream)
     for (unsigned table = 0; table < TABLE_COUNT; table++)
         write_table(&writer, table);
     fputs("\n[end]\n", stream);
-    string_table_deinit(&writer.strings);
+    vector_free(&writer.strings);
     index_map_deinit(&writer.id_by_address);
 }

@@ -1,6 +1,7 @@
 system_tests += tests/system/cachegrind.sh tests/system/counts.sh tests/system/endings.sh \
 	tests/system/fixtures.sh tests/system/names.sh tests/system/objects.sh tests/system/project.sh tests/system/regions.sh tests/system/run.sh
 system_tests += tests/system/manual.sh
+system_tests += tests/system/limits.sh tests/system/mishaps.sh
 dist_doc_DATA += docs/cachegrind.md
 EXTRA_DIST += tests/fixtures/caches.hwloc.xml \
 	tests/fixtures/release-0.1.frames tests/fixtures/release-0.1.frames.json tests/fixtures/release-0.1.plan \

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "objgrind/base/line_reader.h"
+
 static void close_stream(FILE **stream)
 {
     if (*stream)
@@ -78,26 +80,18 @@ static struct error *read_message(struct results *results, char *line)
 struct error *journal_read(struct journal *journal, struct setup *setup, const char *path)
 {
     *journal = (struct journal){.results.setup = setup, .path = path};
-    CLEANUP(close_stream) FILE *stream = fopen(path, "re");
-    if (!stream)
+    CLEANUP(line_reader_deinit)
+    struct line_reader lines = {.stream = fopen(path, "re"), .path = path};
+    if (!lines.stream)
         return error_errno("cannot open %s", path);
-    AUTO_FREE char *line = xcalloc(MAX_LINE + 32, 1);
+    struct error *error = line_reader_next(&lines) ?: check_greeting(lines.line ?: (char[]){""});
+    TRY(error_wrap(error, "cannot read %s as a frames file", path));
     bool has_setup = false;
-    for (size_t number = 1; fgets(line, MAX_LINE + 32, stream); number++) {
-        bool is_whole = strchr(line, '\n');
-        if (!is_whole && feof(stream))
-            break;
-        line[strcspn(line, "\r\n")] = 0;
-        if (number == 1)
-            TRY(error_wrap(check_greeting(line), "cannot read %s as a frames file", path));
-        else if (!is_whole)
-            return error_new("%s:%zu: this is not a line of text", path, number);
-        else
-            TRY(error_wrap(has_setup ? read_message(&journal->results, line)
-                                     : setup_read_line(setup, line, &has_setup),
-                           "%s:%zu", path, number));
+    while (!(error = line_reader_next(&lines)) && lines.line && !lines.is_cut) {
+        if (lines.line[strspn(lines.line, " \t")])
+            TRY(error_wrap(has_setup ? read_message(&journal->results, lines.line)
+                                     : setup_read_line(setup, lines.line, &has_setup),
+                           "%s:%zu", path, lines.number));
     }
-    if (ferror(stream))
-        return error_errno("cannot read %s", path);
-    return has_setup ? NULL : error_new("%s is not a frames file, or ends in its header", path);
+    return error || has_setup ? error : error_new("%s ends in its header", path);
 }

@@ -19,6 +19,10 @@ enum {
     TOKEN_END,
 };
 
+enum {
+    MOST_STEPS = 4096 /* Tokens of one loop outside all brackets. It bounds the recursion too */
+};
+
 struct token {
     uint32_t kind, line;
     uint32_t last; /* The bracket that closes it, or else itself */
@@ -191,10 +195,13 @@ static void scan_lines(struct scanner *scanner, const char *const *lines, size_t
     vector_free(&scanner->conditionals);
 }
 
-/* The last token of the C statement that begins at `at`. */
-static uint32_t statement_end(const struct token *tokens, uint32_t at)
+/* The last token of the C statement that begins at `at`, or of as much as `steps` allow. */
+static uint32_t statement_end(const struct token *tokens, uint32_t at, unsigned *steps)
 {
     for (;; at = tokens[at].last + 1) {
+        if (!*steps)
+            return at - 1;
+        --*steps;
         switch (tokens[at].kind) {
         case TOKEN_END:
         case '}':
@@ -203,10 +210,10 @@ static uint32_t statement_end(const struct token *tokens, uint32_t at)
         case '{':
             return tokens[at].last;
         case TOKEN_DO:
-            at = statement_end(tokens, at + 1);
+            at = statement_end(tokens, at + 1, steps);
             break;
         case TOKEN_IF:
-            at = statement_end(tokens, at + 1);
+            at = statement_end(tokens, at + 1, steps);
             if (tokens[at + 1].kind != TOKEN_ELSE)
                 return at;
             break;
@@ -217,11 +224,13 @@ static uint32_t statement_end(const struct token *tokens, uint32_t at)
 }
 
 /* The last token of the C loop that begins at `at`, or NO_INDEX. */
-static uint32_t c_loop_end(struct token *tokens, uint32_t at)
+static uint32_t c_loop_end(struct token *tokens, uint32_t at, unsigned *steps)
 {
-    if (tokens[at].kind != TOKEN_DO)
-        return statement_end(tokens, at);
-    struct token *test = &tokens[statement_end(tokens, at + 1) + 1];
+    bool is_do = tokens[at].kind == TOKEN_DO;
+    uint32_t end = statement_end(tokens, at + is_do, steps);
+    if (!is_do)
+        return end;
+    struct token *test = &tokens[end + 1];
     if (test->kind != TOKEN_WHILE || test[1].kind != '(')
         return NO_INDEX;
     test->kind = TOKEN_OTHER;
@@ -229,11 +238,11 @@ static uint32_t c_loop_end(struct token *tokens, uint32_t at)
 }
 
 /* `impl Trait for Type` has no `in`. */
-static uint32_t rust_loop_end(const struct token *tokens, uint32_t at)
+static uint32_t rust_loop_end(const struct token *tokens, uint32_t at, unsigned *steps)
 {
     bool is_loop = tokens[at].kind != TOKEN_FOR;
     for (; tokens[at].kind != '{'; at = tokens[at].last + 1) {
-        if (tokens[at].kind == TOKEN_END || tokens[at].kind == ';')
+        if (tokens[at].kind == TOKEN_END || tokens[at].kind == ';' || !--*steps)
             return NO_INDEX;
         is_loop |= tokens[at].kind == TOKEN_IN;
     }
@@ -250,8 +259,10 @@ void scan_braced_loops(const char *const *lines, size_t count, bool is_rust,
     for (uint32_t i = 0; is_understood && i < scanner.tokens.count; i++) {
         if (tokens[i].kind < TOKEN_FOR || tokens[i].kind > TOKEN_LOOP)
             continue;
-        uint32_t end = is_rust ? rust_loop_end(tokens, i) : c_loop_end(tokens, i);
-        if (end != NO_INDEX)
+        unsigned steps = MOST_STEPS;
+        uint32_t end = is_rust ? rust_loop_end(tokens, i, &steps) : c_loop_end(tokens, i, &steps);
+        is_understood = steps;
+        if (is_understood && end != NO_INDEX)
             add_loop(loops, lines, tokens[i].line, tokens[end].line);
     }
     vector_free(&scanner.tokens);

@@ -3,7 +3,8 @@
 #include <cpuid.h>
 #include <hwloc.h>
 #include <sched.h>
-#include <unistd.h>
+
+#include "objgrind/base/line_reader.h"
 
 static void destroy_topology(hwloc_topology_t *topology)
 {
@@ -118,16 +119,39 @@ static void read_intel_tlbs(struct tlb_geometry *tlbs)
     }
 }
 
+/* hwloc's own parser takes no line end but LF. */
+static struct error *load_xml(hwloc_topology_t topology, const char *path)
+{
+    enum {
+        MAX_FILE_MIB = 64
+    };
+    CLEANUP(line_reader_deinit)
+    struct line_reader lines = {.stream = fopen(path, "re"), .path = path};
+    if (!lines.stream)
+        return error_errno("cannot read %s", path);
+    AUTO_VECTOR(char, text);
+    struct error *error;
+    while (!(error = line_reader_next(&lines)) && lines.line) {
+        if (text.count + lines.length > MAX_FILE_MIB << 20)
+            return error_new("%s is larger than the limit of %d MiB", path, MAX_FILE_MIB);
+        vector_resize(&text, text.count + lines.length + 1);
+        *(char *)mempcpy(vector_last(&text) - lines.length, lines.line, lines.length) = '\n';
+    }
+    vector_push(&text, '\0');
+    if (!error && (hwloc_topology_set_xmlbuffer(topology, text.items, text.count) ||
+                   hwloc_topology_load(topology)))
+        return error_new("%s is not hwloc XML; `lstopo FILE.xml` writes that", path);
+    return error;
+}
+
 struct error *topology_read(const char *xml_path, struct topology *result)
 {
     *result = (struct topology){0};
-    if (xml_path && access(xml_path, R_OK) != 0)
-        return error_errno("cannot read %s", xml_path);
     CLEANUP(destroy_topology) hwloc_topology_t topology;
     hwloc_topology_init(&topology);
     hwloc_topology_set_icache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_ALL);
-    if (xml_path && (hwloc_topology_set_xml(topology, xml_path) || hwloc_topology_load(topology)))
-        return error_new("%s is not hwloc XML; `lstopo FILE.xml` writes that", xml_path);
+    if (xml_path)
+        TRY(load_xml(topology, xml_path));
     /* The kernel knows all that we need, and the CPUID backend would visit every core. */
     if (!xml_path &&
         (hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86") ||

@@ -6,6 +6,10 @@
 #include "objgrind/profile/cursor.h"
 #include "objgrind/profile/schema.h"
 
+enum {
+    MAX_COLUMNS = 1024
+};
+
 /* A column of the file, and where its cells go. */
 struct field {
     enum {
@@ -231,6 +235,8 @@ static struct error *read_column_names(struct reader *reader)
     reader->fields.count = reader->needed_fields = reader->row_count = 0;
     while (cursor_peek(&reader->cursor)) {
         const char *name = cursor_word(&reader->cursor);
+        if (reader->fields.count == MAX_COLUMNS)
+            return error_new("the section has more than %d columns", MAX_COLUMNS);
         if (string_table_add(&names, name) != reader->fields.count)
             return error_new("the column %.40s comes twice", name);
         struct field field = field_named(reader, name);

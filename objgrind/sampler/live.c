@@ -1,6 +1,8 @@
 /* Merges the kernel's rings and the threads' heap logs by time, while the program runs. */
 #include "objgrind/sampler/live.h"
 
+#include <signal.h>
+
 #include "objgrind/engine/topology.h"
 #include "objgrind/sampler/attribution.h"
 #include "objgrind/sampler/heap_reader.h"
@@ -197,6 +199,7 @@ struct error *live_sample(struct live_run *run, struct profile *profile)
     profile->pid = session.program.pid;
     profile->sample_period = session.plan.period;
     profile->counted = perf_rings_counts(&session.rings);
+    profile->complete = session.program.exit_status != 128 + SIGKILL;
     run->exit_status = session.program.exit_status;
     run->saw_allocations = heap_reader_rings(&session.heap) > 0;
     run->unlogged_threads = session.heap.log->unlogged_threads;

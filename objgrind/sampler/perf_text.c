@@ -166,9 +166,11 @@ struct error *read_perf_text(struct perf_recording *recording)
     for (const uint8_t *at = recording->bytes; at < end; number++) {
         size_t longest = (size_t)MAX_LINE_MIB << 20, seen = min((size_t)(end - at), longest);
         size_t length = ((const uint8_t *)memchr(at, '\n', seen) ?: at + seen) - at;
+        if (length == longest)
+            return error_new("line %zu is longer than %d MiB", number, MAX_LINE_MIB);
         vector_reserve(&line, length + 1);
         *(char *)mempcpy(line.items, at, length) = 0;
-        if (length == longest || strlen(line.items) < length || !read_line(recording, line.items))
+        if (strlen(line.items) < length || !read_line(recording, line.items))
             return error_new(
                 "line %zu: it is neither perf.data nor the output of `" PERF_SCRIPT_COMMAND "`",
                 number);

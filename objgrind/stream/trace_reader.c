@@ -18,6 +18,12 @@ struct trace_reader {
     struct trace_codec codec;
 };
 
+/* What is kept in memory, for which a small file could otherwise ask any amount. */
+struct allowance {
+    const char *what;
+    uint64_t mebibytes, used;
+};
+
 static struct error *damaged(const struct trace_reader *reader)
 {
     return error_new("%s is damaged in the block at byte %" PRIu64, reader->trace->path,
@@ -75,7 +81,8 @@ static struct error *expand_part(struct trace_reader *reader, void *to, size_t r
 }
 
 /* Appends the part, and leaves a NUL after it. */
-static struct error *read_part(struct trace_reader *reader, byte_vector *to)
+static struct error *read_part(struct trace_reader *reader, struct allowance *allowance,
+                               byte_vector *to)
 {
     enum {
         LARGEST_RATIO = 1 << 15 /* Of zstd */
@@ -84,6 +91,9 @@ static struct error *read_part(struct trace_reader *reader, byte_vector *to)
     uint64_t room = ZSTD_getFrameContentSize(reader->block.items + reader->unread, rest);
     if (room / LARGEST_RATIO > rest)
         return damaged(reader);
+    if ((allowance->used += room) > allowance->mebibytes << 20)
+        return error_new("%s holds more than %" PRIu64 " MiB of %s", reader->trace->path,
+                         allowance->mebibytes, allowance->what);
     vector_reserve(to, to->count + room + 1);
     TRY(expand_part(reader, to->items + to->count, room, &bytes));
     to->count += bytes;
@@ -112,16 +122,18 @@ static struct error *check_first_line(const struct trace *trace)
 
 static struct error *read_all_but_events(struct trace *trace, struct trace_reader *reader)
 {
+    struct allowance facts = {"options and other facts", 64, 0};
+    struct allowance copies = {"copied files", 16 << 10, 0};
     do {
         TRY(next_header(reader));
         if (reader->header.kind == TRACE_FACTS || reader->header.kind == TRACE_END) {
             TRY(load_block(reader));
-            TRY(read_part(reader, &trace->facts));
+            TRY(read_part(reader, &facts, &trace->facts));
         } else if (reader->header.kind == TRACE_FILE) {
             vector_push(&trace->files, (struct trace_file){0});
             TRY(load_block(reader));
-            TRY(read_part(reader, &vector_last(&trace->files)->facts));
-            TRY(read_part(reader, &vector_last(&trace->files)->contents));
+            TRY(read_part(reader, &facts, &vector_last(&trace->files)->facts));
+            TRY(read_part(reader, &copies, &vector_last(&trace->files)->contents));
         }
     } while (reader->header.kind != TRACE_END || reader->end < trace->bytes);
     return NULL;

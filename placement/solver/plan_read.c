@@ -3,6 +3,10 @@
 #include "placement/solver/plan.h"
 #include "placement/solver/xml.h"
 
+enum {
+    MAX_PHASES = 4096
+};
+
 static struct arena *arena_of(struct problem *plan)
 {
     return &plan->workload.strings.arena;
@@ -57,7 +61,7 @@ static struct error *read_context(struct problem *plan, xmlNode *element,
 }
 
 static struct error *read_stay(struct problem *plan, xmlNode *element,
-                               struct workload_object *object)
+                               struct workload_object *object, struct index_map *last_by_phase)
 {
     const char *phase = NULL, *memory = NULL;
     struct stay stay = {START_PHASE, 0, 0};
@@ -69,12 +73,12 @@ static struct error *read_stay(struct problem *plan, xmlNode *element,
     TRY(xml_blame(element, memories_find(&plan->memories, memory, &stay.memory)));
     if (phase)
         stay.phase = workload_phase(&plan->workload, phase);
-    const struct stay *before = NULL;
-    vector_for_each (earlier, &object->stays)
-        before = earlier->phase == stay.phase ? earlier : before;
-    if (before ? stay.offset <= before->offset : stay.offset != 0)
+    if (stay.phase >= MAX_PHASES)
+        return xml_blame(element, error_new("there are more than %d phases", MAX_PHASES));
+    uint32_t before = index_map_get(last_by_phase, stay.phase);
+    if (before == NO_INDEX ? stay.offset != 0 : stay.offset <= object->stays.items[before].offset)
         return xml_blame(element, error_new("from: a phase's <pages> must begin at 0 and rise"));
-    vector_push(&object->stays, stay);
+    index_map_put(last_by_phase, stay.phase, vector_push(&object->stays, stay));
     return NULL;
 }
 
@@ -135,11 +139,12 @@ static struct error *read_object(struct problem *plan, xmlNode *element)
     TRY(xml_blame(element, parse_kind(kind, &object->kind)));
     TRY(xml_blame(element, memories_find(&plan->memories, memory, &object->pin)));
     object->period = period;
+    CLEANUP(index_map_deinit) struct index_map last_by_phase = {0};
     xml_for_each(child, element)
     {
-        TRY((xml_is(child, "pages")   ? read_stay
-             : xml_is(child, "block") ? read_block
-                                      : read_context)(plan, child, object));
+        TRY(xml_is(child, "pages")   ? read_stay(plan, child, object, &last_by_phase)
+            : xml_is(child, "block") ? read_block(plan, child, object)
+                                     : read_context(plan, child, object));
     }
     return xml_blame(element, check_shift(object));
 }

@@ -4,10 +4,15 @@
 #include <inttypes.h>
 #include <libxml/parser.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "objgrind/base/memory.h"
 #include "objgrind/base/quantity.h"
+
+enum {
+    MAX_FILE_MIB = 512
+};
 
 struct first_error {
     const char *path;
@@ -25,6 +30,9 @@ static void on_error(void *context, xmlError *report)
 
 struct error *xml_read(const char *path, xmlDoc **document)
 {
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size > MAX_FILE_MIB << 20)
+        return error_new("%s is larger than the limit of %d MiB", path, MAX_FILE_MIB);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return error_errno("cannot open %s", path);

@@ -11,3 +11,4 @@ tests/fuzz/main.o: analyzers/cli/main.o tests/fuzz/$(am__dirstamp)
 	$(AM_V_GEN)objcopy --redefine-sym main=objgrind_main $< $@
 
 EXTRA_DIST += tests/fuzz/fuzz.sh tests/fuzz/seeds
+dist_doc_DATA += docs/limits.md

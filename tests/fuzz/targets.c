@@ -42,13 +42,14 @@ static void check_plan(void)
 
 static void fuzz_profile(const uint8_t *data, size_t size)
 {
-    static const char *const analyses[] = {"report",   "conflicts", "split",
-                                           "branches", "threads",   "values"};
+    static const char *const analyses[] = {"report",  "conflicts", "split",   "branches",
+                                           "threads", "values",    "annotate"};
     (void)data;
     if (!OBJGRIND("merge", INPUT, "-o", "merged"))
         return;
     for (size_t i = 0; i < ARRAY_SIZE(analyses); i++)
         OBJGRIND(analyses[i], INPUT, any_format(size));
+    OBJGRIND("export", INPUT, "--format", (const char *[]){"cachegrind", "dhat", "xml"}[size % 3]);
     CHECK(OBJGRIND("report", "merged", any_format(size + 1)));
     OBJGRIND("diff", INPUT, "merged", any_format(size));
     if (OBJGRIND("place", INPUT, "--memories=scenario1", QUICKLY, "--plan=plan",

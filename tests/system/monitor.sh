@@ -94,6 +94,9 @@ test_stored_frames_of_version_1() {
     assert_rule 0 'violated 4 2 2'
     assert_equal "$(row measures 'Q latency' '.mean, .deviation')" '[22.5,7.5]'
     assert_rule 1 'holds 4 0 null'
+    sed 's/$/\r\n/' "$SOURCE_DIR/tests/fixtures/version1.frames" >spaced
+    monitor 1 spaced
+    assert_rule 1 'holds 4 0 null'
     head -c -3 "$SOURCE_DIR/tests/fixtures/version1.frames" >short
     monitor 1 short
     assert_rule 1 'undecided 4 0 null'

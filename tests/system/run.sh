@@ -108,7 +108,8 @@ test_another_machine_comes_from_hwloc_xml() {
     objgrind report --format=json profile >report.json
     assert_equal "$(caches)" "I1=32768,8,64 D1=49152,12,64 L2=1310720,20,64 LL=37486592,11,64"
     assert_equal "$(object_named area D1mr D2mr)" "130 13"
-    objgrind run -q "$machine" --D1=16K,4,64 --L2=none --objgrind-out-file=profile -- true
+    sed 's/$/\r/' "${machine#*=}" >saved-on-windows.xml
+    objgrind run -q --machine=saved-on-windows.xml --D1=16K,4,64 --L2=none --objgrind-out-file=profile -- true
     objgrind report --format=json profile >report.json
     assert_equal "$(caches)" "I1=32768,8,64 D1=16384,4,64 LL=37486592,11,64"
 }

@@ -69,7 +69,7 @@ static void write_terminal(const struct script *script)
                 2 * width, 2 * height, look);
         break;
     case PICTURE_PDF:
-        fprintf(stream, "pdfcairo size %.3fin,%.3fin %s fontscale 0.5625 linewidth 0.75\n",
+        fprintf(stream, "pdfcairo size %.3fin,%.3fin %s fontscale 0.5625 linewidth 1.25\n",
                 width / PIXELS_PER_INCH, height / PIXELS_PER_INCH, look);
         break;
     default:

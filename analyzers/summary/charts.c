@@ -94,6 +94,22 @@ void add_objects_chart(struct document *document, const struct summary *summary)
         add_bar(chart, &measure, arena_format(&document->arena, "(%zu more)", others), &rest);
 }
 
+/* Chosen by their misses in these regions alone: the run's worst objects may miss elsewhere. */
+static ranking objects_of_regions(const struct document *document, const struct measure *measure,
+                                  struct summary *summary, const ranking *regions,
+                                  struct costs *sums)
+{
+    vector_for_each (region, regions) {
+        const ranking *used = summary_objects_of(summary, region->index);
+        vector_for_each (object, used)
+            costs_add(&sums[object->index], object->costs);
+    }
+    AUTO_FREE ranking all = {0};
+    vector_for_each (object, &summary->objects)
+        vector_push(&all, {.index = object->index, .costs = &sums[object->index]});
+    return largest_of(document, measure, &all, USUAL_COLUMNS);
+}
+
 void add_heat_map(struct document *document, struct summary *summary)
 {
     if (!document_wants_chart(document, CHART_HEATMAP))
@@ -104,8 +120,9 @@ void add_heat_map(struct document *document, struct summary *summary)
         document_chart(document, CHART_HEATMAP, 1, "%s by loop and object", measure.name);
     chart->shade = (struct axis){.title = measure.name};
     struct series *cells = chart_series(chart, MARK_CELLS, NULL);
-    AUTO_FREE ranking objects = largest_of(document, &measure, &summary->objects, USUAL_COLUMNS);
     AUTO_FREE ranking regions = largest_of(document, &measure, &summary->regions, USUAL_ROWS);
+    AUTO_FREE struct costs *sums = xcalloc(profile->objects.count + 1, sizeof(*sums));
+    AUTO_FREE ranking objects = objects_of_regions(document, &measure, summary, &regions, sums);
     CLEANUP(index_map_deinit) struct index_map columns = {0};
     vector_for_each (object, &objects)
         index_map_put(

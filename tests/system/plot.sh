@@ -31,6 +31,10 @@ test_objects_and_heatmap_draw_the_profiles_counts() {
     named_profile f{1..40} >many
     draw objects many --object=f40
     assert_equal "$(block 0) / $(block 1)" '0 "f40" / 0 0 1000'
+    # The worst function has only the first object, and the worst object is in the other three.
+    named_profile f{1..4} | sed -E 's/^([1-3]) [1-3] 100000/\1 1 100000/' >apart
+    draw heatmap apart --top=1
+    assert_equal "$(block 0) / $(block 2)" '0 "f1" / 0 0 4000 "4K"'
     draw heatmap "$FIXTURE" --level=L1 --top=2
     assert_equal "$(block 1)" '0 "adi.c:102 in kernel", 1 "libc.so.6+0x9020 in memset"'
     assert_equal "$(block 2)" '0 0 3000 "3K", 1 0 700 "700", 0 1 50 "50"'

@@ -60,7 +60,10 @@ clone() {
 # unpack FOLDER
 unpack() {
     clone
-    [[ -f Makefile ]] || { autoreconf -i && ./configure -q; }
+    if [[ ! -f Makefile ]]; then
+        autoreconf -i
+        ./configure -q
+    fi
     make -s dist
     mkdir "$work/$1"
     tar -C "$work/$1" -xf objgrind-*.tar.gz
@@ -79,7 +82,10 @@ from_tarball() {
     unpack tarball
     assert_equal "$(git -C "$work/clone" ls-files | grep -vE '(^|/)\.' | xargs ls -d 2>&1 >/dev/null)" "" \
         "what the tarball lacks"
-    ./configure -q
+    # As CI's own build is made, so that ccache has it.
+    mkdir build
+    cd build
+    ../configure -q --enable-werror
     make -s
     try_install /usr/local "make -s install" "make -s -C $PWD uninstall"
 }

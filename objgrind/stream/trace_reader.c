@@ -12,6 +12,7 @@ struct trace_reader {
     const struct trace *trace;
     ZSTD_DCtx *expander;
     uint64_t start, end; /* Of the block at hand */
+    uint64_t skipped;    /* Bytes before it that held no events */
     struct block_header header;
     byte_vector block;
     size_t unread; /* Where its next part starts */
@@ -234,7 +235,7 @@ static struct error *read_columns(struct trace_reader *reader)
 
 double trace_reader_progress(const struct trace_reader *reader)
 {
-    return (double)reader->start / reader->trace->bytes;
+    return (double)(reader->start - reader->skipped) / (reader->trace->bytes - reader->skipped);
 }
 
 struct error *trace_reader_next(struct trace_reader *reader, struct chunk_buffer *buffer,
@@ -248,6 +249,8 @@ struct error *trace_reader_next(struct trace_reader *reader, struct chunk_buffer
         TRY(next_header(reader));
         if (reader->header.kind == TRACE_EVENTS)
             TRY(read_columns(reader));
+        else
+            reader->skipped += reader->end - reader->start;
     }
     return trace_decode(codec, buffer, chunk) ? NULL : damaged(reader);
 }

@@ -12,6 +12,7 @@ libobjgrind_a_SOURCES += \
 	%D%/catalogue_code.c \
 	%D%/catalogue_objects.c \
 	%D%/charges.c %D%/charges.h \
+	%D%/chunk_pool.c %D%/chunk_pool.h \
 	%D%/code.c %D%/code.h \
 	%D%/collector.c %D%/collector.h \
 	%D%/curves.c %D%/curves.h \
@@ -46,6 +47,7 @@ libobjgrind_a_SOURCES += \
 	%D%/thread_costs.c %D%/thread_costs.h \
 	%D%/thread_places.c %D%/thread_sharing.c %D%/thread_use.c %D%/thread_use.h \
 	%D%/weave.c %D%/weave.h \
+	%D%/weaver.c %D%/weaver.h \
 	%D%/timeline.c %D%/timeline.h \
 	%D%/topology.c %D%/topology.h \
 	%D%/traffic.c %D%/traffic.h \

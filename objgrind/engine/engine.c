@@ -3,6 +3,7 @@
 #include "objgrind/engine/export.h"
 #include "objgrind/engine/pipeline.h"
 #include "objgrind/engine/thread_use.h"
+#include "objgrind/engine/weaver.h"
 
 struct engine {
     const struct engine_options *options;
@@ -11,7 +12,7 @@ struct engine {
     struct pipeline pipeline;
     struct ledger ledger;
     struct chunk_releaser releaser;
-    struct weave *weave; /* NULL until there is a second thread */
+    struct weaver weaver; /* Has no weave until there is a second thread */
 };
 
 struct engine *engine_new(const struct engine_options *options, struct chunk_releaser releaser)
@@ -30,9 +31,10 @@ void engine_free(struct engine *engine)
 {
     if (!engine)
         return;
+    weaver_pause(&engine->weaver);
     pipeline_deinit(&engine->pipeline);
     ledger_deinit(&engine->ledger);
-    weave_free(engine->weave);
+    weave_free(engine->weaver.weave);
     simulation_deinit(&engine->simulation);
     segment_store_deinit(&engine->segments);
     sparse_free(engine, sizeof(*engine));
@@ -41,41 +43,35 @@ void engine_free(struct engine *engine)
 static void start_weaving(struct engine *engine)
 {
     pipeline_drain(&engine->pipeline);
-    engine->weave = weave_new(&engine->simulation, engine->options);
-    engine->pipeline.releaser = (struct chunk_releaser){weave_release, engine->weave, NULL};
-    thread_use_attach(&engine->ledger, engine->options, engine->weave);
-}
-
-static void pass_woven_chunks(struct engine *engine, bool flush)
-{
-    for (const struct woven_chunk *woven; (woven = weave_next(engine->weave, flush));)
-        pipeline_feed(&engine->pipeline, woven->chunk);
+    engine->weaver.pipeline = &engine->pipeline;
+    engine->weaver.weave = weave_new(&engine->simulation, engine->options);
+    engine->pipeline.releaser = (struct chunk_releaser){weave_release, engine->weaver.weave, NULL};
+    thread_use_attach(&engine->ledger, engine->options, engine->weaver.weave);
 }
 
 void engine_feed(struct engine *engine, struct chunk chunk)
 {
-    if (!engine->weave && chunk_needs_weave(&chunk, engine->options))
+    if (!engine->weaver.weave && chunk_needs_weave(&chunk, engine->options))
         start_weaving(engine);
-    if (!engine->weave) {
+    if (!engine->weaver.weave) {
         pipeline_feed(&engine->pipeline, chunk);
         return;
     }
-    weave_feed(engine->weave, &chunk);
+    weaver_feed(&engine->weaver, &chunk);
     if (engine->releaser.keep)
         engine->releaser.keep(engine->releaser.context, &chunk);
     engine->releaser.release(engine->releaser.context);
-    pass_woven_chunks(engine, false);
 }
 
 void engine_pause(struct engine *engine)
 {
+    weaver_pause(&engine->weaver);
     pipeline_drain(&engine->pipeline);
 }
 
 void engine_settle(struct engine *engine)
 {
-    if (engine->weave)
-        pass_woven_chunks(engine, true);
+    weaver_flush(&engine->weaver);
     engine_pause(engine);
 }
 

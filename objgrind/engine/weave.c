@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "objgrind/engine/chunk_pool.h"
 #include "objgrind/engine/ordering.h"
 
 enum {
@@ -45,9 +46,9 @@ struct weave {
 
     /* One list, from the oldest that has been given out to the newest that is held. */
     struct woven_chunk *lent, *oldest, *newest;
-    struct woven_chunk *unused;
     size_t held, reclaimed;
     _Alignas(64) atomic_size_t released;
+    struct chunk_pool pool;
     _Alignas(64) struct descent descent;
 };
 
@@ -82,17 +83,6 @@ static void empty_strand(struct strand *strand)
     strand->given_misses = strand->given_handovers = 0;
 }
 
-static void free_chunks(struct woven_chunk *chunk)
-{
-    for (struct woven_chunk *next; chunk; chunk = next) {
-        next = chunk->next;
-        vector_free(&chunk->misses);
-        vector_free(&chunk->handovers);
-        vector_free(&chunk->pieces);
-        sparse_free(chunk, sizeof(*chunk));
-    }
-}
-
 void weave_free(struct weave *weave)
 {
     if (!weave)
@@ -103,8 +93,7 @@ void weave_free(struct weave *weave)
     vector_for_each (strand, &weave->strands)
         empty_strand(strand);
     vector_free(&weave->strands);
-    free_chunks(weave->lent);
-    free_chunks(weave->unused);
+    chunk_pool_deinit(&weave->pool);
     sparse_free(weave, sizeof(*weave));
 }
 
@@ -267,49 +256,44 @@ void weave_release(void *weave)
     ((struct weave *)weave)->released++;
 }
 
-/* The one that was used last comes first, as the host may still have it in a cache. */
-static struct woven_chunk *unused_chunk(struct weave *weave)
+struct woven_chunk *weave_copy(struct weave *weave, const struct chunk *chunk)
+{
+    return chunk_pool_copy(&weave->pool, chunk);
+}
+
+static void hold(struct weave *weave, struct woven_chunk *copy)
 {
     for (size_t released = weave->released; weave->reclaimed < released; weave->reclaimed++) {
         struct woven_chunk *chunk = weave->lent;
         weave->lent = chunk->next;
-        chunk->next = weave->unused;
-        weave->unused = chunk;
+        chunk_pool_give_back(&weave->pool, chunk);
     }
-    struct woven_chunk *chunk = weave->unused ?: sparse_alloc(sizeof(*chunk));
-    weave->unused = take(chunk->next);
-    return chunk;
-}
-
-/* With no records as yet. */
-static struct woven_chunk *hold_copy(struct weave *weave, const struct chunk *chunk)
-{
-    struct woven_chunk *copy = unused_chunk(weave);
-    memcpy(copy->buffer.words, chunk->words, chunk->word_count * sizeof(uint64_t));
-    copy->chunk = (struct chunk){copy->buffer.words, copy->buffer.records, chunk->word_count, 0};
     copy->serial = ++weave->fed;
-    copy->pieces.count = copy->misses.count = copy->handovers.count = 0;
     *(weave->lent ? &weave->newest->next : &weave->lent) = copy;
     weave->oldest = weave->held++ ? weave->oldest : copy;
-    return weave->newest = copy;
+    weave->newest = copy;
 }
 
-static void keep_record(struct woven_chunk *chunk, const struct record *record)
+/* Each would end a stretch of the ledger's. */
+static void drop_sync_records(struct woven_chunk *copy)
 {
-    size_t words = 1 + record->payload_words;
-    memcpy(chunk->buffer.records + chunk->chunk.record_words, record, words * sizeof(uint64_t));
-    chunk->chunk.record_words += words;
+    uint64_t *records = copy->buffer.records, *kept = records;
+    for (size_t at = 0, words; at < copy->chunk.record_words; at += words) {
+        const struct record *record = (const struct record *)(records + at);
+        words = 1 + record->payload_words;
+        if (record->kind != RECORD_SYNC)
+            kept = (uint64_t *)memmove(kept, record, words * sizeof(*kept)) + words;
+    }
+    copy->chunk.record_words = kept - records;
 }
 
-void weave_feed(struct weave *weave, const struct chunk *chunk)
+void weave_feed(struct weave *weave, struct woven_chunk *copy)
 {
     struct simulation *simulation = weave->simulation;
-    struct woven_chunk *copy = hold_copy(weave, chunk);
+    const struct chunk *chunk = &copy->chunk;
     size_t done = 0;
+    hold(weave, copy);
     for (const struct record *record = NULL; (record = chunk_next_record(chunk, record));) {
-        /* Each would end a stretch of the ledger's. */
-        if (record->kind != RECORD_SYNC)
-            keep_record(copy, record);
         if (record->kind == RECORD_SEGMENT)
             segment_store_add(simulation->segments, (const struct segment *)record->payload);
         if (record->kind != RECORD_CONTROL && !ordering_wants(record))
@@ -324,6 +308,7 @@ void weave_feed(struct weave *weave, const struct chunk *chunk)
         simulation->simulating = simulating_after(record->payload[0], simulation->simulating);
     }
     add_words(weave, copy, done, chunk->word_count);
+    drop_sync_records(copy);
 }
 
 #define move_front(to, from, taken, wanted)                                                        \

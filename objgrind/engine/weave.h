@@ -27,7 +27,7 @@ struct woven_chunk {
     struct woven_chunk *next;
     size_t unsimulated_words;
     VECTOR(struct woven_piece) pieces;
-    struct chunk_buffer buffer;
+    _Alignas(64) struct chunk_buffer buffer;
 };
 
 /* From the words of its `chunk`. */
@@ -51,8 +51,10 @@ static inline bool chunk_needs_weave(const struct chunk *chunk,
 struct weave *weave_new(struct simulation *simulation, const struct engine_options *options);
 void weave_free(struct weave *weave);
 
-/* Copies the chunk, and takes in the segments that it describes. */
-void weave_feed(struct weave *weave, const struct chunk *chunk);
+/* One other thread may call this while the weave is at work. */
+struct woven_chunk *weave_copy(struct weave *weave, const struct chunk *chunk);
+/* Takes the copies in order, with the segments that they describe. */
+void weave_feed(struct weave *weave, struct woven_chunk *copy);
 /* The oldest chunk, or NULL if it should wait for more; with `flush`, only if there is none. */
 const struct woven_chunk *weave_next(struct weave *weave, bool flush);
 /* Call, on any thread, when done with the oldest that has been given out. */

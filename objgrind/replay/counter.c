@@ -77,7 +77,7 @@ static void counter_feed(struct stage *stage, struct chunk chunk)
     if (!self->weave && chunk_needs_weave(&chunk, options))
         self->weave = weave_new(&self->simulation, options);
     if (self->weave) {
-        weave_feed(self->weave, &chunk);
+        weave_feed(self->weave, weave_copy(self->weave, &chunk));
         count_woven_chunks(self, false);
         return;
     }

@@ -1,0 +1,70 @@
+#include "objgrind/engine/chunk_pool.h"
+
+#include <emmintrin.h>
+
+enum {
+    SLAB_BYTES = 4 << 20,
+    SLAB_CHUNKS = SLAB_BYTES / sizeof(struct woven_chunk),
+    AHEAD_WORDS = 768,
+};
+
+void chunk_pool_deinit(struct chunk_pool *pool)
+{
+    vector_for_each (slab, &pool->slabs) {
+        for (struct woven_chunk *chunk = *slab; chunk < *slab + SLAB_CHUNKS; chunk++) {
+            vector_free(&chunk->misses);
+            vector_free(&chunk->handovers);
+            vector_free(&chunk->pieces);
+        }
+        sparse_free(*slab, SLAB_BYTES);
+    }
+    vector_free(&pool->slabs);
+}
+
+static void add_slab(struct chunk_pool *pool)
+{
+    pool->unused = sparse_alloc(SLAB_BYTES);
+    sparse_use_huge_pages(pool->unused, SLAB_BYTES);
+    vector_push(&pool->slabs, pool->unused);
+    for (size_t i = 0; i + 1 < SLAB_CHUNKS; i++)
+        pool->unused[i].next = &pool->unused[i + 1];
+}
+
+/* By streaming stores, since another core will read them, and not soon. */
+static void copy_words(uint64_t *to, const uint64_t *from, size_t count)
+{
+    for (size_t line = 0; line < count; line += 8) {
+        __builtin_prefetch(from + line + AHEAD_WORDS);
+#pragma GCC unroll 4
+        for (size_t word = line; word < line + 8; word += 2)
+            _mm_stream_si128((__m128i *)(to + word),
+                             _mm_loadu_si128((const __m128i *)(from + word)));
+    }
+    _mm_sfence();
+}
+
+struct woven_chunk *chunk_pool_copy(struct chunk_pool *pool, const struct chunk *chunk)
+{
+    pthread_mutex_lock(&pool->lock);
+    if (!pool->unused)
+        add_slab(pool);
+    struct woven_chunk *copy = pool->unused;
+    pool->unused = take(copy->next);
+    pthread_mutex_unlock(&pool->lock);
+
+    struct chunk_buffer *buffer = &copy->buffer;
+    copy_words(buffer->words, chunk->words, chunk->word_count);
+    memcpy(buffer->records, chunk->records, chunk->record_words * sizeof(uint64_t));
+    copy->chunk =
+        (struct chunk){buffer->words, buffer->records, chunk->word_count, chunk->record_words};
+    copy->pieces.count = copy->misses.count = copy->handovers.count = 0;
+    return copy;
+}
+
+void chunk_pool_give_back(struct chunk_pool *pool, struct woven_chunk *chunk)
+{
+    pthread_mutex_lock(&pool->lock);
+    chunk->next = pool->unused;
+    pool->unused = chunk;
+    pthread_mutex_unlock(&pool->lock);
+}

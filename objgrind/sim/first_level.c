@@ -53,7 +53,7 @@ struct first_level *first_level_new(const struct machine *machine)
         level->hints[i] = NO_HINT;
     level->now = NO_STAMP + 1;
     level->last_stamp = PADDING_STAMP - MAX_MISSES_PER_WORD * FIRST_LEVEL_STRIP;
-    level->most_ghosts = 4 * level->data.slot_count + 8192;
+    level->most_ghosts = 4 * level->data.slot_count + 2048;
     level->use_avx2 = cpu_has_avx2();
     level->touched = sparse_alloc(TOUCHED_BYTES);
     ghosts_init(&level->ghosts, data->bytes / data->line, level->stamps, level->data.slot_count);

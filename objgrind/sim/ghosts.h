@@ -54,9 +54,10 @@ void ghosts_compact(struct ghosts *ghosts);
 /* Forgets the bounds, once the stamps have been renumbered to end before `now`. */
 void ghosts_start_afresh(struct ghosts *ghosts, stamp_t now);
 
+/* Neighbours stay neighbours, as a stream then keeps to a few of the host's lines. */
 static inline uint32_t *ghosts_bucket(struct ghosts *ghosts, uint32_t key)
 {
-    return &ghosts->buckets[key * 0x9e3779b1U >> (32 - GHOST_BUCKET_BITS)];
+    return &ghosts->buckets[(key + (key / 64 * 0x9e3779b1U >> 16)) % (1U << GHOST_BUCKET_BITS)];
 }
 
 static inline void ghosts_add(struct ghosts *ghosts, uint32_t key, stamp_t stamp, stamp_t now)

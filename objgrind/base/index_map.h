@@ -56,6 +56,14 @@ static inline uint32_t index_map_get(const struct index_map *map, uint64_t key)
     return map->slots ? index_map_probe(map, key)->index_plus_one - 1 : NO_INDEX;
 }
 
+/* Declares `slot` as a pointer to each full slot in turn, in no order. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `slot` is a declarator */
+#define index_map_for_each(slot, map)                                                              \
+    for (const struct index_map_slot *slot = (map)->slots;                                         \
+         slot && slot < (map)->slots + (map)->capacity; slot++)                                    \
+        if (slot->index_plus_one)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* Adds or replaces. `index` is not NO_INDEX. */
 void index_map_put(struct index_map *map, uint64_t key, uint32_t index);
 /* The index under `key`, after storing `fresh` there if there was none. */

@@ -18,7 +18,10 @@ void address_space_deinit(struct address_space *space)
     modules_deinit(&space->modules);
     objects_deinit(&space->objects);
     index_map_deinit(&space->pool_numbers);
-    vector_free(&space->pool_objects);
+    vector_for_each (pool, &space->pools)
+        index_map_deinit(&pool->starts);
+    vector_free(&space->pools);
+    index_map_deinit(&space->remapped);
 }
 
 static void add(struct address_space *space, enum layer layer, uint64_t start, uint64_t bytes,
@@ -54,20 +57,34 @@ void address_space_map(struct address_space *space, const struct map_record *rec
 
 void address_space_unmap(struct address_space *space, uint64_t start, uint64_t bytes)
 {
+    const struct range *block = range_set_next(&space->map.layers[LAYER_HEAP], start);
+    if (block && block->start < start + bytes)
+        index_map_put(&space->remapped, block->start, block->value);
     modules_unload(&space->modules, start, start + bytes, space->objects.clock);
     for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
         object_map_erase(&space->map, layer, start, start + bytes);
     object_map_forget(&space->map, start, start + bytes);
 }
 
+/* Ends the block that realloc was given. Gives its object, or NO_INDEX. */
+static uint32_t take_replaced(struct address_space *space, uint64_t address)
+{
+    struct range old;
+    if (object_map_take(&space->map, LAYER_HEAP, address, &old))
+        return old.value;
+    uint32_t object = index_map_get(&space->remapped, address);
+    index_map_remove(&space->remapped, address);
+    return object;
+}
+
 void address_space_allocate(struct address_space *space, const struct allocate_record *record,
                             struct call_chain *chain)
 {
     /* An array that grows stays one object. */
-    struct range old;
+    uint32_t old = record->replaces ? take_replaced(space, record->replaces) : NO_INDEX;
     uint32_t object =
-        record->replaces && object_map_take(&space->map, LAYER_HEAP, record->replaces, &old)
-            ? allocation_sites_resized(&space->sites, chain, record->bytes, old.value)
+        old != NO_INDEX
+            ? allocation_sites_resized(&space->sites, chain, record->bytes, old)
             : allocation_sites_object(&space->sites, chain, record->bytes,
                                       record->by_argument ? BLOCK_BY_ARGUMENT : BLOCK_RETURNED);
     uint64_t padded = round_up(max(record->bytes, 1), 8);
@@ -86,23 +103,43 @@ void address_space_free(struct address_space *space, uint64_t address)
 
 static uint32_t pool_number(struct address_space *space, uint64_t pool)
 {
-    uint32_t number = index_map_intern(&space->pool_numbers, pool, space->pool_objects.count);
-    vector_resize(&space->pool_objects, max(space->pool_objects.count, number + 1));
+    uint32_t number = index_map_intern(&space->pool_numbers, pool, space->pools.count);
+    vector_resize(&space->pools, max(space->pools.count, number + 1));
     return number;
 }
 
+/* The block's tag is its pool. */
+static void add_to_pool(struct address_space *space, struct range block)
+{
+    if (block.start >= block.end)
+        return;
+    object_map_add(&space->map, LAYER_POOL, block);
+    index_map_put(&space->pools.items[block.tag].starts, block.start, 0);
+}
+
+static bool take_from_pool(struct address_space *space, uint64_t start, struct range *block)
+{
+    if (!object_map_take(&space->map, LAYER_POOL, start, block))
+        return false;
+    index_map_remove(&space->pools.items[block->tag].starts, start);
+    return true;
+}
+
+/* Leaves the pool only what lies in [start, end). */
 static void trim_pool(struct address_space *space, uint32_t pool, uint64_t start, uint64_t end)
 {
-    struct range_set *blocks = &space->map.layers[LAYER_POOL];
-    for (const struct range *next = range_set_next(blocks, 0); next;) {
-        struct range block = *next, taken;
-        if (block.tag == pool && (block.start < start || block.end > end)) {
-            object_map_take(&space->map, LAYER_POOL, block.start, &taken);
-            uint64_t kept_start = max(block.start, start), kept_end = min(block.end, end);
-            object_map_add(&space->map, LAYER_POOL,
-                           (struct range){kept_start, kept_end, block.value, pool});
-        }
-        next = range_set_next(blocks, block.end);
+    CLEANUP(index_map_deinit) struct index_map starts = space->pools.items[pool].starts;
+    space->pools.items[pool].starts = (struct index_map){0};
+    index_map_for_each (slot, &starts) {
+        const struct range *known = range_set_next(&space->map.layers[LAYER_POOL], slot->key);
+        if (!known || known->start != slot->key || known->tag != pool)
+            continue;
+        struct range block;
+        if (known->start >= start && known->end <= end)
+            index_map_put(&space->pools.items[pool].starts, known->start, 0);
+        else if (take_from_pool(space, known->start, &block))
+            add_to_pool(space, (struct range){max(block.start, start), min(block.end, end),
+                                              block.value, pool});
     }
 }
 
@@ -111,30 +148,31 @@ void address_space_pool(struct address_space *space, const struct pool_record *r
 {
     uint32_t pool =
         pool_number(space, record->action == POOL_MOVE ? record->replaces : record->pool);
-    uint32_t object = space->pool_objects.items[pool];
+    uint32_t object = space->pools.items[pool].object;
+    uint64_t end = record->address + record->bytes;
     struct range old;
     switch (record->action) {
     case POOL_ALLOCATE:
         if (!object)
             object = allocation_sites_object(&space->sites, chain, record->bytes, BLOCK_FROM_POOL);
-        add(space, LAYER_POOL, record->address, record->bytes, object, pool);
+        add_to_pool(space, (struct range){record->address, end, object, pool});
         break;
     case POOL_FREE:
-        object_map_take(&space->map, LAYER_POOL, record->address, &old);
+        take_from_pool(space, record->address, &old);
         break;
     case POOL_RESIZE:
-        if (object_map_take(&space->map, LAYER_POOL, record->replaces, &old))
-            add(space, LAYER_POOL, record->address, record->bytes, old.value, pool);
+        if (take_from_pool(space, record->replaces, &old))
+            add_to_pool(space, (struct range){record->address, end, old.value, pool});
         break;
     case POOL_TRIM:
-        trim_pool(space, pool, record->address, record->address + record->bytes);
+        trim_pool(space, pool, record->address, end);
         break;
     case POOL_MOVE:
         index_map_remove(&space->pool_numbers, record->replaces);
         index_map_put(&space->pool_numbers, record->pool, pool);
         break;
     case POOL_NAME:
-        space->pool_objects.items[pool] =
+        space->pools.items[pool].object =
             record->name[0] ? objects_named(&space->objects, OBJECT_HEAP, record->name) : 0;
         break;
     default:

@@ -5,6 +5,11 @@
 #include "objgrind/engine/object_map.h"
 #include "objgrind/stream/records.h"
 
+struct pool {
+    uint32_t object;         /* 0 for a pool without a name */
+    struct index_map starts; /* Of its blocks, and of any that went with the memory beneath them */
+};
+
 /* It must not move once it is initialised. */
 struct address_space {
     struct objects objects;
@@ -13,7 +18,9 @@ struct address_space {
     struct allocation_sites sites;
     uint64_t allocator_overhead;   /* The most that it has held beyond the live blocks */
     struct index_map pool_numbers; /* By the pool's address */
-    VECTOR(uint32_t) pool_objects; /* 0 for a pool without a name */
+    VECTOR(struct pool) pools;
+    /* The objects of blocks that realloc has remapped, by their old addresses, until it returns. */
+    struct index_map remapped;
 };
 
 void address_space_init(struct address_space *space, const pattern_list *wrapper_functions);

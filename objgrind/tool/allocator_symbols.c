@@ -2,11 +2,14 @@
 
 #include "objgrind/tool/name_list.h"
 
+/* A name that no standard reserves has its prefix, since a program's own may take other arguments.
+ */
 static const struct {
     enum allocator_form form;
     const HChar *names; /* Each between spaces */
 } known_functions[] = {
-    {FORM_MALLOC, " malloc valloc pvalloc mallocx zalloc malloc_aligned malloc_small"
+    {FORM_MALLOC, " malloc valloc pvalloc mallocx"
+                  " mi_zalloc mi_malloc_aligned mi_malloc_small"
                   " _Znwm _ZnwmRKSt9nothrow_t _ZnwmSt11align_val_t"
                   " _ZnwmSt11align_val_tRKSt9nothrow_t"
                   " _Znam _ZnamRKSt9nothrow_t _ZnamSt11align_val_t"
@@ -14,9 +17,9 @@ static const struct {
     {FORM_CALLOC, " calloc "},
     {FORM_MEMALIGN, " memalign aligned_alloc "},
     {FORM_POSIX_MEMALIGN, " posix_memalign "},
-    {FORM_REALLOC, " realloc rallocx realloc_aligned "},
+    {FORM_REALLOC, " realloc rallocx mi_realloc_aligned "},
     {FORM_REALLOCARRAY, " reallocarray "},
-    {FORM_FREE, " free cfree free_sized free_aligned_sized dallocx sdallocx"
+    {FORM_FREE, " free tc_cfree mi_cfree free_sized free_aligned_sized dallocx sdallocx"
                 " _ZdlPv _ZdlPvm _ZdlPvRKSt9nothrow_t _ZdlPvSt11align_val_t _ZdlPvmSt11align_val_t"
                 " _ZdaPv _ZdaPvm _ZdaPvRKSt9nothrow_t _ZdaPvSt11align_val_t"
                 " _ZdaPvmSt11align_val_t "},
@@ -35,19 +38,26 @@ struct entry {
 static VgHashTable *entries, *scanned;
 static Bool is_fresh;
 
-static enum allocator_form form_named(const HChar *symbol)
+static const HChar *without_prefix(const HChar *symbol)
 {
     for (SizeT i = 0; i < ARRAY_SIZE(prefixes); i++) {
-        if (symbol[0] == prefixes[i][0] && VG_STREQN(VG_(strlen)(prefixes[i]), symbol, prefixes[i]))
-            symbol += VG_(strlen)(prefixes[i]);
+        if (VG_STREQN(VG_(strlen)(prefixes[i]), symbol, prefixes[i]))
+            return symbol + VG_(strlen)(prefixes[i]);
     }
+    return symbol;
+}
+
+static enum allocator_form form_named(const HChar *symbol)
+{
     /* This rules out nearly every symbol of a large program at once. */
     if (!VG_(strstr)(symbol, "alloc") && !VG_(strstr)(symbol, "free") &&
         !VG_(strstr)(symbol, "memalign") && !VG_STREQN(3, symbol, "_Zn") &&
         !VG_STREQN(3, symbol, "_Zd"))
         return FORM_NONE;
+    const HChar *stem = without_prefix(symbol);
     for (SizeT i = 0; i < ARRAY_SIZE(known_functions); i++) {
-        if (name_list_has(known_functions[i].names, symbol))
+        const HChar *names = known_functions[i].names;
+        if (name_list_has(names, stem) || (stem != symbol && name_list_has(names, symbol)))
             return known_functions[i].form;
     }
     return FORM_NONE;

@@ -25,6 +25,12 @@ test_sizes_peaks_and_lifetimes() {
     assert_near "$(values '.objects[] | select(.kind == "allocator")' D1mw)" 20000 30
 }
 
+test_an_array_that_realloc_remaps_stays_one_object() {
+    compile remapped.c
+    profile -- ./remapped
+    assert_equal "$(object_named samples bytes blocks Dr)" "1920000 3 50000"
+}
+
 test_the_heap_is_laid_out_as_natively_even_past_8_mb() {
     compile layout.c
     assert_equal "$(./layout)" "24000 neighbours, 0 gaps, small blocks 32 apart"
@@ -70,6 +76,13 @@ test_mimalloc() {
     assert_seen_in libmimalloc.so.2
 }
 
+test_a_program_s_own_zalloc_is_not_mimalloc_s() {
+    compile lookalikes.c
+    profile -- ./lookalikes
+    assert_equal "$(object_named window bytes Dr)" "6400 100"
+    assert_equal "$(object_named grid bytes Dr)" "12800 200"
+}
+
 test_libraries_that_take_turns_at_one_address_stay_apart() {
     for name in red blue; do
         compile plugin.c -shared -fPIC -DTABLE=$name
@@ -89,6 +102,13 @@ test_named_ranges_and_pools_take_their_accesses_while_they_last() {
     assert_equal "$(object_at pools.c 'from a pool' kind bytes Dr)" "heap 6400 300"
     assert_equal "$(object_named particles bytes blocks Dr)" "12800 2 400"
     assert_equal "$(object_at pools.c 'the arena' Dr)" 4000
+}
+
+test_ending_or_trimming_a_pool_leaves_the_many_others_alone() {
+    compile many_pools.c
+    profile -- ./many_pools
+    assert_equal "$(object_named cells blocks Dr)" "60000 30000"
+    assert_equal "$(object_named arena Dr)" 90000
 }
 
 run_tests "$@"

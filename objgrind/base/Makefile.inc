@@ -14,5 +14,6 @@ libobjgrind_a_SOURCES += \
 	%D%/spreadsheet.c %D%/spreadsheet.h %D%/spreadsheet_number.c \
 	%D%/range_set.c %D%/range_set.h \
 	%D%/string_table.c %D%/string_table.h \
+	%D%/text.h \
 	%D%/vector.h
 unit_sources += tests/unit/base.c

@@ -106,12 +106,8 @@ static const char *read_build_id(struct binary *binary, Elf *elf)
 {
     const void *id;
     ssize_t bytes = dwelf_elf_gnu_build_id(elf, &id);
-    if (bytes <= 0)
-        return NULL;
-    char *text = arena_alloc(&binary->arena, 2 * bytes + 1);
-    for (ssize_t i = 0; i < 2 * bytes; i++)
-        text[i] = "0123456789abcdef"[((const uint8_t *)id)[i / 2] >> (i % 2 ? 0 : 4) & 15];
-    return text;
+    return bytes > 0 ? spell_hexadecimal(arena_alloc(&binary->arena, 2 * bytes + 1), id, bytes)
+                     : NULL;
 }
 
 static bool debug_file_matches(struct binary *binary, GElf_Word checksum)

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "objgrind/base/string_table.h"
+#include "objgrind/base/text.h"
 #include "objgrind/binary/copies.h"
 
 struct elf_file {
@@ -75,11 +76,6 @@ static inline bool function_covers(const struct binary_function *function, uint6
 static inline int64_t nanoseconds(struct timespec time)
 {
     return time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
-static inline bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 /* For sorted arrays whose items begin with their address: the last at or below `address`. */

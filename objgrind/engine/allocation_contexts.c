@@ -1,4 +1,5 @@
 /* Builds the tree of allocation contexts, and reads each frame of it once. */
+#include "objgrind/base/text.h"
 #include "objgrind/engine/allocation_sites.h"
 
 enum {
@@ -12,7 +13,7 @@ bool is_runtime_library(const struct modules *modules, uint32_t module)
         "libc++",   "libgfortran", "libgomp", "libomp.",    "libiomp5", "libstd-",   "libquadmath"};
     const char *name = basename(modules->all.items[module].path);
     for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+        if (starts_with(name, prefixes[i]))
             return true;
     return false;
 }

@@ -1,5 +1,7 @@
 #include "objgrind/engine/flat_type.h"
 
+#include "objgrind/base/text.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 
@@ -23,8 +25,8 @@ static bool is_library_class(const struct binary_type *type)
     bool is_library = false;
     for (size_t i = 0; i < type->member_count; i++) {
         const char *name = type->members[i].name ?: type->members[i].type->name;
-        is_library |= strncmp(name, "_M_", 3) == 0 || strncmp(name, "_Vector_", 8) == 0 ||
-                      strncmp(name, "__", 2) == 0;
+        is_library |=
+            starts_with(name, "_M_") || starts_with(name, "_Vector_") || starts_with(name, "__");
     }
     return is_library && (strchr(type->name, '<') || strcmp(type->name, "string") == 0);
 }
@@ -38,9 +40,8 @@ static const char *name_in_c(const struct binary_type *type, struct arena *arena
     }
     if (is_library_class(type))
         return arena_format(arena, "std::%s", type->name);
-    if (!strpbrk(type->name, "{([") && strncmp(type->name, "__vtbl", strlen("__vtbl")) != 0 &&
-        strcmp(type->name, "character") != 0 &&
-        strncmp(type->name, "function *", strlen("function *")) != 0)
+    if (!strpbrk(type->name, "{([") && !starts_with(type->name, "__vtbl") &&
+        strcmp(type->name, "character") != 0 && !starts_with(type->name, "function *"))
         return type->name;
     return type->kind == BINARY_TYPE_POINTER ? "void *" : NULL;
 }
@@ -82,7 +83,7 @@ const char *declare_in_c(const struct binary_type *type, const char *name, struc
                             name);
     if (type->member_count)
         return declare_record(type, name, arena);
-    if (strncmp(type->name, "enum ", strlen("enum ")) == 0 && type->bytes == sizeof(int))
+    if (starts_with(type->name, "enum ") && type->bytes == sizeof(int))
         return arena_format(arena, "int %s;", name);
     return arena_format(arena, "_Alignas(%" PRIu64 ") char %s[%" PRIu64 "];", type->alignment, name,
                         type->bytes);

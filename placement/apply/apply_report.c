@@ -38,15 +38,10 @@ static uint64_t pages_found(const struct table_object *object)
     return pages;
 }
 
-static bool is_only_shifted(const struct problem *plan, const struct workload_object *object)
-{
-    return object->pin == plan->memories.default_memory && !object->stays.count;
-}
-
 static const char *planned_place(struct arena *arena, const struct problem *plan,
                                  const struct workload_object *object)
 {
-    if (is_only_shifted(plan, object))
+    if (is_left_in_place(plan, object))
         return "shifted";
     return object_memories_text(arena, object, &plan->memories, object->pin);
 }
@@ -104,7 +99,7 @@ static void add_objects(struct document *document, const struct compiled_plan *c
             nodes = object->pages_on[node] ? node + 1 : nodes;
         }
         uint64_t pages = pages_found(object), in_place = pages - object->pages_astray;
-        bool binds = !is_only_shifted(plan, planned);
+        bool binds = !is_left_in_place(plan, planned);
         table_row(table, cell_text(planned->name),
                   cell_text(planned_place(&document->arena, plan, planned)),
                   cell_count(object->blocks), cell_size(object->bytes),
@@ -126,7 +121,7 @@ static void add_verdict(struct document *document, const struct compiled_plan *c
     for (size_t i = 0; i < compiled->objects.count; i++) {
         const struct table_object *object = &compiled->table.objects[i];
         matched += object->blocks > 0;
-        if (!is_only_shifted(plan, compiled->objects.items[i])) {
+        if (!is_left_in_place(plan, compiled->objects.items[i])) {
             pages += pages_found(object);
             astray += object->pages_astray;
         }

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "objgrind/base/text.h"
 #include "placement/apply/context_tree.h"
 
 _Static_assert((int)MAX_MEMORIES <= (int)MAX_RANKS, "each memory has a rank");
@@ -49,7 +50,7 @@ static void find_nodes(struct compiled_plan *compiled, const struct memories *me
 
 static bool plan_acts_on(const struct problem *plan, const struct workload_object *object)
 {
-    return object->pin != plan->memories.default_memory || object->stays.count || object->period;
+    return !is_left_in_place(plan, object) || object->period;
 }
 
 static void add_stay(struct compiler *compiler, uint64_t offset, unsigned memory)
@@ -78,7 +79,7 @@ static void rely_on(struct compiler *compiler, uint32_t module)
         return;
     const char *path = compiler->plan->workload.modules.items[module].path;
     compiler->modules.items[module].needed =
-        path && !((strncmp(path, "/usr/lib", 8) == 0 || strncmp(path, "/lib", 4) == 0) &&
+        path && !((starts_with(path, "/usr/lib") || starts_with(path, "/lib")) &&
                   strstr(basename(path), ".so"));
 }
 
@@ -93,8 +94,7 @@ static void add_object(struct compiler *compiler, const struct workload_object *
                                  .planned_bytes =
                                      object->bytes / max(compiler->plan->workload.ranks, 1)};
     /* A block that is only to be shifted is left to the system's policy. */
-    if (!entry.layout.count && object->pin == compiler->plan->memories.default_memory &&
-        !object->stays.count)
+    if (is_left_in_place(compiler->plan, object))
         vector_push(&compiler->stays, {0});
     else if (!entry.layout.count)
         add_stay(compiler, 0, object->pin);

@@ -18,6 +18,13 @@ struct compiled_plan {
     } nodes[MAX_MEMORIES];
 };
 
+/* Whether the plan binds none of it. If it is in the table, it is there to be shifted. */
+static inline bool is_left_in_place(const struct problem *plan,
+                                    const struct workload_object *object)
+{
+    return object->pin == plan->memories.default_memory && !object->stays.count;
+}
+
 /* `program` is the file that is to run: it may be one of the plan's modules, under another path. */
 MUST_CHECK struct error *plan_compile(struct compiled_plan *compiled, const struct problem *plan,
                                       const char *program);

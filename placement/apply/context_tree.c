@@ -1,6 +1,7 @@
 #include "placement/apply/context_tree.h"
 
-#include "placement/apply/module_file.h"
+#include "objgrind/base/text.h"
+#include "placement/solver/module_file.h"
 
 /* In place of an object, where no context of the plan ends. */
 #define UNDECIDED (NO_INDEX - 1)
@@ -92,17 +93,38 @@ void context_tree_exempt(struct context_tree *tree, const struct workload_object
     }
 }
 
+/* Placement new allocates nothing. */
+static bool is_operator_new(const char *symbol)
+{
+    return (starts_with(symbol, "_Znwm") || starts_with(symbol, "_Znam")) &&
+           strchr("RS", symbol[5]);
+}
+
 /*
  * A program with its own operator new reaches the allocator one frame further in than a profile
  * has it. Each address in there leads from the root back to the root.
  */
-static void see_through_operators(struct context_tree *tree, uint32_t module,
-                                  const struct module_file *file)
+static void see_through(struct context_tree *tree, uint32_t module, const GElf_Sym *function)
 {
-    AUTO_FREE address_list addresses = module_file_operator_new(file);
-    vector_for_each (address, &addresses) {
-        uint32_t site = add_site(tree, (struct module_address){module, *address});
+    for (uint64_t offset = 1; offset <= min(function->st_size, PAGE_BYTES); offset++) {
+        uint32_t site =
+            add_site(tree, (struct module_address){module, function->st_value + offset});
         index_map_intern(&tree->edges, key_pair(ROOT_CONTEXT, site), ROOT_CONTEXT);
+    }
+}
+
+static void see_through_operators(struct context_tree *tree, uint32_t module, Elf *file)
+{
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB)
+            continue;
+        Elf_Data *symbols = elf_getdata(section, NULL);
+        for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
+            if (is_operator_new(elf_strptr(file, header.sh_link, symbol.st_name) ?: ""))
+                see_through(tree, module, &symbol);
+        }
     }
 }
 
@@ -113,13 +135,17 @@ static void read_module(struct context_tree *tree, const struct workload *worklo
     bool has_sites = false;
     vector_for_each (at, &tree->site_addresses)
         has_sites |= at->module == module;
-    CLEANUP(module_file_close) struct module_file file = {0};
     /* Without a build id, nothing shows that a file is the one that will run. */
-    if (!has_sites || !wanted->build_id ||
-        !(module_file_open(&file, program, wanted->build_id) ||
-          module_file_open(&file, wanted->path, wanted->build_id)))
+    if (!has_sites || !wanted->build_id)
         return;
-    see_through_operators(tree, module, &file);
+    CLEANUP(module_file_close) Elf *file = NULL;
+    const char *paths[] = {program, wanted->path};
+    for (size_t i = 0; !file && i < ARRAY_SIZE(paths); i++) {
+        if (paths[i])
+            error_free(module_file_open(paths[i], wanted->build_id, &file));
+    }
+    if (file)
+        see_through_operators(tree, module, file);
 }
 
 /* A site whose blocks were small in a reduced run keeps its object when they are large. */

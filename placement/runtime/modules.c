@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "objgrind/base/text.h"
 #include "placement/runtime/regions.h"
 
 enum {
@@ -21,9 +22,8 @@ static void find_build_id(const char *notes, const Elf64_Phdr *segment, char *he
     for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= segment->p_memsz;) {
         const Elf64_Nhdr *note = (const Elf64_Nhdr *)(notes + at);
         at = round_up(at + sizeof(*note) + note->n_namesz, unit);
-        bool is_id = note->n_type == NT_GNU_BUILD_ID && strcmp((char *)(note + 1), "GNU") == 0;
-        for (size_t i = 0; is_id && i < 2 * min(note->n_descsz, MAX_BUILD_ID_BYTES); i++)
-            hexadecimal[i] = "0123456789abcdef"[notes[at + i / 2] >> (i % 2 ? 0 : 4) & 15];
+        if (note->n_type == NT_GNU_BUILD_ID && strcmp((char *)(note + 1), "GNU") == 0)
+            spell_hexadecimal(hexadecimal, notes + at, min(note->n_descsz, MAX_BUILD_ID_BYTES));
         at = round_up(at + note->n_descsz, unit);
     }
 }

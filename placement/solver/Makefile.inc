@@ -8,6 +8,7 @@ libobjgrind_a_SOURCES += \
 	%D%/linear_program.c %D%/linear_program.h \
 	%D%/memories.c %D%/memories.h \
 	%D%/migration.c %D%/migration.h \
+	%D%/module_file.c %D%/module_file.h \
 	%D%/moves.c %D%/moves.h \
 	%D%/nested_bound.c %D%/nested_bound.h \
 	%D%/occupancy.c %D%/occupancy.h \

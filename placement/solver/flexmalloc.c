@@ -5,11 +5,9 @@
  * length. So every context is cut to one depth: the one at which the objects that can still be
  * told apart keep most of the plan's effect.
  */
-#include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <unistd.h>
 
+#include "placement/solver/module_file.h"
 #include "placement/solver/plan.h"
 
 enum {
@@ -22,20 +20,14 @@ struct exporter {
     const uint8_t *memory_of;
     uint32_t depth;
     struct index_map memory_of_stack; /* By hash */
-    struct elf_file {
-        int descriptor;
-        Elf *elf;
-    } * files; /* For each module, once it is needed */
+    Elf **files;                      /* For each module, once it is needed */
 };
 
 static void exporter_deinit(struct exporter *exporter)
 {
     index_map_deinit(&exporter->memory_of_stack);
-    for (size_t i = 0; i < exporter->problem->workload.modules.count; i++) {
-        elf_end(exporter->files[i].elf);
-        if (exporter->files[i].descriptor > 0)
-            close(exporter->files[i].descriptor);
-    }
+    for (size_t i = 0; i < exporter->problem->workload.modules.count; i++)
+        module_file_close(&exporter->files[i]);
     free(exporter->files);
 }
 
@@ -115,41 +107,21 @@ static void choose_depth(struct exporter *exporter)
     cut_stacks(exporter, best);
 }
 
-static bool has_build_id(Elf *elf, const char *hexadecimal)
-{
-    const void *bytes;
-    ssize_t length = dwelf_elf_gnu_build_id(elf, &bytes);
-    bool same = (ssize_t)strlen(hexadecimal) == 2 * length;
-    for (ssize_t i = 0; same && i < length; i++) {
-        char digits[3];
-        snprintf(digits, sizeof(digits), "%02x", ((const uint8_t *)bytes)[i]);
-        same = strncasecmp(digits, hexadecimal + 2 * i, 2) == 0;
-    }
-    return same;
-}
-
-static struct error *open_module(const struct workload_module *module, struct elf_file *file)
+static struct error *open_module(const struct workload_module *module, Elf **file)
 {
     if (!module->path || strpbrk(module->path, "!@:#\n"))
         return error_new("FlexMalloc cannot read the path '%s'", module->path ?: "");
-    file->descriptor = open(module->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file->descriptor < 0)
-        return error_errno("file offsets are read from %s", module->path);
-    elf_version(EV_CURRENT);
-    file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
-    if (!file->elf || (module->build_id && !has_build_id(file->elf, module->build_id)))
-        return error_new("%s is not the build that was profiled", module->path);
-    return NULL;
+    return module_file_open(module->path, module->build_id, file);
 }
 
 static struct error *write_frame(struct exporter *exporter, struct module_address at, FILE *stream)
 {
     const struct workload_module *module = &exporter->problem->workload.modules.items[at.module];
-    struct elf_file *file = &exporter->files[at.module];
-    if (!file->elf)
+    Elf **file = &exporter->files[at.module];
+    if (!*file)
         TRY(open_module(module, file));
     GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+    for (int i = 0; gelf_getphdr(*file, i, &segment); i++) {
         if (segment.p_type == PT_LOAD && at.address - segment.p_vaddr < segment.p_filesz) {
             fprintf(stream, "%s!%08" PRIx64, module->path,
                     at.address - segment.p_vaddr + segment.p_offset);
@@ -188,10 +160,10 @@ struct error *plan_export_flexmalloc(const struct problem *problem, const uint8_
                                      FILE *stream, struct left_out *left_out)
 {
     CLEANUP(exporter_deinit)
-    struct exporter exporter = {
-        .problem = problem,
-        .memory_of = memory_of,
-        .files = xcalloc(problem->workload.modules.count + 1, sizeof(struct elf_file))};
+    struct exporter exporter = {.problem = problem,
+                                .memory_of = memory_of,
+                                .files =
+                                    xcalloc(problem->workload.modules.count + 1, sizeof(Elf *))};
     choose_depth(&exporter);
     size_t written = 0;
     vector_for_each (object, &problem->workload.objects) {

@@ -72,6 +72,13 @@ struct code_place code_place_of(const struct code *code, uint32_t index, unsigne
                                details->address + offset};
 }
 
+struct code_place code_place_of_site(const struct code *code, uint32_t site)
+{
+    uint32_t index = site / SEGMENT_MAX_ACCESSES, access = site % SEGMENT_MAX_ACCESSES;
+    return code_place_of(code, index,
+                         segment_at(code->segments, index)->accesses[access].instruction);
+}
+
 struct code_place code_end_of(const struct code *code, uint32_t segment)
 {
     return code_place_of(code, segment, segment_at(code->segments, segment)->instruction_count);

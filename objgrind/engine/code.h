@@ -93,4 +93,6 @@ void code_deinit(struct code *code);
 void code_describe_next(struct code *code);
 /* Where an instruction of a segment is; its end for `instruction_count`. */
 struct code_place code_place_of(const struct code *code, uint32_t index, unsigned instruction);
+/* That of the instruction which makes the access. */
+struct code_place code_place_of_site(const struct code *code, uint32_t site);
 struct code_place code_end_of(const struct code *code, uint32_t segment);

@@ -68,10 +68,7 @@ static void free_curves(void *state)
 
 static struct depth_counts *counts_at(struct curves *curves, uint64_t address)
 {
-    struct object_map *map = &curves->ledger->space.map;
-    uint32_t object = object_cache_get(map->cache, address);
-    if (object == UNKNOWN_OBJECT)
-        object = object_map_touch(map, address);
+    uint32_t object = object_map_owner(&curves->ledger->space.map, address);
     if (object >= curves->objects.count)
         vector_resize(&curves->objects, object + 1);
     if (!curves->objects.items[object])

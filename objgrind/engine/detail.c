@@ -81,7 +81,7 @@ uint32_t detail_add_probe(struct detail *detail, uint32_t site, const struct see
 static uint32_t find_probe(struct detail *detail, uint32_t site, const struct seen_access *access)
 {
     struct detail_counts *counts = &detail->counts;
-    struct code_place place = detail_place_of(detail, site);
+    struct code_place place = code_place_of_site(&detail->ledger->code, site);
     uint64_t key = hash_mix(hash_mix(key_pair(place.module, access->object), 0), place.address);
     uint32_t number = index_map_intern(&counts->probe_numbers, key + data_is_write(access->word),
                                        counts->probes.count);
@@ -113,11 +113,8 @@ static void vote_on_stride(struct probe *probe, uint64_t address)
 static void take_access(struct detail *detail, uint32_t site, struct seen_access access,
                         bool collecting)
 {
-    struct object_map *map = &detail->ledger->space.map;
     uint64_t address = data_address(access.word);
-    access.object = object_cache_get(map->cache, address);
-    if (access.object == UNKNOWN_OBJECT)
-        access.object = object_map_find(map, address).object;
+    access.object = object_map_owner(&detail->space->map, address);
     access.probe = collecting ? probe_for(detail, site, &access) : NO_INDEX;
     if (collecting) {
         struct probe *probe = &detail->counts.probes.items[access.probe];

@@ -95,15 +95,6 @@ static inline void count_access(struct seen_counts *seen, const struct seen_acce
         seen->misses[level] += outcome_class(access->outcome, level) != NO_MISS;
 }
 
-static inline struct code_place detail_place_of(const struct detail *detail, uint32_t site)
-{
-    const struct code *code = &detail->ledger->code;
-    uint32_t segment = site / SEGMENT_MAX_ACCESSES;
-    return code_place_of(
-        code, segment,
-        segment_at(code->segments, segment)->accesses[site % SEGMENT_MAX_ACCESSES].instruction);
-}
-
 /* detail.c */
 uint32_t detail_add_probe(struct detail *detail, uint32_t site, const struct seen_access *access);
 void detail_free(void *state);

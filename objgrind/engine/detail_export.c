@@ -209,7 +209,7 @@ void detail_export(void *state, struct catalogue *catalogue)
     vector_for_each (probe, &detail->counts.probes) {
         uint32_t function = code->details.items[probe->site / SEGMENT_MAX_ACCESSES].function;
         vector_push(&rows, catalogue_instruction(catalogue, function,
-                                                 detail_place_of(detail, probe->site).address));
+                                                 code_place_of_site(code, probe->site).address));
     }
     detail_export_probes(detail, catalogue, rows.items);
 }

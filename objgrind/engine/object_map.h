@@ -40,6 +40,13 @@ struct span object_map_find_stable(struct object_map *map, uint64_t address);
 /* The owner of an address that the program has touched, after its cache did not know. */
 uint32_t object_map_touch(struct object_map *map, uint64_t address);
 
+/* The owner alone, from the cache if that knows. Unlike a touch, it teaches the cache nothing. */
+static inline uint32_t object_map_owner(struct object_map *map, uint64_t address)
+{
+    uint32_t object = object_cache_get(map->cache, address);
+    return likely(object != UNKNOWN_OBJECT) ? object : object_map_find(map, address).object;
+}
+
 /* Replaces what the layer held there. An empty range is ignored. */
 void object_map_add(struct object_map *map, enum layer layer, struct range range);
 /* Removes the range that begins at `start`, if any, and what higher layers hold inside it. */

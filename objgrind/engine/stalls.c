@@ -57,10 +57,7 @@ static void count_delays(struct stalls *stalls, const uint64_t *words)
     struct object_map *map = &stalls->ledger->space.map;
     const struct delay *delays = stalls->finder.delays;
     for (const struct delay *delay = delays; delay < delays + stalls->finder.count; delay++) {
-        uint64_t address = data_address(words[delay->word]);
-        uint32_t object = object_cache_get(map->cache, address);
-        if (object == UNKNOWN_OBJECT)
-            object = object_map_find(map, address).object;
+        uint32_t object = object_map_owner(map, data_address(words[delay->word]));
         size_t run = fetch_before(words, delay->word);
         uint32_t site = site_of(fetch_segment(words[run]), delay->word - run - 1);
         /* A page has one first walk, whenever a burst comes upon it. */
@@ -140,10 +137,7 @@ static void gather(struct stalls *stalls, struct catalogue *catalogue, struct se
     const struct code *code = &stalls->ledger->code;
     tally_flush(&stalls->tally);
     vector_for_each (row, &stalls->tally.rows) {
-        uint32_t site = row->key % (1U << SITE_BITS), segment = site / SEGMENT_MAX_ACCESSES;
-        struct code_place place = code_place_of(
-            code, segment,
-            segment_at(code->segments, segment)->accesses[site % SEGMENT_MAX_ACCESSES].instruction);
+        struct code_place place = code_place_of_site(code, row->key % (1U << SITE_BITS));
         uint64_t key = key_pair(catalogue_find_instruction(catalogue, place.module, place.address),
                                 catalogue_object(catalogue, row->key >> KEY_OBJECT_SHIFT));
         uint32_t index = index_map_intern(&seen->by_instruction_and_object, key, seen->rows.count);

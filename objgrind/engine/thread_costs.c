@@ -51,8 +51,7 @@ static void observe(void *state, const struct observed_runs *runs)
             count(self, FETCHES + miss->part, miss->outcome, site);
         for (size_t end = ++i + fetch_accesses(fetch); i < end; i++, site++) {
             uint64_t address = data_address(runs->words[i]);
-            count(self,
-                  object_cache_get(map->cache, address) ?: object_map_find(map, address).object,
+            count(self, object_map_owner(map, address),
                   miss < runs->misses_end && miss->word == i ? miss++->outcome : NO_MISS, site);
         }
     }

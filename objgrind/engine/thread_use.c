@@ -7,9 +7,7 @@ enum {
 
 uint32_t thread_use_object(struct thread_use *use, uint64_t address)
 {
-    struct object_map *map = &use->ledger->space.map;
-    uint32_t object = object_cache_get(map->cache, address);
-    return likely(object != UNKNOWN_OBJECT) ? object : object_map_find(map, address).object;
+    return object_map_owner(&use->ledger->space.map, address);
 }
 
 struct span thread_use_block(struct thread_use *use, uint32_t object, uint64_t address)
@@ -25,11 +23,9 @@ uint32_t thread_use_instruction(struct thread_use *use, struct catalogue *catalo
     if (site == NO_INDEX)
         return NO_INDEX;
     const struct code *code = &use->ledger->code;
-    uint32_t segment = site / SEGMENT_MAX_ACCESSES;
-    unsigned instruction =
-        segment_at(code->segments, segment)->accesses[site % SEGMENT_MAX_ACCESSES].instruction;
-    return catalogue_instruction(catalogue, code->details.items[segment].function,
-                                 code_place_of(code, segment, instruction).address);
+    return catalogue_instruction(catalogue,
+                                 code->details.items[site / SEGMENT_MAX_ACCESSES].function,
+                                 code_place_of_site(code, site).address);
 }
 
 static struct costs *costs_of(struct thread_use *use, uint32_t thread)

@@ -26,7 +26,6 @@ void timeline_deinit(struct timeline *timeline)
 {
     vector_free(&timeline->cells);
     index_map_deinit(&timeline->cell_index);
-    timeline->cell_index = (struct index_map){0};
 }
 
 static void forget_cells(void *state)
@@ -55,13 +54,6 @@ static uint32_t current_frame(struct timeline *timeline)
     return elapsed / timeline->frame_length;
 }
 
-static uint32_t object_at(struct timeline *timeline, uint64_t address)
-{
-    struct object_map *map = &timeline->ledger->space.map;
-    uint32_t object = object_cache_get(map->cache, address);
-    return object != UNKNOWN_OBJECT ? object : object_map_touch(map, address);
-}
-
 static void count_accesses(struct costs *costs, const struct observed_runs *runs)
 {
     uint64_t fetches = 0, writes = 0;
@@ -87,7 +79,7 @@ static void observe(void *state, const struct observed_runs *runs)
         costs_add_outcome(&timeline->so_far, miss->outcome, role, 1);
         if (role == AS_FETCH || !runs->collecting)
             continue;
-        uint32_t object = object_at(timeline, data_address(word));
+        uint32_t object = object_map_owner(&timeline->ledger->space.map, data_address(word));
         if (!cell || cell->object != object)
             cell = cell_at(timeline, frame, object);
         for (unsigned level = 0; level < EVENT_LEVELS; level++)

@@ -61,7 +61,6 @@ static void zero(void *state)
     struct traffic *traffic = state;
     vector_free(&traffic->rows);
     index_map_deinit(&traffic->row_by_key);
-    traffic->row_by_key = (struct index_map){0};
     traffic->misses_seen = 0;
     memset(traffic->transitions, 0, sizeof(traffic->transitions));
 }
@@ -71,8 +70,7 @@ static void free_traffic(void *state)
     struct traffic *traffic = state;
     zero(traffic);
     vector_free(&traffic->shapes);
-    if (traffic->lines)
-        sparse_free(traffic->lines, line_table_bytes(traffic));
+    sparse_free(traffic->lines, line_table_bytes(traffic));
     string_table_deinit(&traffic->phase_names);
     free(traffic);
 }
@@ -97,9 +95,7 @@ static struct block_shape find_shape(struct address_space *space, uint64_t addre
 static struct profile_traffic *row_at(struct traffic *traffic, uint64_t address)
 {
     struct address_space *space = &traffic->ledger->space;
-    uint32_t object = object_cache_get(space->map.cache, address);
-    if (object == UNKNOWN_OBJECT)
-        object = object_map_find(&space->map, address).object;
+    uint32_t object = object_map_owner(&space->map, address);
     vector_resize(&traffic->shapes, max(traffic->shapes.count, object + 1));
     struct block_shape *shape = &traffic->shapes.items[object];
     if (unlikely(!shape->is_known))

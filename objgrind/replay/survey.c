@@ -105,7 +105,7 @@ static struct walker *walker_of(struct surveyor *surveyor, uint32_t number, unsi
 {
     struct object_map *map = &surveyor->ledger->space.map;
     uint64_t address = data_address(word);
-    uint32_t object = object_cache_get(map->cache, address) ?: object_map_find(map, address).object;
+    uint32_t object = object_map_owner(map, address);
     const struct segment *segment = segment_at(surveyor->ledger->code.segments, number);
     struct segment_access site = segment->accesses[access];
     uint64_t key = hash_mix(hash_mix(0, segment_instruction_address(segment, site.instruction)),

@@ -13,6 +13,7 @@
 
 #include "analyzers/monitor/network.h"
 #include "objgrind/base/memory.h"
+#include "objgrind/base/output_file.h"
 #include "objgrind/tap/rings.h"
 
 static void mask_signals(int how, sigset_t *signals)
@@ -42,12 +43,7 @@ struct error *host_init(struct host *host, const char *monitor)
     signal(SIGCHLD, SIG_DFL);
     mask_signals(SIG_BLOCK, &signals);
     host->signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
-    const char *parent = getenv("TMPDIR");
-    AUTO_FREE char *folder =
-        xformat("%s/objgrind-XXXXXX", parent && *parent == '/' ? parent : "/tmp");
-    if (!mkdtemp(folder))
-        return error_errno("cannot make the folder %s", folder);
-    host->folder = take(folder);
+    TRY(make_temporary_folder(&host->folder));
     host->monitor_socket = xformat("%s/monitor", host->folder);
     host->rings_socket = xformat("%s/rings", host->folder);
     host->monitor = monitor ?: host->monitor_socket;
@@ -59,11 +55,8 @@ void host_deinit(struct host *host)
     close_descriptor(&host->listener);
     close_descriptor(&host->signals);
     mask_signals(SIG_UNBLOCK, &(sigset_t){0});
-    if (host->folder) {
-        unlink(host->monitor_socket);
-        unlink(host->rings_socket);
-        rmdir(host->folder);
-    }
+    if (host->folder)
+        remove_folder(host->folder);
     free(host->monitor_socket);
     free(host->rings_socket);
     free(host->folder);

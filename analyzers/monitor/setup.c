@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "objgrind/base/line_reader.h"
 #include "objgrind/base/printable.h"
 #include "objgrind/base/quantity.h"
 
@@ -208,25 +209,15 @@ static struct error *add_line(struct setup *setup, char *line)
 
 struct error *setup_add_file(struct setup *setup, const char *path)
 {
-    const size_t limit = (size_t)MAX_QUESTIONS * MAX_QUESTION_BYTES;
     FILE *stream = fopen(path, "re");
     if (!stream)
         return error_errno("cannot open %s", path);
-    AUTO_FREE char *contents = xcalloc(limit + 1, 1);
-    size_t length = fread(contents, 1, limit, stream), before = setup->questions.count;
-    struct error *error = ferror(stream) ? error_errno("cannot read %s", path) : NULL;
-    fclose(stream);
-    if (error || length == limit || strlen(contents) < length)
-        return error ?: error_new("%s is not UTF-8 text of less than 4 MB", path);
-    char *line = contents + (strncmp(contents, "\ufeff", 3) == 0 ? 3 : 0);
-    for (unsigned number = 1; *line; number++) {
-        char *end = line + strcspn(line, "\r\n");
-        char *next = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != 0);
-        *end = 0;
-        TRY(error_wrap(add_line(setup, line), "%s:%u", path, number));
-        line = next;
-    }
-    return setup->questions.count > before ? NULL : error_new("%s holds no rule", path);
+    CLEANUP(line_reader_deinit) struct line_reader lines = {.stream = stream, .path = path};
+    size_t before = setup->questions.count;
+    struct error *error;
+    while (!(error = line_reader_next(&lines)) && lines.line)
+        TRY(error_wrap(add_line(setup, lines.line), "%s:%zu", path, lines.number));
+    return error ?: setup->questions.count > before ? NULL : error_new("%s holds no rule", path);
 }
 
 void setup_write(const struct setup *setup, byte_buffer *buffer)

@@ -93,6 +93,17 @@ void output_file_deinit(struct output_file *file)
     *file = (struct output_file){0};
 }
 
+struct error *make_temporary_folder(char **path)
+{
+    const char *parent = getenv("TMPDIR");
+    AUTO_FREE char *folder =
+        xformat("%s/objgrind-XXXXXX", parent && *parent == '/' ? parent : P_tmpdir);
+    if (!mkdtemp(folder))
+        return error_errno("cannot make the folder %s", folder);
+    *path = take(folder);
+    return NULL;
+}
+
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
 {
     (void)status, (void)type, (void)place;

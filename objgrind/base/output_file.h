@@ -24,5 +24,7 @@ MUST_CHECK struct error *output_file_commit(struct output_file *file);
 /* Discards a file that was not committed. Safe on a zeroed one. */
 void output_file_deinit(struct output_file *file);
 
+/* Makes a private folder under $TMPDIR or /tmp, and gives its path. Free that. */
+MUST_CHECK struct error *make_temporary_folder(char **path);
 /* A temporary folder, with all that is in it. */
 void remove_folder(const char *path);

@@ -1,21 +1,10 @@
 #include "objgrind/base/string_table.h"
 
-static uint64_t hash_text(const char *text)
-{
-    size_t length = strlen(text);
-    uint64_t hash = length;
-    for (size_t at = 0; at < length; at += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        memcpy(&word, text + at, min(sizeof(word), length - at));
-        hash = hash_mix(hash, word);
-    }
-    return hash;
-}
-
 /* Strings whose hashes collide take the following keys. */
 static uint32_t search(const struct string_table *table, const char *text, uint64_t *key)
 {
-    for (*key = hash_text(text);; ++*key) {
+    size_t length = strlen(text);
+    for (*key = hash_bytes(length, text, length);; ++*key) {
         uint32_t index = index_map_get(&table->by_hash, *key);
         if (index == NO_INDEX || strcmp(table->strings.items[index], text) == 0)
             return index;

@@ -50,20 +50,18 @@ static bool can_be_spread(const struct binary_copy *copy)
 
 char *spread_split_copies(const binary_copies *copies, const struct binary_copy *skeletons)
 {
-    AUTO_FREE char *folder = xformat("%s/objgrind.XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
-    bool is_made = false;
+    AUTO_FREE char *folder = NULL;
     vector_for_each (copy, copies) {
-        if (!can_be_spread(copy))
-            continue;
-        if (!is_made && !mkdtemp(folder))
-            return NULL;
-        is_made = true;
-        write_copy(folder, copy->path, copy);
+        if (!folder && can_be_spread(copy))
+            error_free(make_temporary_folder(&folder));
+        if (folder && can_be_spread(copy))
+            write_copy(folder, copy->path, copy);
     }
-    if (is_made && write_copy(folder, ".skeletons", skeletons))
+    if (!folder)
+        return NULL;
+    if (write_copy(folder, ".skeletons", skeletons))
         return xformat("%s/.skeletons", folder);
-    if (is_made)
-        remove_folder(folder);
+    remove_folder(folder);
     return NULL;
 }
 

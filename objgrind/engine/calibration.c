@@ -6,8 +6,8 @@
 
 #include <math.h>
 #include <sys/mman.h>
-#include <time.h>
 
+#include "objgrind/base/clock.h"
 #include "objgrind/base/index_map.h"
 #include "objgrind/base/memory.h"
 
@@ -107,23 +107,16 @@ static void walk_in_order(struct ring *ring)
     ring->swept = line;
 }
 
-static double now_nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
-}
-
 /* For one step. Other work on the host only ever adds time, so the least is taken. */
 static double nanoseconds_of(walk_function *walk, struct ring *ring)
 {
     double least = INFINITY;
     for (unsigned try = 0; try < TRIES; try++) {
-        double start = now_nanoseconds();
+        double start = seconds_now();
         walk(ring);
-        least = fmin(least, now_nanoseconds() - start);
+        least = fmin(least, seconds_now() - start);
     }
-    return least / STEPS;
+    return 1e9 * least / STEPS;
 }
 
 struct timings {

@@ -1,7 +1,5 @@
 #include "placement/solver/packing.h"
 
-#include <time.h>
-
 /* Prices are floating point, so costs that agree to eleven digits count as equal. */
 #define COST_PRECISION 1e-11
 
@@ -119,13 +117,6 @@ bool solution_proved(const struct solution *solution)
 void solution_deinit(struct solution *solution)
 {
     free(take(solution->bin_of));
-}
-
-double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec + now.tv_nsec * 1e-9;
 }
 
 double effort_deadline(const struct effort *effort, double cost, double bound)

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "objgrind/base/clock.h"
 #include "objgrind/base/vector.h"
 
 enum {
@@ -76,7 +77,6 @@ void solution_raise_bound(struct solution *solution, double bound);
 bool solution_proved(const struct solution *solution);
 void solution_deinit(struct solution *solution);
 
-double seconds_now(void);
 /* When to give up on proving a solution of this cost and bound. */
 double effort_deadline(const struct effort *effort, double cost, double bound);
 /* The effort with `share` of the time that is left. */

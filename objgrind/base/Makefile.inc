@@ -16,5 +16,6 @@ libobjgrind_a_SOURCES += \
 	%D%/range_set.c %D%/range_set.h \
 	%D%/string_table.c %D%/string_table.h \
 	%D%/text.h \
-	%D%/vector.h
+	%D%/vector.h \
+	%D%/x86.h
 unit_sources += tests/unit/base.c

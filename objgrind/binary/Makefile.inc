@@ -31,8 +31,8 @@ libobjgrind_a_SOURCES += \
 	%D%/quick_decode.c \
 	%D%/scopes.c \
 	%D%/source.c %D%/source.h \
-	%D%/statement.c %D%/statement.h \
-	%D%/statements.c \
+	%D%/assignment.c %D%/assignment.h \
+	%D%/loop_statements.c \
 	%D%/stubs.c \
 	%D%/symbolic.c %D%/symbolic.h \
 	%D%/symbols.c \

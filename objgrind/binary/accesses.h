@@ -7,8 +7,7 @@
 
 /* After the general registers. */
 enum {
-    NO_REGISTER = GENERAL_REGISTERS,
-    BASE_IS_IMAGE, /* Where the file is loaded */
+    BASE_IS_IMAGE = NO_REGISTER + 1, /* Where the file is loaded */
 };
 
 /* base + index * scale + displacement lies in the object that the instruction touched. */

@@ -163,7 +163,6 @@ static void read_segments(struct binary *binary)
                                         .memory_bytes = header.p_memsz,
                                         .file_offset = header.p_offset,
                                         .file_bytes = min(header.p_filesz, in_file),
-                                        .writable = header.p_flags & PF_W,
                                         .executable = header.p_flags & PF_X});
     }
 }

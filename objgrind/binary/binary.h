@@ -28,7 +28,7 @@ int64_t binary_file_time(const struct binary *binary);
 struct binary_segment {
     uint64_t address, memory_bytes;
     uint64_t file_offset, file_bytes;
-    bool writable, executable;
+    bool executable;
 };
 
 size_t binary_segments(const struct binary *binary, const struct binary_segment **segments);

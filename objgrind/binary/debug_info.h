@@ -74,7 +74,6 @@ struct debug_info {
     struct scope_map scope_map;    /* Of the function last asked about */
     struct index_map type_numbers; /* From an entry's `addr` */
     VECTOR(struct binary_type *) types;
-    Dwarf_CFI *frames;
     struct index_map local_numbers;
     VECTOR(const struct binary_symbol *) locals;
     struct index_map common_numbers; /* From a block's address */

@@ -56,6 +56,9 @@ struct flow_instruction decode_with_zydis(const uint8_t *code, size_t bytes, uin
 const char *target_symbol(struct binary *binary, uint64_t target);
 bool call_returns(struct binary *binary, uint64_t target);
 
+/* operation.c: the general register that this is a part of, as operation.h numbers them. */
+uint8_t general_number(ZydisRegister name);
+
 /* quick_decode.c. It may read the longest instruction's bytes. False for all but the usual ones. */
 bool decode_quickly(const uint8_t *code, uint64_t address, struct flow_instruction *result);
 

@@ -1,6 +1,6 @@
 #include "objgrind/binary/holders.h"
 
-#include "objgrind/binary/statement.h"
+#include "objgrind/binary/assignment.h"
 
 static enum holder_rank rank_of(struct expression *expression, bool is_indirect)
 {

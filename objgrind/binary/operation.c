@@ -2,7 +2,7 @@
 
 #include "objgrind/binary/flow.h"
 
-static uint8_t general_number(ZydisRegister name)
+uint8_t general_number(ZydisRegister name)
 {
     static const uint8_t numbers[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI};
     unsigned index =

@@ -16,7 +16,8 @@ enum {
     RSP,
     R8,
     R9,
-    GENERAL_REGISTERS = 16
+    GENERAL_REGISTERS = 16,
+    NO_REGISTER = GENERAL_REGISTERS
 };
 
 enum operand_kind {
@@ -32,8 +33,7 @@ struct operand {
     int64_t value; /* The immediate or the displacement, with rip added */
     uint16_t bits;
     uint8_t kind;
-    uint8_t number,
-        index; /* Registers; in memory, `number` is the base. GENERAL_REGISTERS is none */
+    uint8_t number, index; /* Registers; in memory, `number` is the base. NO_REGISTER is none */
     uint8_t scale;
     bool is_written : 1, is_read : 1;
     bool is_relative : 1; /* To rip */

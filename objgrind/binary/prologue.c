@@ -1,14 +1,13 @@
 #include "objgrind/binary/prologue.h"
 
+#include "objgrind/base/x86.h"
 #include "objgrind/binary/flow.h"
 
 enum {
-    RSP = 7,
     RED_ZONE_BYTES = 128,
     PROBE_BYTES = 4096,
     /* A prologue may come after early exits, but not after the work. */
     FARTHEST_INSTRUCTION = 400,
-    NO_REGISTER = -1,
 };
 
 /* Looks for `sub $bytes, %rsp` or `lea -bytes(%rsp), %rsp` without decoding. */
@@ -18,26 +17,16 @@ static bool may_have_large_frame(const uint8_t *code, size_t bytes)
         bool subtracts = memcmp(at, "\x48\x81\xec", 3) == 0;
         if (!subtracts && memcmp(at, "\x48\x8d\xa4\x24", 4) != 0)
             continue;
-        int32_t operand;
-        memcpy(&operand, at + (subtracts ? 3 : 4), sizeof(operand));
+        int32_t operand = int32_at(at + (subtracts ? 3 : 4));
         if ((subtracts ? operand : -(int64_t)operand) >= LARGE_LOCAL_BYTES - RED_ZONE_BYTES)
             return true;
     }
     return false;
 }
 
-static int register_number(ZydisRegister name)
-{
-    static const int numbers[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
-    name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-    return name >= ZYDIS_REGISTER_RAX && name <= ZYDIS_REGISTER_R15
-               ? numbers[name - ZYDIS_REGISTER_RAX]
-               : NO_REGISTER;
-}
-
 static int operand_register(const ZydisDecodedOperand *operand)
 {
-    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? register_number(operand->reg.value)
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? general_number(operand->reg.value)
                                                         : NO_REGISTER;
 }
 
@@ -70,7 +59,7 @@ static struct frame_place result_of(const struct frame_registers *registers,
     if (mnemonic == ZYDIS_MNEMONIC_MOV)
         return value_of(registers, operand_register(source), 0);
     if (mnemonic == ZYDIS_MNEMONIC_LEA && source->mem.index == ZYDIS_REGISTER_NONE)
-        return value_of(registers, register_number(source->mem.base), source->mem.disp.value);
+        return value_of(registers, general_number(source->mem.base), source->mem.disp.value);
     if (source->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
         return (struct frame_place){0};
     int64_t number = source->imm.value.s;

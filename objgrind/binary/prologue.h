@@ -2,10 +2,7 @@
 #pragma once
 
 #include "objgrind/binary/internal.h"
-
-enum {
-    GENERAL_REGISTERS = 16
-};
+#include "objgrind/binary/operation.h"
 
 /* By DWARF's numbers. A place whose mask is 0 is unknown. */
 struct frame_registers {

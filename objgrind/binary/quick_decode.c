@@ -2,6 +2,7 @@
  * Measures the instructions that make up nearly all compiled code, several times as fast as Zydis
  * does. Whatever is rare, or might be invalid, is left to Zydis.
  */
+#include "objgrind/base/x86.h"
 #include "objgrind/binary/flow.h"
 
 /*
@@ -63,21 +64,6 @@ static char group_form(uint8_t opcode, uint8_t modrm)
     return opcode >> 4 == 0xf && member > 1 ? 'm' : '.';
 }
 
-/* With the index byte and the displacement. */
-static unsigned modrm_bytes(const uint8_t *modrm)
-{
-    unsigned mode = *modrm >> 6, has_index = mode != 3 && (*modrm & 7) == 4;
-    bool is_absolute = mode == 0 && (modrm[has_index] & 7) == 5;
-    return 1 + has_index + (mode == 1 ? 1 : mode == 2 || is_absolute ? 4 : 0);
-}
-
-static int32_t distance_at(const uint8_t *code)
-{
-    int32_t distance;
-    memcpy(&distance, code, sizeof(distance));
-    return distance;
-}
-
 bool decode_quickly(const uint8_t *code, uint64_t address, struct flow_instruction *result)
 {
     const uint8_t *at = code;
@@ -96,7 +82,7 @@ bool decode_quickly(const uint8_t *code, uint64_t address, struct flow_instructi
     case 's':
     case 'n':
         if (opcode == LEA && (*at & 0xc7) == 5)
-            result->target = address + (at + 5 - code) + distance_at(at + 1);
+            result->target = address + (at + 5 - code) + int32_at(at + 1);
         result->kind = form == 'n' ? FLOW_PADDING : FLOW_NEXT;
         at += modrm_bytes(at);
         break;
@@ -111,7 +97,7 @@ bool decode_quickly(const uint8_t *code, uint64_t address, struct flow_instructi
         break;
     case 'j':
     case 'J':
-        result->target = form == 'j' ? (int8_t)*at : distance_at(at);
+        result->target = form == 'j' ? (int8_t)*at : int32_at(at);
         at += form == 'j' ? 1 : 4;
         result->target += address + (at - code);
         result->kind = opcode == CALL ? FLOW_CALL : opcode > CALL ? FLOW_JUMP : FLOW_BRANCH;

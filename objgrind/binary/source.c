@@ -85,7 +85,7 @@ const char *source_line(struct binary *binary, struct binary_position position)
 
 static const char *suffix_of(const char *path)
 {
-    const char *dot = strrchr(path, '.');
+    const char *dot = strrchr(basename(path), '.');
     return dot ? dot + 1 : "";
 }
 

@@ -22,7 +22,7 @@ bool may_hide_loop(struct binary *binary, struct binary_position position);
 void list_source_copies(const struct binary *binary, binary_copies *copies);
 void source_files_free(struct source_files *files);
 
-/* statements.c. These list a file's loops, outer ones first, and leave `parent` unset. */
+/* loop_statements.c. These list a file's loops, outer ones first, and leave `parent` unset. */
 void scan_braced_loops(const char *const *lines, size_t count, bool is_rust,
                        statement_vector *loops);
 void scan_fortran_loops(const char *const *lines, size_t count, statement_vector *loops);

@@ -1,4 +1,5 @@
 /* Entries of the procedure linkage table, named after the functions that they lead to. */
+#include "objgrind/base/x86.h"
 #include "objgrind/binary/internal.h"
 
 static const char *relocation_target(struct binary *binary, const GElf_Rela *relocation,
@@ -58,9 +59,7 @@ static const char *stub_target(const struct binary *binary, uint64_t address, ui
     for (uint64_t i = 0; code && i + JUMP_BYTES <= bytes; i++) {
         if (code[i] != 0xff || code[i + 1] != 0x25)
             continue;
-        int32_t displacement;
-        memcpy(&displacement, code + i + 2, sizeof(displacement));
-        return import_at(binary, address + i + JUMP_BYTES + displacement);
+        return import_at(binary, address + i + JUMP_BYTES + int32_at(code + i + 2));
     }
     return NULL;
 }

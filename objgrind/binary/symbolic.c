@@ -33,7 +33,7 @@ void machine_deinit(struct machine *machine)
     vector_free(&machine->cells);
 }
 
-struct value machine_new_symbol(struct machine *machine)
+static struct value machine_new_symbol(struct machine *machine)
 {
     return (struct value){.symbol = machine->next_symbol++};
 }

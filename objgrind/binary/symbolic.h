@@ -68,7 +68,6 @@ void machine_init(struct machine *machine);
 struct machine machine_copy(const struct machine *machine);
 void machine_deinit(struct machine *machine);
 
-struct value machine_new_symbol(struct machine *machine);
 bool machine_has_in_register(const struct machine *machine, uint32_t symbol);
 /* What is known to be there, or else a number. */
 struct value machine_peek(const struct machine *machine, struct value address);

@@ -124,7 +124,6 @@ void debug_info_free(struct debug_info *info)
     index_map_deinit(&info->paths);
     index_map_deinit(&info->type_numbers);
     scope_map_deinit(&info->scope_map);
-    dwarf_cfi_end(info->frames);
     dwarf_end(info->dwarf);
     dwarf_image_deinit(&info->image);
     free(info);

@@ -46,6 +46,10 @@ static const char *name_in_c(const struct binary_type *type, struct arena *arena
     return type->kind == BINARY_TYPE_POINTER ? "void *" : NULL;
 }
 
+/* "double x[3];" in C, whatever the program's language. */
+static const char *declare_in_c(const struct binary_type *type, const char *name,
+                                struct arena *arena);
+
 static const char *declare_member(const struct binary_member *member, const char *name,
                                   struct arena *arena)
 {
@@ -66,7 +70,8 @@ static const char *declare_record(const struct binary_type *type, const char *na
     return arena_format(arena, "%s }%s%s;", text, *name ? " " : "", name);
 }
 
-const char *declare_in_c(const struct binary_type *type, const char *name, struct arena *arena)
+static const char *declare_in_c(const struct binary_type *type, const char *name,
+                                struct arena *arena)
 {
     if (type->element) {
         for (size_t i = 0, count = type->dimension_count; i < count; i++)

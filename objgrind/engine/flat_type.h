@@ -23,8 +23,5 @@ struct flat_type flatten_type(const struct binary_type *type, struct arena *aren
 /* The last field that starts at or before `offset`, or the first. There must be one. */
 uint32_t flat_type_field_at(const struct flat_type *flat, uint64_t offset);
 
-/* "double x[3];" in C, whatever the program's language. */
-const char *declare_in_c(const struct binary_type *type, const char *name, struct arena *arena);
-
 /* A block of such a struct is one of it and a tail, not an array of them. */
 bool has_flexible_member(const struct binary_type *type);

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "objgrind/base/x86.h"
+
 enum {
     LONGEST_INSTRUCTION = 24, /* As it is decoded here */
     MOST_PREFIXES = 4,
@@ -43,23 +45,6 @@ static const uint8_t escaped_opcodes[256] = {
     [0xef] = WITH_OPERAND,          [0xfa ... 0xfe] = WITH_OPERAND,
 };
 
-/* Of a ModRM byte, with its index and displacement. */
-static inline unsigned operand_bytes(const uint8_t *code)
-{
-    unsigned mode = code[0] >> 6, has_index = code[0] % 8 == 4;
-    if (mode == 3)
-        return 1;
-    bool has_no_base = mode == 0 && code[has_index] % 8 == 5;
-    return 1 + has_index + (mode == 2 || has_no_base ? 4 : mode);
-}
-
-static inline int32_t jump_distance(const uint8_t *code)
-{
-    int32_t distance;
-    __builtin_memcpy(&distance, code, sizeof(distance));
-    return distance;
-}
-
 /* Gives the instruction's effect, and moves to the next to run if that is not settled. */
 static inline enum effect flag_effect_step(const uint8_t **next)
 {
@@ -80,11 +65,11 @@ static inline enum effect flag_effect_step(const uint8_t **next)
     if (effect == JUMPS_BY_BYTE)
         code += 1 + (int8_t)*code;
     else if (effect == JUMPS_BY_WORD)
-        code += 4 + (int64_t)jump_distance(code);
+        code += 4 + (int64_t)int32_at(code);
     else if (effect == WITH_CONSTANT)
         code += is_wide ? 8 : word_bytes;
     else if (effect > ALONE)
-        code += operand_bytes(code) + (effect == WITH_OPERAND_AND_BYTE) +
+        code += modrm_bytes(code) + (effect == WITH_OPERAND_AND_BYTE) +
                 (effect == WITH_OPERAND_AND_WORD ? (is_wide ? 4 : word_bytes) : 0);
     *next = code;
     return effect;

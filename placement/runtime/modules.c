@@ -96,10 +96,8 @@ void modules_start(void)
     dl_iterate_phdr(start_module, NULL);
     for (size_t i = 0; i < table_count(&plan, PART_MODULES); i++) {
         const struct table_module *module = &plan.modules[i];
-        if (module->needed && module->other_build_loaded && !module->loaded) {
-            plan.header->refused = true;
+        if (module->needed && module->other_build_loaded && !module->loaded)
             _exit(EXIT_REFUSED);
-        }
     }
 }
 

@@ -96,7 +96,6 @@ struct table_header {
     } parts[PART_COUNT];
     uint64_t large_bytes; /* From which a block is large */
     uint64_t processes;
-    bool refused; /* A process did not start, being of another build */
 };
 
 /* The parts, at their addresses in one process. */

@@ -35,7 +35,7 @@ int64_t packing_peak(const struct packing *packing)
     return peaks[0];
 }
 
-bool packing_fits(const struct packing *packing, const uint8_t *bin_of)
+static bool packing_fits(const struct packing *packing, const uint8_t *bin_of)
 {
     int64_t peaks[MAX_BINS];
     packing_peaks(packing, bin_of, peaks);

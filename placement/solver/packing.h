@@ -60,7 +60,6 @@ void packing_add(struct packing *packing, struct item item, const double *costs)
 void packing_peaks(const struct packing *packing, const uint8_t *bin_of, int64_t *peaks);
 /* The most pages that are alive at once. */
 int64_t packing_peak(const struct packing *packing);
-bool packing_fits(const struct packing *packing, const uint8_t *bin_of);
 void packing_deinit(struct packing *packing);
 
 /* Fills `order` with the indices of `keys`, the highest key first. */

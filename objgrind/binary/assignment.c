@@ -1,4 +1,4 @@
-#include "objgrind/binary/statement.h"
+#include "objgrind/binary/assignment.h"
 
 #include <ctype.h>
 #include <strings.h>

@@ -9,8 +9,8 @@ folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 cd "$folder"
 
-for objects in 100 10000; do
-    awk -v rows=$((100 * objects)) -f "$here/large_profile.awk" >profile
+for objects in 100 10000 100000; do
+    awk -v rows=$((10 * objects)) -f "$here/large_profile.awk" >profile
     for command in "plot objects -o plot.svg" "plot heatmap -o plot.png" "report -o page.html"; do
         # shellcheck disable=SC2086 # Its words
         /usr/bin/time -f "$objects objects, $command: %e s, %M KiB" objgrind $command profile

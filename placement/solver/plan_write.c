@@ -64,7 +64,7 @@ static void write_contexts(xmlTextWriter *writer, const struct workload_object *
         if (frame == object->frames.items || !frame->depth) {
             begin(writer, "context");
             if (frame->least_bytes)
-                write_number(writer, "least-size", frame->least_bytes);
+                write_number(writer, "least-size", min(frame->least_bytes, (uint64_t)INT64_MAX));
         }
         begin(writer, "frame");
         write_address(writer, "return-address", frame->at);

@@ -43,7 +43,8 @@ static void scale_heat(struct workload_object *object, size_t member, uint64_t t
     vector_for_each (heat, &object->heat) {
         uint64_t *count = (uint64_t *)((char *)heat + member);
         so_far += sum ? *count : 1;
-        *count = (uint64_t)(total * (so_far / (sum ?: object->heat.count)) + 0.5L) - given;
+        long double due = total * (so_far / (sum ?: object->heat.count)) + 0.5L;
+        *count = (due < total ? (uint64_t)due : total) - given;
         given += *count;
     }
 }

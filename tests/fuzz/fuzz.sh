@@ -15,7 +15,7 @@ build() {
     mkdir -p "$build_dir/failed"
     # Optimising would take three times as long to build.
     [[ -f $build_dir/Makefile ]] || (cd "$build_dir" &&
-        ../configure -q CC="${FUZZ_CC:-clang}" CFLAGS="-O0 -w -gline-tables-only $sanitizers")
+        ../configure -q CC=clang CFLAGS="-O0 -w -gline-tables-only $sanitizers")
     make -s -j"$(nproc)" -C "$build_dir" tests/fuzz/fuzzer >/dev/null
 }
 

@@ -53,7 +53,7 @@ test_every_page_is_listed_and_every_link_leads_somewhere() {
             target=${link%%#*}
             [[ -e ${target:=$page} ]] || fail "$page links to $link"
             [[ $link != *#* ]] ||
-                sed -nE 's/^#+ //; T; s/[^-[:alnum:] ]//g; s/ /-/g; p' "$target" | grep -ix -- "${link#*#}" ||
+                sed -nE 's/^#+ //; T; s/[^-[:alnum:] ]//g; s/ /-/g; p' "$target" | grep -ix -- "${link#*#}" >/dev/null ||
                 fail "$page links to $link"
         done < <(grep -oP '\]\((?!https?:)\K[-\w./]*(\.\w+)?(#[-\w]+)?(?=\))' "$page" | grep '[.#]')
     done

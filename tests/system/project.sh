@@ -7,7 +7,7 @@
 configure_again() {
     mkdir -p build/bin build/libexec/objgrind
     eval "set -- $("$BUILD_DIR/config.status" --config) $(printf '%q ' "$@")"
-    (cd build && "$SOURCE_DIR/configure" -q "$@")
+    (cd build && "$SOURCE_DIR/configure" -q "$@" --srcdir="$SOURCE_DIR")
     cp "$BUILD_DIR/bin/"* build/bin
     find "$BUILD_DIR/libexec/objgrind" -type f -exec cp -t build/libexec/objgrind {} +
 }

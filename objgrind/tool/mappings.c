@@ -48,8 +48,10 @@ static void on_map(Addr address, SizeT bytes, Bool readable, Bool writable, Bool
     send_mapping(address, bytes);
 }
 
+/* Valgrind tells of the old place only later, when both would have counted towards the peak. */
 static void on_remap(Addr from, Addr to, SizeT bytes)
 {
+    SEND(RECORD_UNMAP, range_record, from, bytes);
     send_mapping(to, bytes);
 }
 

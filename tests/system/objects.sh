@@ -31,6 +31,12 @@ test_an_array_that_realloc_remaps_stays_one_object() {
     assert_equal "$(object_named samples bytes blocks Dr)" "1920000 3 50000"
 }
 
+test_a_mapping_that_moves_is_not_in_both_places_at_once() {
+    compile moved_mapping.c
+    profile -- ./moved_mapping
+    assert_equal "$(object_at moved_mapping.c moved bytes Dr)" "$((4 << 20)) $(((6 << 20) / 64))"
+}
+
 test_the_heap_is_laid_out_as_natively_even_past_8_mb() {
     compile layout.c
     assert_equal "$(./layout)" "24000 neighbours, 0 gaps, small blocks 32 apart"

@@ -15,6 +15,12 @@ read -ra formats <<<"${FORMATS:-text json csv xml html markdown}"
 (($#)) || set -- rows={10K,1M} sites={1K,100K} accesses={100M,10G}
 enter_scratch_folder
 wrap_engine
+cat >memories.xml <<END
+<memories>
+  <memory name="fast" size="$((16 << 20))" load-latency="100"/>
+  <memory name="slow" size="$((1 << 40))" load-latency="300"/>
+</memories>
+END
 
 print_line() {
     printf '%-14s %-44s %8s %8s %8s\n' "$@"
@@ -69,7 +75,11 @@ measure_profile() {
     measure "report --format=csv --table=loops.objects" "$1"
     measure "report --object=*7" "$1"
     measure_formats diff "$1" "$2"
-    measure_formats "place --memories=hbm-ddr --shrink=1000" "$1"
+    measure_formats place --memories=memories.xml "$1"
+    measure_formats annotate "$1"
+    measure "export --format=cachegrind" "$1"
+    measure "export --format=dhat" "$1"
+    measure "export --format=xml" "$1"
     measure merge "$1" "$1" -o merged
     measure "plot objects --format=svg" "$1"
     measure "plot heatmap --format=svg" "$1"
@@ -107,7 +117,7 @@ measure_sites() {
     for command in advise curve order; do
         measure_formats "$command" objgrind.trace.traced
     done
-    measure "place --memories=hbm-ddr --shrink=1000 --plan=plan" plain
+    measure "place --plan=plan" --memories=memories.xml plain
     [[ ! -e plan ]] || measure apply plan -o applied -- ./sites
     measure sample --objgrind-out-file=sampled -- ./sites 2>/dev/null
 }

@@ -3,6 +3,7 @@
 
 #include <glob.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "analyzers/cli/plot.h"
 #include "objgrind/stream/trace_reader.h"
@@ -90,8 +91,12 @@ struct error *open_answer_file(const struct arguments *arguments, const char *pa
 struct error *write_output(const struct arguments *arguments,
                            struct error *(*write)(const void *what, FILE *stream), const void *what)
 {
-    if (!arguments->output)
+    static char buffer[OUTPUT_BUFFER_BYTES];
+    if (!arguments->output) {
+        if (!isatty(STDOUT_FILENO) && fflush(stdout) == 0)
+            setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
         return write(what, stdout);
+    }
     CLEANUP(output_file_deinit) struct output_file file = {0};
     TRY(open_answer_file(arguments, arguments->output, &file));
     TRY(write(what, file.stream));

@@ -64,6 +64,13 @@ static inline uint32_t index_map_get(const struct index_map *map, uint64_t key)
         if (slot->index_plus_one)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* For a key that will be asked for soon, in a map too large for the caches. */
+static inline void index_map_prefetch(const struct index_map *map, uint64_t key)
+{
+    if (map->slots)
+        __builtin_prefetch(&map->slots[hash_mix(0, key) & (map->capacity - 1)]);
+}
+
 /* Adds or replaces. `index` is not NO_INDEX. */
 void index_map_put(struct index_map *map, uint64_t key, uint32_t index);
 /* The index under `key`, after storing `fresh` there if there was none. */

@@ -53,6 +53,10 @@ struct error *output_file_open(struct output_file *file, const char *path)
         output_file_deinit(file);
         return error;
     }
+    if (!in_place) {
+        file->buffer = xreallocarray(NULL, OUTPUT_BUFFER_BYTES, 1);
+        setvbuf(file->stream, file->buffer, _IOFBF, OUTPUT_BUFFER_BYTES);
+    }
     if (exists && !in_place)
         fchmod(fileno(file->stream), status.st_mode & ACCESSPERMS);
     return NULL;
@@ -88,6 +92,7 @@ void output_file_deinit(struct output_file *file)
         fclose(file->stream);
     if (file->temporary)
         unlink(file->temporary);
+    free(file->buffer);
     free(file->temporary);
     free(file->path);
     *file = (struct output_file){0};

@@ -8,8 +8,13 @@
 
 #include "objgrind/base/error.h"
 
+enum {
+    OUTPUT_BUFFER_BYTES = 64 << 10 /* With stdio's 4 KiB, a large file is mostly system calls */
+};
+
 struct output_file {
     FILE *stream;
+    char *buffer;
     char *path;
     char *temporary; /* NULL when writing in place */
 };

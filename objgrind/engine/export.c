@@ -5,10 +5,6 @@
 #include "objgrind/engine/outcome_costs.h"
 #include "objgrind/engine/preparation.h"
 
-enum {
-    ROWS_AHEAD = 8
-};
-
 /* Part of a row of costs: one instruction may stand in many segments. */
 struct piece {
     uint32_t object; /* NO_INDEX for fetches */

@@ -137,7 +137,8 @@ static struct error *merge_row(struct intake *intake, const struct schema_table 
     schema_for_each_column (column, table) {
         uint64_t value = incoming(intake, row, column);
         if (column->type == SCHEMA_COUNTS) {
-            struct costs costs = {0};
+            struct costs costs;
+            costs_clear(&costs);
             profile_add_counts(intake->from, value, &costs);
             value = profile_grow_counts(&intake->merger->merged, schema_get(into, column), &costs);
         } else if (!is_fresh) {
@@ -155,6 +156,10 @@ static struct error *merge_table(struct intake *intake, enum schema_table_id id)
     size_t count = schema_row_count(intake->from, table);
     intake->merged_row[id] = xcalloc(count + 1, sizeof(uint32_t));
     for (struct sequence rows = {.table = table}; rows.start < count; rows.start += rows.length) {
+        if (id == TABLE_COSTS && rows.start + ROWS_AHEAD < count)
+            index_map_prefetch(
+                &intake->merger->rows_by_key[id],
+                hash_keys(intake, (struct sequence){table, rows.start + ROWS_AHEAD, 1}));
         rows.length = sequence_length(intake->from, table, rows.start);
         uint32_t fresh = schema_row_count(merged, table), start = find_equals(intake, rows, fresh);
         for (size_t i = 0; i < rows.length; i++) {

@@ -17,6 +17,11 @@
 #include "objgrind/profile/traffic_rows.h"
 #include "objgrind/profile/value_rows.h"
 
+/* How far a pass over a large table looks ahead, to fetch what it will need from memory. */
+enum {
+    ROWS_AHEAD = 8
+};
+
 struct source_position {
     const char *file; /* With its folder */
     uint32_t line;

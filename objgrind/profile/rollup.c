@@ -19,6 +19,12 @@ static struct costs *sum_by(const struct profile *profile, cost_key *key_of, siz
     struct costs *sums = xcalloc(keys + 1, sizeof(*sums));
     use_huge_pages_if_large(sums, (keys + 1) * sizeof(*sums));
     vector_for_each (row, &profile->costs) {
+        if (vector_last(&profile->costs) - row >= ROWS_AHEAD) {
+            const struct profile_cost *later = row + ROWS_AHEAD;
+            const struct costs *sum = &sums[min((size_t)key_of(profile, later), keys)];
+            event_set_for_each (event, *profile_packed_counts(profile, later->counts))
+                __builtin_prefetch(&sum->of[event]);
+        }
         size_t key = key_of(profile, row);
         profile_add_counts(profile, row->counts, &sums[min(key, keys)]);
     }

@@ -67,7 +67,7 @@ measure_run() {
     wait_for_engine
     cat engine.usage >>usage
     rm engine.usage
-    print_usage "run $2"
+    print_usage "run ${options[0]:-}${options[1]:+ and others}"
 }
 
 measure_profile() {
@@ -82,7 +82,6 @@ measure_profile() {
     measure "export --format=xml" "$1"
     measure merge "$1" "$1" -o merged
     measure "plot objects --format=svg" "$1"
-    measure "plot heatmap --format=svg" "$1"
 }
 
 measure_rows() {
@@ -108,6 +107,7 @@ measure_sites() {
     build_sites "$1"
     measure_run plain "" ./sites
     measure_profile plain plain
+    measure "plot heatmap --format=svg" plain
     measure_run full "--detail=yes --branch-sim=yes --collect-jumps=yes --values=yes" ./sites
     for command in conflicts split branches values threads; do
         measure_formats "$command" full

@@ -1,3 +1,4 @@
+#include "objgrind/profile/digits.h"
 #include "objgrind/profile/rollup.h"
 #include "tests/unit/profiles.h"
 #include "tests/unit/unit.h"
@@ -28,6 +29,32 @@ TEST_ROUNDS(what_is_written_is_read_back, 10)
         profile_add_counts(&read, read.costs.items[row].counts, &after);
         assert_same_costs(&before, &after);
     }
+}
+
+TEST(digits_agree_with_printf_at_every_length)
+{
+    for (uint64_t power = 1, round = 0; round < 20 + 64; round++) {
+        uint64_t edge = round < 20 ? power : 1ULL << (round - 20);
+        power *= 10;
+        for (uint64_t number = edge - 2; number != edge + 1; number++) {
+            char made[64] = "", expected[64];
+            append_address(append_decimal(made, number), number);
+            snprintf(expected, sizeof(expected), "%ju0x%jx", (uintmax_t)number, (uintmax_t)number);
+            ck_assert_str_eq(made, expected);
+        }
+    }
+}
+
+TEST(counts_that_are_not_asked_for_are_passed_over)
+{
+    uint64_t packed[PACKED_COSTS_MAX_WORDS];
+    costs_pack(&(struct costs){.of = {[EVENT_IR] = 5, [EVENT_DW] = 70, [EVENT_BC] = 9}}, packed);
+    event_set events = event_bit(EVENT_DR) | event_bit(EVENT_DW) | event_bit(EVENT_VEC);
+    char text[MOST_COSTS_BYTES];
+    *append_costs(text, packed, events, ' ', false) = '\0';
+    ck_assert_str_eq(text, " 0 70");
+    *append_costs(text, packed, events, ' ', true) = '\0';
+    ck_assert_str_eq(text, " 0 70 0");
 }
 
 TEST(strings_hold_any_bytes_and_numbers_any_size)

@@ -1,6 +1,7 @@
 #include "analyzers/cli/trace_operand.h"
 
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -99,6 +100,7 @@ static struct error *record_in(struct trace_operand *operand, const char *folder
 {
     const char *program = *operand->arguments.program;
     fflush(NULL);
+    prctl(PR_SET_CHILD_SUBREAPER, 1); /* Makes the engine a child of ours */
     pid_t child = fork();
     if (child < 0)
         return error_errno("cannot run %s", program);
@@ -106,6 +108,9 @@ static struct error *record_in(struct trace_operand *operand, const char *folder
         become_recorder(operand, folder);
     int status = wait_for(child);
     AUTO_FREE char *path = xformat("%s/objgrind.trace.%d", folder, child);
+    /* A killed recorder has not waited for its engine to finish the trace. */
+    while (WIFSIGNALED(status) && access(path, F_OK) != 0 && wait(NULL) > 0) {
+    }
     if (access(path, F_OK) != 0)
         return error_new("%s left no trace", program);
     if (status)

@@ -83,7 +83,8 @@ static enum supplier supplier_of(const struct machine *machine, outcome_t outcom
 /* Lines fetched early would evict one another, or be taken by another core, all the same. */
 static bool defeats_prefetching(outcome_t outcome)
 {
-    return (outcome_class(outcome, 0) >= MISS_CONFLICT) | (outcome_class(outcome, 1) >= MISS_CONFLICT);
+    return (outcome_class(outcome, 0) >= MISS_CONFLICT) |
+           (outcome_class(outcome, 1) >= MISS_CONFLICT);
 }
 
 void delays_of_misses(struct delay_finder *finder, const uint64_t *words, const struct miss *miss,

@@ -14,7 +14,7 @@
 enum {
     PREFETCHER_TABLE_BITS = 8,
     STRIDE_REACH = 2048, /* In bytes: strides must be shorter */
-    STREAM_REACH = 2,                 /* In lines */
+    STREAM_REACH = 2,    /* In lines */
 };
 
 /* Start from a zeroed one, with `line_shift` set. */

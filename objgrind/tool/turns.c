@@ -74,8 +74,7 @@ void turns_end(void)
     ThreadId tid = VG_(get_running_tid)();
     if (tid != VG_INVALID_THREADID)
         VG_(set_shadow_regs_area)
-        (tid, 0, offsetof(VexGuestAMD64State, host_EvC_COUNTER), sizeof(none),
-         (const UChar *)&none);
+    (tid, 0, offsetof(VexGuestAMD64State, host_EvC_COUNTER), sizeof(none), (const UChar *)&none);
 }
 
 /* Whether a thread that was ready then has missed its place in the round. */

@@ -41,7 +41,7 @@ test_a_line_without_an_end() {
     refuses ":2: the line is longer than 32 MiB" monitor --events=<(endless 'tap,time\n')
     refuses ":2: the line is longer than 32 MiB" monitor <(endless 'objgrind-monitor\t1\n')
     refuses ":1: the line is longer than 32 MiB" replay "$FIXTURES/version1.trace" --machine=<(endless '')
-    refuses "less than 4 MB" monitor --rules=<(endless '') -- true
+    refuses ":1: the line is longer than 32 MiB" monitor --rules=<(endless '') -- true
     truncate -s 100G zeros
     refuses "line 1 is longer than 32 MiB" import zeros
     refuses "zeros:1: this is not UTF-8 text" place --memories=hbm-ddr --objects=zeros

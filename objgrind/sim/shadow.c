@@ -236,7 +236,7 @@ ALWAYS_INLINE void run(struct shadow *shadow, size_t count, uint16_t *verdicts,
                        __typeof__(look_up_group) *group)
 {
     const uint32_t *owners = shadow->owners + (shadow->now - shadow->epoch);
-    uint32_t *times = shadow->times, now = shadow->now, previous[count];
+    uint32_t *times = shadow->times, now = shadow->now, previous[count + 1];
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         uint32_t *time = &times[owners[i]];

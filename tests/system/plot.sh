@@ -143,10 +143,10 @@ test_names_stay_text() {
     echo "<memories><memory name='$name' size='1M' load-latency='9'/></memories>" >memories.xml
     printf '%s\n' name,bytes,load_misses a,8K,100 >objects.csv
     draw placement --objects=objects.csv --memories=memories.xml
-    svg_texts out.svg | grep -qxF "$name"
+    svg_texts out.svg | grep -xF "$name" >/dev/null
     objgrind plot sweep --objects=objects.csv --memories=memories.xml --sweep="$name:8K,16K" --save='<touch ran;'
     gnuplot './<touch ran;.gp'
-    svg_texts '<touch ran;.svg' | grep -qxF "Size of $name"
+    svg_texts '<touch ran;.svg' | grep -xF "Size of $name" >/dev/null
     [[ ! -e ran ]] || fail "a name was run"
 }
 

@@ -79,7 +79,7 @@ test_awkward_names_stay_text() {
     sed -E "s/\"(u|kernel|\.\/adi 512|\/src\/adi\.c)\"/\"$stored\"/" "$FIXTURE" >p
 
     for command in report annotate; do
-        objgrind "$command" p --format=csv | grep -qF "\"'${shown//\"/\"\"}"
+        objgrind "$command" p --format=csv | grep -F "\"'${shown//\"/\"\"}" >/dev/null
         objgrind "$command" p --format=json | jq -e '[.. | strings | select(endswith("\nfn=d"))] != []'
         TERM=xterm NO_COLOR=1 script -qec "objgrind $command p" /dev/null >screen
         ! grep $'\e\\|^fn=' screen || fail "$command lets a name control the terminal"

@@ -87,7 +87,7 @@ test_the_newest_profile_is_the_default() {
     sed 's/adi 512/adi 1024/' "$FIXTURE" >objgrind.out.10
     objgrind report -o objgrind.out.10.html
     assert_contains objgrind.out.10.html "<title>./adi 1024</title>"
-    objgrind report | grep -qF "./adi 1024"
+    objgrind report | grep -F "./adi 1024" >/dev/null
 }
 
 test_bad_usage_is_one_line_and_loses_nothing() {

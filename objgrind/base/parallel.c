@@ -26,18 +26,17 @@ static void *take_jobs(void *argument)
 }
 
 /* The call fails only where there are more cores than a set holds. */
-static size_t usable_threads(void)
+size_t usable_cores(void)
 {
     cpu_set_t cores;
-    return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? min(CPU_COUNT(&cores), MAX_THREADS)
-                                                            : MAX_THREADS;
+    return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
 }
 
 void parallel_for(size_t count, void (*job)(void *data, size_t index), void *data)
 {
     struct queue queue = {job, data, count, 0};
     pthread_t helpers[MAX_THREADS];
-    size_t wanted = min(count, usable_threads()), started = 0;
+    size_t wanted = min(min(count, MAX_THREADS), usable_cores()), started = 0;
     while (started + 1 < wanted && pthread_create(&helpers[started], NULL, take_jobs, &queue) == 0)
         started++;
     take_jobs(&queue);

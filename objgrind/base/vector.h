@@ -47,6 +47,16 @@
         (vector)->count++;                                                                         \
     })
 
+/* Appends `number` items from an array, which may be NULL if that is 0. */
+#define vector_append(vector, array, number)                                                       \
+    do {                                                                                           \
+        size_t number_ = (number);                                                                 \
+        vector_reserve(vector, (vector)->count + number_);                                         \
+        if (number_)                                                                               \
+            memcpy((vector)->items + (vector)->count, array, number_ * sizeof(*(vector)->items));  \
+        (vector)->count += number_;                                                                \
+    } while (0)
+
 /* For a vector that serves as a queue: removes the first `*taken` items, and zeroes that number. */
 #define vector_drop_front(vector, taken)                                                           \
     do {                                                                                           \

@@ -12,9 +12,10 @@ void chunk_pool_deinit(struct chunk_pool *pool)
 {
     vector_for_each (slab, &pool->slabs) {
         for (struct woven_chunk *chunk = *slab; chunk < *slab + SLAB_CHUNKS; chunk++) {
-            vector_free(&chunk->misses);
-            vector_free(&chunk->handovers);
-            vector_free(&chunk->pieces);
+            findings_deinit(&chunk->findings);
+            vector_for_each (piece, &chunk->later_pieces)
+                findings_deinit(piece);
+            vector_free(&chunk->later_pieces);
         }
         sparse_free(*slab, SLAB_BYTES);
     }
@@ -57,7 +58,7 @@ struct woven_chunk *chunk_pool_copy(struct chunk_pool *pool, const struct chunk 
     memcpy(buffer->records, chunk->records, chunk->record_words * sizeof(uint64_t));
     copy->chunk =
         (struct chunk){buffer->words, buffer->records, chunk->word_count, chunk->record_words};
-    copy->pieces.count = copy->misses.count = copy->handovers.count = 0;
+    copy->findings.misses.count = copy->findings.handovers.count = 0;
     return copy;
 }
 

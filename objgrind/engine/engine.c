@@ -12,7 +12,7 @@ struct engine {
     struct pipeline pipeline;
     struct ledger ledger;
     struct chunk_releaser releaser;
-    struct weaver weaver; /* Has no weave until there is a second thread */
+    struct weaver *weaver; /* Stands in for the pipeline once there is a second thread */
 };
 
 struct engine *engine_new(const struct engine_options *options, struct chunk_releaser releaser)
@@ -31,10 +31,9 @@ void engine_free(struct engine *engine)
 {
     if (!engine)
         return;
-    weaver_pause(&engine->weaver);
+    weaver_free(engine->weaver);
     pipeline_deinit(&engine->pipeline);
     ledger_deinit(&engine->ledger);
-    weave_free(engine->weaver.weave);
     simulation_deinit(&engine->simulation);
     segment_store_deinit(&engine->segments);
     sparse_free(engine, sizeof(*engine));
@@ -43,21 +42,20 @@ void engine_free(struct engine *engine)
 static void start_weaving(struct engine *engine)
 {
     pipeline_drain(&engine->pipeline);
-    engine->weaver.pipeline = &engine->pipeline;
-    engine->weaver.weave = weave_new(&engine->simulation, engine->options);
-    engine->pipeline.releaser = (struct chunk_releaser){weave_release, engine->weaver.weave, NULL};
-    thread_use_attach(&engine->ledger, engine->options, engine->weaver.weave);
+    struct weave *weave = weave_new(&engine->simulation, engine->options);
+    thread_use_attach(&engine->ledger, engine->options, weave);
+    engine->weaver = weaver_new(weave, &engine->ledger);
 }
 
 void engine_feed(struct engine *engine, struct chunk chunk)
 {
-    if (!engine->weaver.weave && chunk_needs_weave(&chunk, engine->options))
+    if (!engine->weaver && chunk_needs_weave(&chunk, engine->options))
         start_weaving(engine);
-    if (!engine->weaver.weave) {
+    if (!engine->weaver) {
         pipeline_feed(&engine->pipeline, chunk);
         return;
     }
-    weaver_feed(&engine->weaver, &chunk);
+    weaver_feed(engine->weaver, &chunk);
     if (engine->releaser.keep)
         engine->releaser.keep(engine->releaser.context, &chunk);
     engine->releaser.release(engine->releaser.context);
@@ -65,13 +63,15 @@ void engine_feed(struct engine *engine, struct chunk chunk)
 
 void engine_pause(struct engine *engine)
 {
-    weaver_pause(&engine->weaver);
+    if (engine->weaver)
+        weaver_pause(engine->weaver);
     pipeline_drain(&engine->pipeline);
 }
 
 void engine_settle(struct engine *engine)
 {
-    weaver_flush(&engine->weaver);
+    if (engine->weaver)
+        weaver_flush(engine->weaver);
     engine_pause(engine);
 }
 

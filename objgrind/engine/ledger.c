@@ -213,10 +213,9 @@ static void take_stretch(struct ledger *ledger, const uint64_t *words, size_t en
         collectors_call(&ledger->collectors, observe, &runs);
 }
 
-void ledger_take(struct ledger *ledger, const struct batch *batch)
+void ledger_take(struct ledger *ledger, const struct chunk *chunk, const struct miss *misses)
 {
-    const struct chunk *chunk = &batch->chunk;
-    struct progress progress = {0, batch->misses};
+    struct progress progress = {0, misses};
     const struct record *record = NULL;
     do {
         record = chunk_next_record(chunk, record);

@@ -85,7 +85,8 @@ void ledger_init(struct ledger *ledger, const struct engine_options *options,
                  const struct segment_store *segments);
 void ledger_deinit(struct ledger *ledger);
 
-void ledger_take(struct ledger *ledger, const struct batch *batch);
+/* The misses are as simulate_lower_levels leaves them. */
+void ledger_take(struct ledger *ledger, const struct chunk *chunk, const struct miss *misses);
 /* Forgets every count, and keeps the objects and the stacks. */
 void ledger_zero(struct ledger *ledger);
 

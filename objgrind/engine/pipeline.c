@@ -1,19 +1,16 @@
 #include "objgrind/engine/pipeline.h"
 
-#include <sched.h>
-
+#include "objgrind/base/parallel.h"
 #include "objgrind/engine/preparation.h"
 
 void pipeline_init(struct pipeline *pipeline, struct simulation *simulation, struct ledger *ledger,
                    struct chunk_releaser releaser)
 {
-    cpu_set_t allowed;
     *pipeline = (struct pipeline){.simulation = simulation,
                                   .ledger = ledger,
                                   .releaser = releaser,
                                   .batches = sparse_alloc(ENGINE_CHUNKS * sizeof(struct batch)),
-                                  .has_cores = sched_getaffinity(0, sizeof(allowed), &allowed) ||
-                                               CPU_COUNT(&allowed) > 1,
+                                  .has_cores = usable_cores() > 1,
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                   .changed = PTHREAD_COND_INITIALIZER};
 }
@@ -43,7 +40,7 @@ static void run_stage(struct pipeline *pipeline, enum stage stage)
     } else if (stage == STAGE_LOWER_LEVELS) {
         simulate_lower_levels(pipeline->simulation, batch);
     } else {
-        ledger_take(pipeline->ledger, batch);
+        ledger_take(pipeline->ledger, &batch->chunk, batch->misses);
         pipeline->releaser.release(pipeline->releaser.context);
     }
     pthread_mutex_lock(&pipeline->lock);

@@ -1,7 +1,5 @@
 #include "objgrind/engine/simulation.h"
 
-#include "objgrind/engine/weave.h"
-
 static void empty_lower_levels(struct simulation *simulation)
 {
     for (unsigned i = 0; i < ARRAY_SIZE(simulation->lower); i++) {
@@ -39,12 +37,6 @@ static void run_words(struct simulation *simulation, struct batch *batch, size_t
 
 void simulate_first_level(struct simulation *simulation, struct batch *batch)
 {
-    if (simulation->is_woven) {
-        const struct woven_chunk *woven = woven_chunk_of(batch->chunk.words);
-        memcpy(batch->misses, woven->misses.items, woven->misses.count * sizeof(*batch->misses));
-        batch->miss_count = woven->misses.count - 1;
-        return;
-    }
     size_t done = 0;
     batch->miss_count = 0;
     for (const struct record *record = NULL; (record = chunk_next_record(&batch->chunk, record));) {
@@ -80,8 +72,9 @@ static uint64_t blame_instruction(const struct simulation *simulation, uint64_t 
     return data_word(address, segment->lengths[instruction], 0);
 }
 
-void blame_instructions(const struct simulation *simulation, struct descent *descent,
-                        const struct miss *first, struct miss *misses, size_t count)
+/* Turns the fetches of a filled descent into accesses, and lists those that go on. */
+static void blame_instructions(const struct simulation *simulation, struct descent *descent,
+                               const struct miss *first, struct miss *misses, size_t count)
 {
     descent->pending_count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -98,12 +91,11 @@ void blame_instructions(const struct simulation *simulation, struct descent *des
     }
 }
 
-/* Takes as many of the misses as fit, and gives the first that did not. */
-static struct miss *descend(struct simulation *simulation, const struct batch *batch,
-                            struct miss *misses, size_t end_word)
+struct miss *descend(struct simulation *simulation, const struct descent_route *route,
+                     struct miss *misses, size_t end_word)
 {
     struct descent *descent = &simulation->descent;
-    const uint64_t *words = batch->chunk.words;
+    const uint64_t *words = route->words;
     size_t count = 0;
     uint64_t all_words = 0;
     for (; count < DESCENT_CAPACITY && misses[count].word < end_word; count++) {
@@ -114,10 +106,10 @@ static struct miss *descend(struct simulation *simulation, const struct batch *b
     }
     descent->pending_count = count;
     if (word_is_fetch(all_words))
-        blame_instructions(simulation, descent, batch->misses, misses, count);
-    for (unsigned i = 0; i < ARRAY_SIZE(simulation->lower); i++) {
-        if (simulation->lower[i].tags)
-            cache_run(&simulation->lower[i], i + 1, descent);
+        blame_instructions(simulation, descent, route->first_miss, misses, count);
+    for (unsigned i = 0; i < ARRAY_SIZE(route->levels); i++) {
+        if (route->levels[i]->tags)
+            cache_run(route->levels[i], i + 1, descent);
     }
     for (size_t i = 0; i < count; i++)
         misses[i].outcome = descent->outcomes[i];
@@ -126,19 +118,19 @@ static struct miss *descend(struct simulation *simulation, const struct batch *b
 
 void simulate_lower_levels(struct simulation *simulation, struct batch *batch)
 {
-    if (simulation->is_woven)
-        return;
+    const struct descent_route route = {
+        batch->chunk.words, batch->misses, {&simulation->lower[0], &simulation->lower[1]}};
     struct miss *next = batch->misses;
     for (const struct record *record = NULL; (record = chunk_next_record(&batch->chunk, record));) {
         if (record->kind != RECORD_CONTROL)
             continue;
         while (next->word < record->position)
-            next = descend(simulation, batch, next, record->position);
+            next = descend(simulation, &route, next, record->position);
         if (record->payload[0] == CONTROL_START_SIMULATING && !simulation->lower_simulating)
             empty_lower_levels(simulation);
         simulation->lower_simulating =
             simulating_after(record->payload[0], simulation->lower_simulating);
     }
     while (next->word != NO_WORD)
-        next = descend(simulation, batch, next, NO_WORD);
+        next = descend(simulation, &route, next, NO_WORD);
 }

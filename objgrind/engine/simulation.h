@@ -26,7 +26,6 @@ struct simulation {
     const struct machine *machine;
     struct segment_store *segments;
 
-    bool is_woven; /* A weave has the caches, and every chunk comes from it with its misses */
     bool simulating;
     struct first_level *first_level;
 
@@ -43,9 +42,16 @@ void simulation_deinit(struct simulation *simulation);
 void simulate_first_level(struct simulation *simulation, struct batch *batch);
 void simulate_lower_levels(struct simulation *simulation, struct batch *batch);
 
+/* Where a list of misses comes from, and the caches below it. One with no tags is absent. */
+struct descent_route {
+    const uint64_t *words;
+    const struct miss *first_miss;
+    struct cache *levels[OUTCOME_LEVELS - 1];
+};
+
 /*
- * For misses that a descent has been filled with: turns the fetches into accesses, and lists those
- * that go on. The misses from `first` on are this thread's.
+ * Takes down as many of the misses before `end_word` as fit, and gives the first that did not. The
+ * list has its closing entry, and room for MISS_LOOKAHEAD more.
  */
-void blame_instructions(const struct simulation *simulation, struct descent *descent,
-                        const struct miss *first, struct miss *misses, size_t count);
+struct miss *descend(struct simulation *simulation, const struct descent_route *route,
+                     struct miss *misses, size_t end_word);

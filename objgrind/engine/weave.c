@@ -1,7 +1,5 @@
 #include "objgrind/engine/weave.h"
 
-#include <stdatomic.h>
-
 #include "objgrind/engine/chunk_pool.h"
 #include "objgrind/engine/ordering.h"
 
@@ -9,28 +7,18 @@ enum {
     /* The backlog may have this many turns of each thread, and these chunks beside them. */
     BACKLOG_TURNS = 3,
     SPARE_CHUNKS = 16,
-    MOST_CHUNKS = 320,
     /* While no line is contended, slices grow to this part of the words since one last was. */
     CALM_RATIO = 128,
     LONGEST_SLICE_WORDS = 4096,
 };
 
-/* A thread's misses, from when they happen until their chunks are given out. */
-struct strand {
-    uint32_t core;
-    uint32_t held_pieces;
-    VECTOR(struct miss) misses;
-    size_t given_misses;
-    handover_list handovers;
-    size_t given_handovers;
-    VECTOR(uint64_t)
-    accesses; /* Of the latest misses, which have yet to go below the first level */
-};
-
 /* Misses go down in batches. They keep their order in an L2, and are coarsely mixed below it. */
 struct second_level {
     struct cache cache;
-    uint32_t waiting_thread; /* The only one with misses on their way here */
+    /* The only piece with misses on their way here, unless `chunk` is NULL. */
+    struct woven_chunk *chunk;
+    uint32_t piece, core;
+    size_t first_miss;
 };
 
 struct weave {
@@ -40,16 +28,11 @@ struct weave {
     struct cores cores;
     VECTOR(struct second_level) second_levels;
     VECTOR(struct cache) last_levels;
-    VECTOR(struct strand) strands;
 
     uint64_t calm_words, fed;
-
-    /* One list, from the oldest that has been given out to the newest that is held. */
-    struct woven_chunk *lent, *oldest, *newest;
-    size_t held, reclaimed;
-    _Alignas(64) atomic_size_t released;
-    struct chunk_pool pool;
-    _Alignas(64) struct descent descent;
+    struct woven_chunk *oldest, *newest; /* Of the list of those that are held */
+    size_t held;
+    _Alignas(64) struct chunk_pool pool;
 };
 
 struct weave *weave_new(struct simulation *simulation, const struct engine_options *options)
@@ -58,10 +41,9 @@ struct weave *weave_new(struct simulation *simulation, const struct engine_optio
     weave->simulation = simulation;
     weave->options = options;
     cores_init(&weave->cores, &options->machine, options->layout, take(simulation->first_level));
-    vector_push(&weave->second_levels, {simulation->lower[0], 0});
+    vector_push(&weave->second_levels, {.cache = simulation->lower[0]});
     vector_push(&weave->last_levels, simulation->lower[1]);
     memset(simulation->lower, 0, sizeof(simulation->lower));
-    simulation->is_woven = true;
     return weave;
 }
 
@@ -75,14 +57,6 @@ static void free_lower_levels(struct weave *weave)
     vector_free(&weave->last_levels);
 }
 
-static void empty_strand(struct strand *strand)
-{
-    vector_free(&strand->misses);
-    vector_free(&strand->handovers);
-    vector_free(&strand->accesses);
-    strand->given_misses = strand->given_handovers = 0;
-}
-
 void weave_free(struct weave *weave)
 {
     if (!weave)
@@ -90,9 +64,6 @@ void weave_free(struct weave *weave)
     cores_deinit(&weave->cores);
     free_lower_levels(weave);
     ordering_deinit(&weave->ordering);
-    vector_for_each (strand, &weave->strands)
-        empty_strand(strand);
-    vector_free(&weave->strands);
     chunk_pool_deinit(&weave->pool);
     sparse_free(weave, sizeof(*weave));
 }
@@ -102,7 +73,7 @@ static struct second_level *second_level_of(struct weave *weave, uint32_t core)
     const struct cache_geometry *geometry = &weave->options->machine.caches[CACHE_L2];
     uint32_t number = core_l2(&weave->cores.layout, core);
     while (unlikely(weave->second_levels.count <= number)) {
-        vector_push(&weave->second_levels, {.waiting_thread = 0});
+        vector_push(&weave->second_levels, {.chunk = NULL});
         if (!geometry->bytes)
             continue;
         cache_init(&vector_last(&weave->second_levels)->cache, geometry);
@@ -134,57 +105,54 @@ static outcome_t distrust(outcome_t outcome, enum stale_copies stale, bool has_l
     return outcome;
 }
 
-static void descend_batch(struct weave *weave, struct strand *strand, struct miss *misses,
-                          const uint64_t *accesses, size_t count)
+static struct findings *findings_of(struct woven_chunk *chunk, uint32_t piece)
 {
-    struct descent *descent = &weave->descent;
-    uint64_t all_words = 0;
-    for (size_t i = 0; i < count; i++) {
-        all_words |= descent->accesses[i] = accesses[i];
-        descent->outcomes[i] = misses[i].outcome;
-        descent->pending[i] = i;
-    }
-    descent->pending_count = count;
-    if (word_is_fetch(all_words))
-        blame_instructions(weave->simulation, descent, strand->misses.items + strand->given_misses,
-                           misses, count);
-    struct cache *second = &second_level_of(weave, strand->core)->cache;
-    if (second->tags)
-        cache_run(second, 1, descent);
-    cache_run(last_level_of(weave, strand->core), 2, descent);
-    for (size_t i = 0; i < count; i++) {
-        misses[i].outcome = descent->outcomes[i];
-        if (unlikely(misses[i].part) && !word_is_fetch(accesses[i]))
-            misses[i].outcome = distrust(misses[i].outcome, misses[i].part, second->tags);
+    return piece ? &chunk->later_pieces.items[piece - 1] : &chunk->findings;
+}
+
+/* Leaves room for so many more, and for the end of the list. */
+static struct miss *end_of_misses(struct findings *findings, size_t more)
+{
+    vector_reserve(&findings->misses, findings->misses.count + more + 1 + MISS_LOOKAHEAD);
+    return findings->misses.items + findings->misses.count;
+}
+
+static void finish_descent(struct weave *weave, struct second_level *level)
+{
+    struct woven_chunk *chunk = take(level->chunk);
+    if (!chunk)
+        return;
+    struct findings *findings = findings_of(chunk, level->piece);
+    struct miss *end = end_of_misses(findings, 0);
+    struct miss *first = findings->misses.items + level->first_miss;
+    const struct descent_route route = {chunk->chunk.words,
+                                        findings->misses.items,
+                                        {&level->cache, last_level_of(weave, level->core)}};
+    end->word = NO_WORD;
+    for (struct miss *next = first; next < end;)
+        next = descend(weave->simulation, &route, next, NO_WORD);
+    for (struct miss *miss = first; findings->handovers.count && miss < end; miss++) {
+        if (miss->part && !word_is_fetch(route.words[miss->word]))
+            miss->outcome = distrust(miss->outcome, miss->part, level->cache.tags);
     }
 }
 
-static void descend(struct weave *weave, struct strand *strand)
+/* Adds the slice's misses, which lie at the end of its piece's. */
+static void queue_descent(struct weave *weave, const struct stint *stint, uint32_t core,
+                          size_t count)
 {
-    size_t count = strand->accesses.count, first = strand->misses.count - count;
-    for (size_t done = 0; done < count; done += DESCENT_CAPACITY)
-        descend_batch(weave, strand, strand->misses.items + first + done,
-                      strand->accesses.items + done, min(count - done, DESCENT_CAPACITY));
-    strand->accesses.count = 0;
-}
-
-static void queue_descent(struct weave *weave, const struct slice *slice, size_t count)
-{
-    struct strand *strand = &weave->strands.items[slice->thread];
-    struct second_level *level = second_level_of(weave, slice->core);
-    if (level->waiting_thread != slice->thread)
-        descend(weave, &weave->strands.items[level->waiting_thread]);
-    level->waiting_thread = slice->thread;
-    if (strand->accesses.count + count > DESCENT_CAPACITY)
-        descend(weave, strand);
-    strand->core = slice->core;
-    vector_reserve(&strand->accesses, strand->accesses.count + count);
-    uint64_t *accesses = strand->accesses.items + strand->accesses.count;
-    const struct miss *misses = strand->misses.items + strand->misses.count;
-    for (size_t i = 0; i < count; i++)
-        accesses[i] = slice->words[misses[i].word];
-    strand->accesses.count += count;
-    strand->misses.count += count;
+    struct second_level *level = second_level_of(weave, core);
+    struct findings *findings = findings_of(stint->chunk, stint->piece);
+    if (level->chunk != stint->chunk || level->piece != stint->piece) {
+        finish_descent(weave, level);
+        level->chunk = stint->chunk;
+        level->piece = stint->piece;
+        level->core = core;
+        level->first_miss = findings->misses.count;
+    }
+    findings->misses.count += count;
+    if (findings->misses.count - level->first_miss + count > DESCENT_CAPACITY)
+        finish_descent(weave, level);
 }
 
 /* Each line that a core misses soon after losing it makes them shorter again. */
@@ -210,18 +178,12 @@ static bool run_slice(struct weave *weave, bool presses_on)
     /* The thread's next slice, which has long left the host's nearer caches. */
     for (size_t i = 0; i < SLICE_WORDS; i += 8)
         __builtin_prefetch(slice.words + slice.to + i, 0, 2);
-    struct strand *strand = &weave->strands.items[slice.thread];
-    vector_reserve(&strand->misses,
-                   strand->misses.count + MAX_MISSES_PER_WORD * (slice.to - slice.from));
-    struct miss *misses = strand->misses.items + strand->misses.count;
-    size_t handovers = strand->handovers.count;
-    size_t count = cores_run(&weave->cores, &slice, misses, &strand->handovers) - misses;
+    struct findings *findings = findings_of(chunk, next.stint.piece);
+    struct miss *misses = end_of_misses(findings, MAX_MISSES_PER_WORD * (slice.to - slice.from));
+    size_t count = cores_run(&weave->cores, &slice, misses, &findings->handovers) - misses;
     chunk->unsimulated_words -= slice.to - slice.from;
-    if (count) {
-        chunk->pieces.items[next.stint.piece].misses += count;
-        chunk->pieces.items[next.stint.piece].handovers += strand->handovers.count - handovers;
-        queue_descent(weave, &slice, count);
-    }
+    if (count)
+        queue_descent(weave, &next.stint, slice.core, count);
     adapt_slices(weave, &slice);
     return true;
 }
@@ -230,8 +192,8 @@ static void empty_caches(struct weave *weave)
 {
     while (run_slice(weave, true)) {
     }
-    vector_for_each (strand, &weave->strands)
-        descend(weave, strand);
+    vector_for_each (level, &weave->second_levels)
+        finish_descent(weave, level);
     cores_empty(&weave->cores);
     free_lower_levels(weave);
 }
@@ -240,20 +202,19 @@ static void add_words(struct weave *weave, struct woven_chunk *chunk, size_t fro
 {
     if (from == to || !weave->simulation->simulating)
         return;
-    uint32_t thread = weave->ordering.running;
-    if (!chunk->pieces.count || vector_last(&chunk->pieces)->thread != thread) {
-        vector_push(&chunk->pieces, {.thread = thread});
-        vector_resize(&weave->strands, max(weave->strands.count, thread + 1));
-        weave->strands.items[thread].held_pieces++;
+    if (unlikely(chunk->last_thread != weave->ordering.running)) {
+        if (chunk->last_thread != NO_INDEX)
+            vector_resize(&chunk->later_pieces, chunk->later_pieces.count + 1);
+        chunk->last_thread = weave->ordering.running;
     }
     chunk->unsimulated_words += to - from;
     ordering_add_words(&weave->ordering, chunk->buffer.words,
-                       (struct stint){chunk, chunk->pieces.count - 1, from, to});
+                       (struct stint){chunk, chunk->later_pieces.count, from, to});
 }
 
-void weave_release(void *weave)
+void weave_release(struct weave *weave, struct woven_chunk *chunk)
 {
-    ((struct weave *)weave)->released++;
+    chunk_pool_give_back(&weave->pool, chunk);
 }
 
 struct woven_chunk *weave_copy(struct weave *weave, const struct chunk *chunk)
@@ -263,14 +224,9 @@ struct woven_chunk *weave_copy(struct weave *weave, const struct chunk *chunk)
 
 static void hold(struct weave *weave, struct woven_chunk *copy)
 {
-    for (size_t released = weave->released; weave->reclaimed < released; weave->reclaimed++) {
-        struct woven_chunk *chunk = weave->lent;
-        weave->lent = chunk->next;
-        chunk_pool_give_back(&weave->pool, chunk);
-    }
     copy->serial = ++weave->fed;
-    *(weave->lent ? &weave->newest->next : &weave->lent) = copy;
-    weave->oldest = weave->held++ ? weave->oldest : copy;
+    copy->last_thread = NO_INDEX;
+    *(weave->held++ ? &weave->newest->next : &weave->oldest) = copy;
     weave->newest = copy;
 }
 
@@ -311,40 +267,35 @@ void weave_feed(struct weave *weave, struct woven_chunk *copy)
     drop_sync_records(copy);
 }
 
-#define move_front(to, from, taken, wanted)                                                        \
-    do {                                                                                           \
-        vector_reserve(to, (to)->count + (wanted));                                                \
-        if (wanted)                                                                                \
-            memcpy((to)->items + (to)->count, (from)->items + *(taken),                            \
-                   (wanted) * sizeof(*(to)->items));                                               \
-        (to)->count += (wanted);                                                                   \
-        if ((*(taken) += (wanted)) > (from)->count / 2)                                            \
-            vector_drop_front(from, taken);                                                        \
-    } while (0)
-
-static void gather_misses(struct weave *weave, struct woven_chunk *chunk)
+static void join_pieces(struct weave *weave, struct woven_chunk *chunk)
 {
-    vector_for_each (piece, &chunk->pieces) {
-        struct strand *strand = &weave->strands.items[piece->thread];
-        if (strand->given_misses + piece->misses + strand->accesses.count > strand->misses.count)
-            descend(weave, strand);
-        move_front(&chunk->misses, &strand->misses, &strand->given_misses, piece->misses);
-        move_front(&chunk->handovers, &strand->handovers, &strand->given_handovers,
-                   piece->handovers);
-        if (!--strand->held_pieces && weave->ordering.running != piece->thread)
-            empty_strand(strand);
+    vector_for_each (level, &weave->second_levels) {
+        if (level->chunk == chunk)
+            finish_descent(weave, level);
     }
-    vector_push(&chunk->misses, {.word = NO_WORD});
+    struct findings *all = &chunk->findings;
+    vector_for_each (piece, &chunk->later_pieces) {
+        vector_append(&all->misses, piece->misses.items, piece->misses.count);
+        vector_append(&all->handovers, piece->handovers.items, piece->handovers.count);
+        findings_deinit(piece);
+    }
+    chunk->later_pieces.count = 0;
+    end_of_misses(all, 0)->word = NO_WORD;
+}
+
+size_t weave_round_chunks(const struct weave *weave)
+{
+    size_t threads = 1 + weave->ordering.further_threads;
+    return threads * turn_chunks(threads);
 }
 
 static bool is_overdue(const struct weave *weave)
 {
-    unsigned threads = 1 + weave->ordering.further_threads;
     return weave->held >
-           min(SPARE_CHUNKS + BACKLOG_TURNS * threads * turn_chunks(threads), MOST_CHUNKS);
+           min(SPARE_CHUNKS + BACKLOG_TURNS * weave_round_chunks(weave), WEAVE_MOST_CHUNKS);
 }
 
-const struct woven_chunk *weave_next(struct weave *weave, bool flush)
+struct woven_chunk *weave_next(struct weave *weave, bool flush)
 {
     if (!weave->held)
         return NULL;
@@ -356,7 +307,7 @@ const struct woven_chunk *weave_next(struct weave *weave, bool flush)
         while (chunk->unsimulated_words && run_slice(weave, presses_on)) {
         }
     }
-    gather_misses(weave, chunk);
+    join_pieces(weave, chunk);
     weave->oldest = chunk->next;
     weave->held--;
     return chunk;

@@ -12,21 +12,32 @@
 
 struct weave;
 
-/* Adjacent words of one thread, and how much came of them. */
-struct woven_piece {
-    uint32_t thread, misses, handovers;
+enum {
+    WEAVE_MOST_CHUNKS = 320 /* It holds back no more */
 };
+
+/* What came of some words. */
+struct findings {
+    VECTOR(struct miss) misses;
+    handover_list handovers;
+};
+
+static inline void findings_deinit(struct findings *findings)
+{
+    vector_free(&findings->misses);
+    vector_free(&findings->handovers);
+}
 
 struct woven_chunk {
     struct chunk chunk;
-    VECTOR(struct miss) misses; /* As simulate_lower_levels leaves them, with the closing entry */
-    handover_list handovers;
-    uint64_t serial; /* From 1 */
+    struct findings findings; /* The misses as simulate_lower_levels leaves them */
+    uint64_t serial;          /* From 1 */
 
-    /* The weave's own: */
+    /* The weave's own. A piece is adjacent words of one thread, and the first has `findings`. */
     struct woven_chunk *next;
     size_t unsimulated_words;
-    VECTOR(struct woven_piece) pieces;
+    uint32_t last_thread; /* NO_INDEX until there is a piece */
+    VECTOR(struct findings) later_pieces;
     _Alignas(64) struct chunk_buffer buffer;
 };
 
@@ -56,9 +67,12 @@ struct woven_chunk *weave_copy(struct weave *weave, const struct chunk *chunk);
 /* Takes the copies in order, with the segments that they describe. */
 void weave_feed(struct weave *weave, struct woven_chunk *copy);
 /* The oldest chunk, or NULL if it should wait for more; with `flush`, only if there is none. */
-const struct woven_chunk *weave_next(struct weave *weave, bool flush);
-/* Call, on any thread, when done with the oldest that has been given out. */
-void weave_release(void *weave);
+struct woven_chunk *weave_next(struct weave *weave, bool flush);
+/* Call, on any thread, when done with one that has been given out. */
+void weave_release(struct weave *weave, struct woven_chunk *chunk);
+
+/* How many chunks the live threads fill with a turn each. The weave works in bursts of so many. */
+size_t weave_round_chunks(const struct weave *weave);
 
 /* Whether the page was in use before the weave began. Any thread may ask, once it has a miss there.
  */

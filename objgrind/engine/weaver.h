@@ -1,32 +1,24 @@
 /*
- * Runs a weave on a thread of its own, and feeds the pipeline with what comes out. The weave is
- * half of a threaded run's work, so the thread that takes chunks in only copies them.
+ * The pipeline of a threaded run. The feeding thread copies each chunk, a second thread weaves, and
+ * a third keeps the ledger.
+ *
+ * A weave can do nothing until every thread has had a turn, and then has a whole round to do. So
+ * the queues around it hold a round, and the recorder and the ledger work on through its bursts.
  */
 #pragma once
 
-#include "objgrind/engine/pipeline.h"
+#include "objgrind/engine/ledger.h"
 #include "objgrind/engine/weave.h"
 
-enum {
-    WEAVER_CHUNKS = 24
-};
+struct weaver;
 
-/* Zeroed, but for the first two. */
-struct weaver {
-    struct weave *weave;
-    struct pipeline *pipeline;
-
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    bool running, stopping;
-    size_t given, taken;
-    struct woven_chunk *queue[WEAVER_CHUNKS];
-};
+/* Takes the weave. */
+struct weaver *weaver_new(struct weave *weave, struct ledger *ledger);
+void weaver_free(struct weaver *weaver);
 
 /* The chunk may be reused on return. */
 void weaver_feed(struct weaver *weaver, const struct chunk *chunk);
-/* Returns with every chunk in the weave, and its thread ended. */
+/* Returns with no thread running, and all in the ledger that the weave does not hold back. */
 void weaver_pause(struct weaver *weaver);
-/* The same, and then the weave holds nothing back. */
+/* The same, and the weave holds nothing back. */
 void weaver_flush(struct weaver *weaver);

@@ -63,10 +63,9 @@ static void count_chunk(struct counter *self, struct chunk chunk, const struct m
 
 static void count_woven_chunks(struct counter *self, bool flush)
 {
-    for (const struct woven_chunk *woven;
-         self->weave && (woven = weave_next(self->weave, flush));) {
-        count_chunk(self, woven->chunk, woven->misses.items);
-        weave_release(self->weave);
+    for (struct woven_chunk *woven; self->weave && (woven = weave_next(self->weave, flush));) {
+        count_chunk(self, woven->chunk, woven->findings.misses.items);
+        weave_release(self->weave, woven);
     }
 }
 

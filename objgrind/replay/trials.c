@@ -1,7 +1,6 @@
 /* The trace is decoded once, and each trial takes its chunks on a thread of its own. */
-#include <sched.h>
-
 #include "objgrind/base/index_map.h"
+#include "objgrind/base/parallel.h"
 #include "objgrind/replay/candidate.h"
 #include "objgrind/replay/counter.h"
 
@@ -73,8 +72,7 @@ struct error *trials_run(const struct survey *survey, struct trial *trials, size
 {
     if (!count)
         return NULL;
-    cpu_set_t allowed;
-    size_t cores = sched_getaffinity(0, sizeof(allowed), &allowed) ? 1 : CPU_COUNT(&allowed);
+    size_t cores = usable_cores();
     struct chain chains[count];
     struct stage *firsts[count];
     for (size_t i = 0; i < count; i++) {

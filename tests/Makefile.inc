@@ -6,7 +6,10 @@ dist_doc_DATA += docs/cachegrind.md
 EXTRA_DIST += tests/fixtures/caches.hwloc.xml \
 	tests/fixtures/release-0.1.frames tests/fixtures/release-0.1.frames.json tests/fixtures/release-0.1.plan \
 	tests/fixtures/release-0.1.profile tests/fixtures/release-0.1.trace tests/fixtures/release-0.1-merged.profile \
-	tests/fixtures/release-0.1-threads.profile tests/fixtures/release-0.1-threads.trace
+	tests/fixtures/release-0.1-threads.profile tests/fixtures/release-0.1-threads.trace \
+	tests/fixtures/release-0.2.frames tests/fixtures/release-0.2.frames.json tests/fixtures/release-0.2.plan \
+	tests/fixtures/release-0.2.profile tests/fixtures/release-0.2.trace tests/fixtures/release-0.2-sampled.profile \
+	tests/fixtures/release-0.2-threads.profile tests/fixtures/release-0.2-threads.trace
 
 check_PROGRAMS = tests/unit.tap
 tests_unit_tap_SOURCES = tests/unit/main.c tests/unit/unit.h $(unit_sources)

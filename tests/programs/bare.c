@@ -1,6 +1,6 @@
 /*
  * A little of everything that a trace can hold, in a few kilobytes: -static -nostdlib.
- * With -DTHREADED a second thread writes the other half of a line.
+ * With -DTHREADED a second thread writes the other half of a line, and both add to a locked total.
  */
 #include <linux/futex.h>
 #include <linux/sched.h>
@@ -56,9 +56,38 @@ __attribute__((noipa)) static void bump(int which)
 }
 
 #ifdef THREADED
+int pthread_mutex_lock(int *lock);
+int pthread_mutex_unlock(int *lock);
+
+__attribute__((noipa)) int pthread_mutex_lock(int *lock)
+{
+    while (__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE))
+        system_call(SYS_futex, (long)lock, FUTEX_WAIT, 1);
+    return 0;
+}
+
+__attribute__((noipa)) int pthread_mutex_unlock(int *lock)
+{
+    __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
+    system_call(SYS_futex, (long)lock, FUTEX_WAKE, 1);
+    return 0;
+}
+
+static void bump_with_total(int which)
+{
+    static _Alignas(64) int lock;
+    static _Alignas(64) volatile long total;
+    bump(which);
+    for (int i = 0; i < ROWS; i++) {
+        pthread_mutex_lock(&lock);
+        total++;
+        pthread_mutex_unlock(&lock);
+    }
+}
+
 static void second_thread(void)
 {
-    bump(1);
+    bump_with_total(1);
     system_call(SYS_exit, 0, 0, 0);
 }
 
@@ -72,7 +101,7 @@ static void bump_both(void)
                      : "+a"(number)
                      : "D"(flags), "S"(stack + sizeof(stack)), "b"(second_thread), "d"(&is_running)
                      : "rcx", "r10", "r11", "memory");
-    bump(0);
+    bump_with_total(0);
     while (is_running)
         system_call(SYS_futex, (long)&is_running, FUTEX_WAIT, 1);
 }

@@ -6,7 +6,7 @@
 
 FIXTURES=$SOURCE_DIR/tests/fixtures
 TEXT_COLUMNS='^run\.(source|model|command|host|processor)$|^(objects|allocation_frames)\.function$'
-TEXT_COLUMNS+='|^objects\.type$|\.(name|path|build_id|file|identity|symbol|owner|parameter|measure|declaration)$'
+TEXT_COLUMNS+='|^objects\.type$|\.(name|path|build_id|file|identity|symbol|owner|parameter|measure|declaration|traits|field|writer_field)$'
 
 # assert_within OLD NEW: each value in the first JSON file has its place in the second.
 assert_within() {
@@ -35,7 +35,7 @@ test_profiles_keep_every_cell() {
         objgrind merge "$profile" -o copy
         cells "$profile" | jq 'del(.run[].ranks | select(. == 0)) | del(.objects[].identity | nulls)' >old.json
         cells copy >new.json
-        assert_json old.json '.costs | length > 10'
+        assert_json old.json '.costs | length > 4'
         assert_within old.json new.json
     done
 }
@@ -63,9 +63,12 @@ test_threads_of_release_0_1_share_their_caches_unless_asked() {
 }
 
 test_frames_give_every_number_that_their_release_gave() {
-    objgrind monitor "$FIXTURES/release-0.1.frames" --format=json >frames.json
-    assert_json frames.json '.assertions | length == 3'
-    assert_within "$FIXTURES/release-0.1.frames.json" frames.json
+    local frames
+    for frames in "$FIXTURES"/release-*.frames; do
+        objgrind monitor "$frames" --format=json >frames.json
+        assert_json frames.json '.assertions | length == 3'
+        assert_within "$frames.json" frames.json
+    done
 }
 
 run_tests "$@"

@@ -57,9 +57,12 @@ TEST(version_1_opens_and_survives_rewriting)
                                                           "\"&\n\u00e9");
 }
 
-TEST(a_plan_of_release_0_1_is_written_again_byte_for_byte)
+static const char *const released_plans[] = {SOURCE_DIR "/tests/fixtures/release-0.1.plan",
+                                             SOURCE_DIR "/tests/fixtures/release-0.2.plan"};
+
+TEST_ROUNDS(a_released_plan_is_written_again_byte_for_byte, ARRAY_SIZE(released_plans))
 {
-    const char *path = SOURCE_DIR "/tests/fixtures/release-0.1.plan";
+    const char *path = released_plans[_i];
     CLEANUP(problem_deinit) struct problem plan = {0};
     assert_ok(plan_read(&plan, path));
     AUTO_VECTOR(uint8_t, memory_of);

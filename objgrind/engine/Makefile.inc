@@ -41,6 +41,7 @@ libobjgrind_a_SOURCES += \
 	%D%/segment_store.h \
 	%D%/simulation.c %D%/simulation.h \
 	%D%/stalls.c %D%/stalls.h \
+	%D%/late_tls.c %D%/late_tls.h \
 	%D%/statics.c %D%/statics.h \
 	%D%/tally.c %D%/tally.h \
 	%D%/thread_locals.c %D%/thread_locals.h \

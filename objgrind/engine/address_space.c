@@ -14,6 +14,7 @@ void address_space_init(struct address_space *space, const pattern_list *wrapper
 void address_space_deinit(struct address_space *space)
 {
     allocation_sites_deinit(&space->sites);
+    late_tls_deinit(&space->late_tls);
     object_map_deinit(&space->map);
     modules_deinit(&space->modules);
     objects_deinit(&space->objects);
@@ -77,16 +78,34 @@ static uint32_t take_replaced(struct address_space *space, uint64_t address)
     return object;
 }
 
-void address_space_allocate(struct address_space *space, const struct allocate_record *record,
-                            struct call_chain *chain)
+uint32_t address_space_claim(struct address_space *space, uint32_t context, uint64_t address,
+                             uint64_t bytes)
+{
+    uint32_t user = space->sites.contexts.items[context].loader_user;
+    if (unlikely(user) && late_tls_add(&space->late_tls, &space->map, user, address, bytes))
+        return 0;
+    return allocation_sites_object_in(&space->sites, context, bytes, OBJECT_HEAP);
+}
+
+static uint32_t object_of_block(struct address_space *space, const struct allocate_record *record,
+                                struct call_chain *chain)
 {
     /* An array that grows stays one object. */
     uint32_t old = record->replaces ? take_replaced(space, record->replaces) : NO_INDEX;
-    uint32_t object =
-        old != NO_INDEX
-            ? allocation_sites_resized(&space->sites, chain, record->bytes, old)
-            : allocation_sites_object(&space->sites, chain, record->bytes,
-                                      record->by_argument ? BLOCK_BY_ARGUMENT : BLOCK_RETURNED);
+    if (old != NO_INDEX)
+        return allocation_sites_resized(&space->sites, chain, record->bytes, old);
+    uint32_t context = allocation_sites_context(
+        &space->sites, chain, record->by_argument ? BLOCK_BY_ARGUMENT : BLOCK_RETURNED,
+        record->bytes >= LARGE_BLOCK_BYTES);
+    return address_space_claim(space, context, record->address, record->bytes);
+}
+
+void address_space_allocate(struct address_space *space, const struct allocate_record *record,
+                            struct call_chain *chain)
+{
+    uint32_t object = object_of_block(space, record, chain);
+    if (!object)
+        return;
     uint64_t padded = round_up(max(record->bytes, 1), 8);
     add(space, LAYER_HEAP, record->address, padded, object, padded - record->bytes);
 
@@ -98,7 +117,8 @@ void address_space_allocate(struct address_space *space, const struct allocate_r
 void address_space_free(struct address_space *space, uint64_t address)
 {
     struct range block;
-    object_map_take(&space->map, LAYER_HEAP, address, &block);
+    if (!object_map_take(&space->map, LAYER_HEAP, address, &block))
+        late_tls_remove(&space->late_tls, &space->map, address);
 }
 
 static uint32_t pool_number(struct address_space *space, uint64_t pool)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "objgrind/engine/allocation_sites.h"
-#include "objgrind/engine/object_map.h"
+#include "objgrind/engine/late_tls.h"
 #include "objgrind/stream/records.h"
 
 struct pool {
@@ -16,6 +16,7 @@ struct address_space {
     struct modules modules;
     struct object_map map;
     struct allocation_sites sites;
+    struct late_tls late_tls;
     uint64_t allocator_overhead;   /* The most that it has held beyond the live blocks */
     struct index_map pool_numbers; /* By the pool's address */
     VECTOR(struct pool) pools;
@@ -32,6 +33,10 @@ void address_space_map(struct address_space *space, const struct map_record *rec
 void address_space_unmap(struct address_space *space, uint64_t start, uint64_t bytes);
 void address_space_allocate(struct address_space *space, const struct allocate_record *record,
                             struct call_chain *chain);
+/* The object of a new block from that allocation context; 0 if it is not heap, and needs no more.
+ */
+uint32_t address_space_claim(struct address_space *space, uint32_t context, uint64_t address,
+                             uint64_t bytes);
 void address_space_free(struct address_space *space, uint64_t address);
 void address_space_pool(struct address_space *space, const struct pool_record *record,
                         struct call_chain *chain);

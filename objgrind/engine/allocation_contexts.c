@@ -121,6 +121,15 @@ static uint32_t earlier_visit(struct allocation_sites *sites, uint32_t index,
     return NO_INDEX;
 }
 
+static void follow_loader(const struct modules *modules, struct allocation_context *context,
+                          uint32_t module)
+{
+    if (context->is_in_loader && !is_runtime_library(modules, module))
+        context->loader_user = module;
+    context->is_in_loader = (context->is_in_loader || !context->depth) &&
+                            starts_with(basename(modules->all.items[module].path), "ld-linux");
+}
+
 uint32_t allocation_context_add(struct allocation_sites *sites, uint32_t inner,
                                 struct code_place place)
 {
@@ -128,6 +137,7 @@ uint32_t allocation_context_add(struct allocation_sites *sites, uint32_t inner,
     uint32_t earlier = earlier_visit(sites, inner, place);
     if (earlier != NO_INDEX && !context.is_kept)
         return earlier;
+    follow_loader(sites->modules, &context, place.module);
     take_tail_call(sites, &context, place);
     take_frame(sites, &context, place);
     context.inner = inner;

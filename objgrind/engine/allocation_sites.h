@@ -32,7 +32,10 @@ struct allocation_context {
     uint32_t inner; /* Below BLOCK_SOURCE_COUNT for the allocator's caller */
     bool is_kept, is_last;
     bool is_recursive;
+    bool is_in_loader; /* Every frame is */
     uint8_t depth;
+    uint32_t
+        loader_user;    /* The module, not of the run-time library, that called the loader; or 0 */
     uint32_t groups[2]; /* Of its small and its large blocks; 0 until there has been one */
     uint64_t bytes;     /* Of all its blocks */
     struct code_place return_address;

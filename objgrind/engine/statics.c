@@ -98,6 +98,16 @@ void statics_find_thread_local(struct statics *statics, uint32_t module, uint64_
                           : part_object(statics, OBJECT_TLS, module, ".tbss", origin, 0);
 }
 
+void statics_count_thread_locals(struct statics *statics, uint32_t module, bool is_born)
+{
+    const struct binary_symbol *symbols;
+    size_t count = binary_tls_symbols(modules_binary(statics->modules, module), &symbols);
+    for (const struct binary_symbol *symbol = symbols; count-- > 0; symbol++) {
+        uint32_t object = statics_object(statics, OBJECT_TLS, module, symbol);
+        (is_born ? objects_grow : objects_shrink)(statics->objects, object, symbol->bytes);
+    }
+}
+
 void statics_deinit(struct statics *statics)
 {
     index_map_deinit(&statics->by_origin);

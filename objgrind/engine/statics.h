@@ -26,5 +26,7 @@ void statics_find(struct statics *statics, const struct image *image, uint64_t a
 /* `block` is where a thread's copy of the module's thread-local variables starts. */
 void statics_find_thread_local(struct statics *statics, uint32_t module, uint64_t block,
                                uint64_t address, struct span *span);
+/* Counts the start or the end of one thread's copy of them. */
+void statics_count_thread_locals(struct statics *statics, uint32_t module, bool is_born);
 
 void statics_deinit(struct statics *statics);

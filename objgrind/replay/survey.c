@@ -75,7 +75,7 @@ static void note_record(void *state, const struct record *record)
     const struct allocate_record *block = (const struct allocate_record *)record->payload;
     const struct range *range =
         range_set_next(&surveyor->ledger->space.map.layers[LAYER_HEAP], block->address);
-    uint32_t object = range ? range->value : OTHER_OBJECT;
+    uint32_t object = range && range->start == block->address ? range->value : OTHER_OBJECT;
     __auto_type runs = &surveyor->survey->allocations;
     if (!runs->count || vector_last(runs)->object != object ||
         vector_last(runs)->count == UINT32_MAX)

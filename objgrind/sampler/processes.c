@@ -243,9 +243,11 @@ uint32_t processes_allocate(struct processes *processes, enum incident_kind kind
                             const struct heap_change *change)
 {
     const struct known_chain *known = know_chain(processes, kind, change);
-    uint32_t object = allocation_sites_object_in(&processes->space.sites, known->context,
-                                                 change->bytes, OBJECT_HEAP);
-    young_blocks_add(&processes->young, &processes->space, change->address, change->bytes, object);
+    uint32_t object =
+        address_space_claim(&processes->space, known->context, change->address, change->bytes);
+    if (object)
+        young_blocks_add(&processes->young, &processes->space, change->address, change->bytes,
+                         object);
     return known->depth;
 }
 

@@ -25,8 +25,18 @@ static const struct {
                 " _ZdaPvmSt11align_val_t "},
 };
 
-/* jemalloc, tcmalloc and mimalloc also go by these. */
-static const HChar *const prefixes[] = {"je_", "_rjem_", "tc_", "mi_"};
+/*
+ * jemalloc, tcmalloc and mimalloc also go by prefixes. A program may use those for functions of its
+ * own, so they count only in a file with a symbol that begins as one of the allocator's others do.
+ */
+static const struct family {
+    const HChar *prefix, *landmarks[3];
+} families[] = {
+    {"je_", {"je_mallctl", "je_arena_", "je_mallocx"}},
+    {"_rjem_", {"_rjem_"}},
+    {"tc_", {"_ZN8tcmalloc", "tc_newarray"}},
+    {"mi_", {"mi_heap_", "_mi_heap_", "_mi_malloc_generic"}},
+};
 
 struct entry {
     struct entry *next; /* The first two members are VgHashNode's */
@@ -38,27 +48,53 @@ struct entry {
 static VgHashTable *entries, *scanned;
 static Bool is_fresh;
 
-static const HChar *without_prefix(const HChar *symbol)
+struct symbol {
+    Addr address;
+    const HChar *name, **aliases;
+    Bool is_text, is_ifunc;
+};
+
+static struct symbol symbol_of(const DebugInfo *file, Int index)
 {
-    for (SizeT i = 0; i < ARRAY_SIZE(prefixes); i++) {
-        if (VG_STREQN(VG_(strlen)(prefixes[i]), symbol, prefixes[i]))
-            return symbol + VG_(strlen)(prefixes[i]);
-    }
+    struct symbol symbol;
+    VG_(DebugInfo_syms_getidx)
+    (file, index, &symbol.address, NULL, &symbol.name, &symbol.aliases, &symbol.is_text,
+     &symbol.is_ifunc, NULL);
     return symbol;
 }
 
-static enum allocator_form form_named(const HChar *symbol)
+static Bool has_prefix(const HChar *name, const HChar *prefix)
+{
+    return prefix && VG_STREQN(VG_(strlen)(prefix), name, prefix);
+}
+
+static Bool holds_family(const DebugInfo *file, const struct family *family)
+{
+    for (Int i = 0; i < VG_(DebugInfo_syms_howmany)(file); i++) {
+        const HChar *name = symbol_of(file, i).name;
+        for (SizeT j = 0; j < ARRAY_SIZE(family->landmarks); j++) {
+            if (has_prefix(name, family->landmarks[j]))
+                return True;
+        }
+    }
+    return False;
+}
+
+static enum allocator_form form_named(const DebugInfo *file, const HChar *symbol)
 {
     /* This rules out nearly every symbol of a large program at once. */
     if (!VG_(strstr)(symbol, "alloc") && !VG_(strstr)(symbol, "free") &&
         !VG_(strstr)(symbol, "memalign") && !VG_STREQN(3, symbol, "_Zn") &&
         !VG_STREQN(3, symbol, "_Zd"))
         return FORM_NONE;
-    const HChar *stem = without_prefix(symbol);
+    const struct family *family = NULL;
+    for (SizeT i = 0; i < ARRAY_SIZE(families); i++)
+        family = has_prefix(symbol, families[i].prefix) ? &families[i] : family;
     for (SizeT i = 0; i < ARRAY_SIZE(known_functions); i++) {
         const HChar *names = known_functions[i].names;
-        if (name_list_has(names, stem) || (stem != symbol && name_list_has(names, symbol)))
-            return known_functions[i].form;
+        if (name_list_has(names, symbol) ||
+            (family && name_list_has(names, symbol + VG_(strlen)(family->prefix))))
+            return !family || holds_family(file, family) ? known_functions[i].form : FORM_NONE;
     }
     return FORM_NONE;
 }
@@ -73,18 +109,14 @@ static void add_entry(VgHashTable *table, Addr address, enum allocator_form form
 static void scan_file(const DebugInfo *file)
 {
     for (Int i = 0; i < VG_(DebugInfo_syms_howmany)(file); i++) {
-        Addr address;
-        const HChar *name, **aliases;
-        Bool is_text, is_ifunc;
-        VG_(DebugInfo_syms_getidx)
-        (file, i, &address, NULL, &name, &aliases, &is_text, &is_ifunc, NULL);
-        if (!is_text || is_ifunc)
+        struct symbol symbol = symbol_of(file, i);
+        if (!symbol.is_text || symbol.is_ifunc)
             continue;
-        enum allocator_form form = form_named(name);
-        for (; form == FORM_NONE && aliases && *aliases; aliases++)
-            form = form_named(*aliases);
+        enum allocator_form form = form_named(file, symbol.name);
+        for (const HChar **alias = symbol.aliases; form == FORM_NONE && alias && *alias; alias++)
+            form = form_named(file, *alias);
         if (form != FORM_NONE)
-            add_entry(entries, address, form);
+            add_entry(entries, symbol.address, form);
     }
 }
 

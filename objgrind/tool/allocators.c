@@ -15,12 +15,21 @@ struct allocator_call {
 
 static struct allocator_call call = {.return_slot = NOT_IN_ALLOCATOR};
 /* By thread. An entry is unused while its return_slot is 0. */
-static struct allocator_call *descheduled, *interrupted;
+static struct allocator_call *descheduled;
+
+/* A call that a signal has interrupted. Handlers nest, and need not return. */
+struct interrupted_call {
+    struct interrupted_call *next; /* The first two members are VgHashNode's */
+    Addr stack;                    /* Which the handler's return restores */
+    struct allocator_call call;
+};
+
+static VgHashTable *interrupted;
 
 void allocators_init(void)
 {
     descheduled = VG_(calloc)("objgrind.calls", VG_N_THREADS, sizeof(*descheduled));
-    interrupted = VG_(calloc)("objgrind.calls", VG_N_THREADS, sizeof(*interrupted));
+    interrupted = VG_(HT_construct)("objgrind.interrupted");
 }
 
 Bool allocators_running(void)
@@ -93,27 +102,28 @@ void allocators_instrument_return(IRSB *block)
             mkIRExprVec_3(stack, block->next, ir_register(block, GUEST_OFFSET(RAX))));
 }
 
-static void resume(struct allocator_call *saved)
-{
-    call = *saved;
-    if (!call.return_slot)
-        call.return_slot = NOT_IN_ALLOCATOR;
-    saved->return_slot = 0;
-}
-
 void allocators_switch_thread(ThreadId from, ThreadId to)
 {
     descheduled[from] = call;
-    resume(&descheduled[to]);
+    call = descheduled[to];
+    call.return_slot = call.return_slot ?: NOT_IN_ALLOCATOR;
+    descheduled[to].return_slot = 0;
 }
 
 void allocators_enter_signal(ThreadId tid)
 {
-    interrupted[tid] = call;
+    VG_(free)(VG_(HT_remove)(interrupted, VG_(get_SP)(tid)));
+    if (!allocators_running())
+        return;
+    struct interrupted_call *saved = VG_(malloc)("objgrind.interrupted", sizeof(*saved));
+    *saved = (struct interrupted_call){.stack = VG_(get_SP)(tid), .call = call};
+    VG_(HT_add_node)(interrupted, saved);
     call.return_slot = NOT_IN_ALLOCATOR;
 }
 
 void allocators_leave_signal(ThreadId tid)
 {
-    resume(&interrupted[tid]);
+    struct interrupted_call *saved = VG_(HT_remove)(interrupted, VG_(get_SP)(tid));
+    call = saved ? saved->call : (struct allocator_call){.return_slot = NOT_IN_ALLOCATOR};
+    VG_(free)(saved);
 }

@@ -76,7 +76,9 @@ static Bool handle_pool_request(ThreadId tid, const UWord *arguments)
     case VG_USERREQ__MEMPOOL_TRIM:
         return SEND_POOL("", .action = POOL_TRIM, .pool = a, .address = b, .bytes = c);
     case VG_USERREQ__DESTROY_MEMPOOL:
-        return SEND_POOL("", .action = POOL_TRIM, .pool = a);
+        /* Its name must not pass to the next pool at this address. */
+        return SEND_POOL("", .action = POOL_TRIM, .pool = a) &&
+               SEND_POOL("", .action = POOL_NAME, .pool = a);
     case VG_USERREQ__MOVE_MEMPOOL:
         return SEND_POOL("", .action = POOL_MOVE, .replaces = a, .pool = b);
     case OBJGRIND_REQUEST_NAME_POOL:

@@ -1,4 +1,4 @@
-/* Wrappers that are named as mimalloc's functions are, but for its prefix, and differ from them. */
+/* Functions that are named as those of mimalloc and tcmalloc are, and differ from them. */
 #include <stdlib.h>
 
 #include "sweep.h"
@@ -14,12 +14,26 @@ __attribute__((noinline)) void *malloc_aligned(size_t alignment, size_t bytes)
     return posix_memalign(&block, alignment, bytes) == 0 ? block : NULL;
 }
 
+__attribute__((noipa)) void *tc_malloc(int tag, size_t bytes)
+{
+    return tag ? malloc(bytes) : NULL;
+}
+
+__attribute__((noipa)) void mi_free(char *slots)
+{
+    slots[0] = 0;
+}
+
 int main(void)
 {
     char *window = zalloc(NULL, 100, 64);
     SWEEP(window, 6400, 1);
     char *grid = malloc_aligned(64, 12800);
     SWEEP(grid, 12800, 1);
+    char *slots = tc_malloc(1, 19200);
+    mi_free(slots);
+    SWEEP(slots, 19200, 1);
+    free(slots);
     free(window);
     free(grid);
     return 0;

@@ -5,7 +5,11 @@
 #define TABLE table
 #endif
 
-static _Alignas(64) char TABLE[6400];
+#ifndef STORAGE
+#define STORAGE static _Alignas(64)
+#endif
+
+STORAGE char TABLE[6400];
 
 void run_plugin(void)
 {

@@ -35,6 +35,10 @@ int main(void)
     SWEEP(pooled, 2 * (size_t)PIECE, 2);
     OBJGRIND_POOL_FREE(named, pooled);
     SWEEP(pooled, PIECE, 10);
+    OBJGRIND_POOL_DESTROY(named);
+
+    OBJGRIND_POOL_ALLOC(named, pooled, PIECE); /* from its successor */
+    SWEEP(pooled, PIECE, 5);
     free(arena);
     return 0;
 }

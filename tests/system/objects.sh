@@ -82,11 +82,19 @@ test_mimalloc() {
     assert_seen_in libmimalloc.so.2
 }
 
-test_a_program_s_own_zalloc_is_not_mimalloc_s() {
+test_a_program_s_own_functions_are_not_an_allocator_s() {
     compile lookalikes.c
     profile -- ./lookalikes
     assert_equal "$(object_named window bytes Dr)" "6400 100"
     assert_equal "$(object_named grid bytes Dr)" "12800 200"
+    assert_equal "$(object_named slots bytes Dr)" "19200 300"
+}
+
+test_a_block_is_seen_whatever_signals_interrupt_its_allocation() {
+    compile interrupted.c
+    profile -- ./interrupted
+    assert_equal "$(object_named once kind Dr)" "heap 100"
+    assert_equal "$(object_named twice kind Dr)" "heap 200"
 }
 
 test_libraries_that_take_turns_at_one_address_stay_apart() {
@@ -100,6 +108,16 @@ test_libraries_that_take_turns_at_one_address_stay_apart() {
     assert_equal "$(object_named blue kind bytes Dr)" "static 6400 100"
 }
 
+test_thread_local_variables_of_libraries_that_are_opened_later() {
+    compile plugin.c -shared -fPIC -DTABLE=red -DSTORAGE=__thread -o red.so
+    compile plugin.c -shared -fPIC -DTABLE=blue -DSTORAGE='static _Alignas(256) __thread' -o blue.so \
+        -mtls-dialect=gnu2
+    compile plugin_host.c
+    profile -- ./plugin_host ./red.so ./blue.so ./red.so
+    assert_equal "$(object_named red kind bytes blocks Dr)" "tls 6400 2 200"
+    assert_equal "$(object_named blue kind bytes blocks Dr)" "tls 6400 1 100"
+}
+
 test_named_ranges_and_pools_take_their_accesses_while_they_last() {
     compile pools.c
     profile -- ./pools
@@ -107,6 +125,7 @@ test_named_ranges_and_pools_take_their_accesses_while_they_last() {
     assert_equal "$(object_at pools.c 'like malloc' kind bytes Dr)" "heap 6400 200"
     assert_equal "$(object_at pools.c 'from a pool' kind bytes Dr)" "heap 6400 300"
     assert_equal "$(object_named particles bytes blocks Dr)" "12800 2 400"
+    assert_equal "$(object_at pools.c 'from its successor' Dr)" 500
     assert_equal "$(object_at pools.c 'the arena' Dr)" 4000
 }
 

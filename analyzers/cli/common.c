@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "analyzers/cli/plot.h"
+#include "objgrind/base/parallel.h"
 #include "objgrind/stream/trace_reader.h"
 
 static bool is_later(struct timespec a, struct timespec b)
@@ -62,6 +63,29 @@ struct error *read_profile_operand(const struct arguments *arguments, struct pro
     if (!arguments->operand_count)
         TRY(find_newest_profile(&newest));
     return read_narrowed_profile(arguments, newest ?: arguments->operands[0], profile);
+}
+
+struct reading {
+    const char *path;
+    struct profile *profile;
+    struct error *error;
+};
+
+static void read_one(void *readings, size_t index)
+{
+    struct reading *reading = (struct reading *)readings + index;
+    reading->error = profile_read(reading->profile, reading->path);
+}
+
+struct error *read_two_profiles(const struct arguments *arguments, struct profile *first,
+                                struct profile *second)
+{
+    struct reading readings[] = {{arguments->operands[0], first, NULL},
+                                 {arguments->operands[1], second, NULL}};
+    parallel_for(ARRAY_SIZE(readings), read_one, readings);
+    struct error *error = readings[0].error ?: take(readings[1].error);
+    error_free(readings[1].error);
+    return error;
 }
 
 struct error *check_output_is_no_operand(const struct arguments *arguments)

@@ -82,6 +82,9 @@ MUST_CHECK struct error *read_narrowed_profile(const struct arguments *arguments
 /* Likewise the one that is named, or else the newest. */
 MUST_CHECK struct error *read_profile_operand(const struct arguments *arguments,
                                               struct profile *profile);
+/* The first two operands, whole, and side by side. */
+MUST_CHECK struct error *read_two_profiles(const struct arguments *arguments, struct profile *first,
+                                           struct profile *second);
 /* For a command that was given -o. */
 MUST_CHECK struct error *check_output_is_no_operand(const struct arguments *arguments);
 /* Refuses to replace an operand or a profile. */

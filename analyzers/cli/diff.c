@@ -33,8 +33,7 @@ static struct error *run_diff(int argc, char **argv, int *exit_status)
 
     CLEANUP(profile_deinit) struct profile old = {0};
     CLEANUP(profile_deinit) struct profile new = {0};
-    TRY(profile_read(&old, arguments.operands[0]));
-    TRY(profile_read(&new, arguments.operands[1]));
+    TRY(read_two_profiles(&arguments, &old, &new));
     TRY(narrow_both(&arguments.filter, &old, &new));
     CLEANUP(document_deinit) struct document document = {.view = arguments.view};
     TRY(diff_report(&old, &new, &gate, &document));

@@ -4,12 +4,41 @@
 #include "analyzers/cli/common.h"
 #include "analyzers/cli/terminal.h"
 #include "objgrind/base/output_file.h"
+#include "objgrind/base/parallel.h"
 
-static struct error *add_file(struct merger *merger, const char *path)
+/* One profile is merged while the next is read. */
+struct step {
+    struct merger *merger;
+    const char *path, *next_path; /* NULL before the first, and after the last */
+    struct profile profile, next;
+    struct error *error, *next_error;
+};
+
+static void merge_or_read(void *data, size_t reads)
 {
-    CLEANUP(profile_deinit) struct profile profile = {0};
-    TRY(profile_read(&profile, path));
-    return error_wrap(merger_add(merger, &profile), "cannot merge %s", path);
+    struct step *step = data;
+    if (reads && step->next_path)
+        step->next_error = profile_read(&step->next, step->next_path);
+    if (!reads && step->path)
+        step->error =
+            error_wrap(merger_add(step->merger, &step->profile), "cannot merge %s", step->path);
+}
+
+static struct error *add_files(struct merger *merger, const struct arguments *arguments)
+{
+    struct step step = {.merger = merger};
+    for (int i = 0; i <= arguments->operand_count && !step.error; i++) {
+        show_progress("Merging", i / (arguments->operand_count + 1.0));
+        step.next_path = i < arguments->operand_count ? arguments->operands[i] : NULL;
+        parallel_for(2, merge_or_read, &step);
+        profile_deinit(&step.profile);
+        struct error *error = step.error ?: take(step.next_error);
+        error_free(step.next_error);
+        step = (struct step){merger, step.next_path, .profile = step.next, .error = error};
+    }
+    profile_deinit(&step.profile);
+    show_progress("Merging", 1);
+    return step.error;
 }
 
 static struct error *run_merge(int argc, char **argv, int *exit_status)
@@ -27,13 +56,7 @@ static struct error *run_merge(int argc, char **argv, int *exit_status)
     CLEANUP(output_file_deinit) struct output_file file = {0};
     TRY(output_file_open(&file, arguments.output));
     CLEANUP(merger_deinit) struct merger merger = {0};
-    struct error *error = NULL;
-    for (int i = 0; i < arguments.operand_count && !error; i++) {
-        show_progress("Merging", (double)i / arguments.operand_count);
-        error = add_file(&merger, arguments.operands[i]);
-    }
-    show_progress("Merging", 1);
-    TRY(error);
+    TRY(add_files(&merger, &arguments));
     profile_write(merger_finish(&merger), file.stream);
     return output_file_commit(&file);
 }

@@ -26,7 +26,7 @@ static const char *read_line(void *quotes, struct source_position position)
 static void make_page(const struct profile *profile, struct source_quotes *quotes,
                       struct document *document)
 {
-    summary_report_quoting(profile, quotes ? &(struct line_reader){read_line, quotes} : NULL,
+    summary_report_quoting(profile, quotes ? &(struct line_quoter){read_line, quotes} : NULL,
                            document);
     add_fields_of_objects(profile, document);
     document_chapter(document, "Conflicts", profile, conflicts_report);

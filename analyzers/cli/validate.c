@@ -13,8 +13,7 @@ static struct error *run_validate(int argc, char **argv, int *exit_status)
         return error_new("usage: objgrind validate [OPTIONS] SIMULATED SAMPLED");
     CLEANUP(profile_deinit) struct profile first = {0};
     CLEANUP(profile_deinit) struct profile second = {0};
-    TRY(profile_read(&first, arguments.operands[0]));
-    TRY(profile_read(&second, arguments.operands[1]));
+    TRY(read_two_profiles(&arguments, &first, &second));
     CLEANUP(document_deinit) struct document document = {.view = arguments.view};
     bool is_swapped = profile_is_sampled(&first);
     TRY(validate_report(is_swapped ? &second : &first, is_swapped ? &first : &second, &document));

@@ -8,6 +8,7 @@ libobjgrind_a_SOURCES += \
 	%D%/grid.c \
 	%D%/html.c %D%/html.h %D%/html_table.c \
 	%D%/json.c \
+	%D%/long_table.c \
 	%D%/markdown.c \
 	%D%/page.c %D%/page.h \
 	%D%/plot_view.h \

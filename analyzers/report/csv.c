@@ -10,7 +10,7 @@
 
 /* A column of the file: one of a table's, or one event of it. */
 struct field {
-    const struct table *table;
+    const char *key;
     unsigned depth;
     size_t column;
     enum event event; /* EVENT_COUNT for the cell itself */
@@ -18,9 +18,9 @@ struct field {
 
 struct csv_output {
     FILE *stream;
-    const struct table *chosen;
+    unsigned chosen_depth;
     VECTOR(struct field) fields;
-    VECTOR(size_t) row_at_depth;
+    VECTOR(const struct cell *) row_at_depth;
     struct arena arena;
 };
 
@@ -33,19 +33,19 @@ static void write_text(struct csv_output *output, const char *text)
     if (strpbrk(text, ",;\" "))
         csv_fwrite(output->stream, text, strlen(text));
     else
-        fputs(text, output->stream);
+        put_word(output->stream, text);
 }
 
-static void add_fields(struct csv_output *output, struct field field)
+static void add_fields(struct csv_output *output, const struct table *table, struct field field)
 {
     event_set events = 0;
     bool is_text = true;
-    for (size_t row = 0; row < field.table->row_count; row++) {
-        const struct cell *cell = table_cell(field.table, row, field.column);
+    for (size_t row = 0; row < table->row_count; row++) {
+        const struct cell *cell = table_cell(table, row, field.column);
         events |= cell->type == CELL_EVENTS ? cell->events : 0;
         is_text &= cell->type == CELL_TEXT || cell->type == CELL_NONE;
     }
-    if (field.table != output->chosen && !is_text)
+    if (field.depth != output->chosen_depth && !is_text)
         return;
     if (!events)
         vector_push(&output->fields, field);
@@ -57,11 +57,11 @@ static void add_fields(struct csv_output *output, struct field field)
 
 static void choose_fields(struct csv_output *output, const struct table *table)
 {
-    for (unsigned depth = 0; table != output->chosen->nested; table = table->nested, depth++) {
-        vector_push(&output->row_at_depth, 0);
+    for (unsigned depth = 0; depth <= output->chosen_depth; table = table->nested, depth++) {
         for (size_t column = 0; column < table->columns.count; column++) {
-            if (table->columns.items[column].key)
-                add_fields(output, (struct field){table, depth, column, EVENT_COUNT});
+            const char *key = table->columns.items[column].key;
+            if (key)
+                add_fields(output, table, (struct field){key, depth, column, EVENT_COUNT});
         }
     }
 }
@@ -69,12 +69,11 @@ static void choose_fields(struct csv_output *output, const struct table *table)
 /* Events go by their own names, unless the table has two columns of them ("before.D1mr"). */
 static const char *field_name(struct csv_output *output, const struct field *field)
 {
-    const char *key = field->table->columns.items[field->column].key;
     if (field->event == EVENT_COUNT)
-        return key;
+        return field->key;
     vector_for_each (other, &output->fields) {
         if (other->event != EVENT_COUNT && other->column != field->column)
-            return arena_format(&output->arena, "%s.%s", key, event_name(field->event));
+            return arena_format(&output->arena, "%s.%s", field->key, event_name(field->event));
     }
     return event_name(field->event);
 }
@@ -92,14 +91,13 @@ static void write_header(struct csv_output *output)
 static void write_row(struct csv_output *output)
 {
     const struct cell *unpacked = NULL;
-    struct costs costs = {0};
+    struct costs costs;
     vector_for_each (field, &output->fields) {
-        const struct cell *cell =
-            table_cell(field->table, output->row_at_depth.items[field->depth], field->column);
+        const struct cell *cell = &output->row_at_depth.items[field->depth][field->column];
         if (field != output->fields.items)
             putc_unlocked(',', output->stream);
         if (cell->type == CELL_EVENTS && cell != unpacked) {
-            costs = (struct costs){0};
+            costs_clear(&costs);
             costs_add_packed(&costs, cell->packed_costs);
             unpacked = cell;
         }
@@ -115,23 +113,34 @@ static void write_row(struct csv_output *output)
 static void write_rows(struct csv_output *output, const struct table *table, struct row_range rows,
                        unsigned depth)
 {
+    vector_resize(&output->row_at_depth, depth + 1);
     for (size_t row = rows.start; row < rows.end; row++) {
-        output->row_at_depth.items[depth] = row;
-        if (table == output->chosen)
+        output->row_at_depth.items[depth] = table_cell(table, row, 0);
+        if (depth == output->chosen_depth)
             write_row(output);
         else
             write_rows(output, table->nested, table_nested_rows(table, row), depth + 1);
     }
 }
 
-static void write_table(FILE *stream, const struct table *outermost, const struct table *chosen)
+static void write_piece(const void *whole, struct table_piece piece, FILE *stream)
 {
-    struct csv_output output = {.stream = stream, .chosen = chosen};
-    choose_fields(&output, outermost);
-    write_header(&output);
-    write_rows(&output, outermost, table_all_rows(outermost), 0);
-    vector_free(&output.fields);
+    struct csv_output output = *(const struct csv_output *)whole;
+    output.stream = stream;
+    output.arena = (struct arena){0};
+    write_rows(&output, piece.table, piece.rows, 0);
     vector_free(&output.row_at_depth);
+    arena_deinit(&output.arena);
+}
+
+static void write_table(FILE *stream, const struct table *outermost, unsigned chosen_depth)
+{
+    struct csv_output output = {.stream = stream, .chosen_depth = chosen_depth};
+    CLEANUP(document_deinit) struct document scratch = {0};
+    choose_fields(&output, table_sample(&scratch, outermost));
+    write_header(&output);
+    table_write_pieces(outermost, stream, write_piece, &output);
+    vector_free(&output.fields);
     arena_deinit(&output.arena);
 }
 
@@ -141,10 +150,12 @@ struct error *render_csv(const struct document *document, FILE *stream)
     const char *wanted = document->view.table, *known = NULL;
     vector_for_each (block, &document->blocks) {
         const char *path = NULL;
-        for (const struct table *table = block->table; table && table->key; table = table->nested) {
+        unsigned depth = 0;
+        for (const struct table *table = block->table; table && table->key;
+             table = table->nested, depth++) {
             path = path ? arena_format(&arena, "%s.%s", path, table->key) : table->key;
             if (!wanted || strcmp(wanted, path) == 0) {
-                write_table(stream, block->table, table);
+                write_table(stream, block->table, depth);
                 return NULL;
             }
             known = known ? arena_format(&arena, "%s, %s", known, path) : path;

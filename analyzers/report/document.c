@@ -27,7 +27,17 @@ void document_deinit(struct document *document)
             chart_deinit(block->chart);
     }
     vector_free(&document->blocks);
+    vector_for_each (kept, &document->kept)
+        kept->release(kept->data);
+    vector_free(&document->kept);
     arena_deinit(&document->arena);
+}
+
+void *document_keep(struct document *document, size_t bytes, void (*release)(void *data))
+{
+    void *data = arena_alloc(&document->arena, bytes);
+    vector_push(&document->kept, {data, release});
+    return data;
 }
 
 static const char *copy_text(struct document *document, const char *text)

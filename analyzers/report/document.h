@@ -50,6 +50,18 @@ struct column {
     const char *key;     /* NULL hides it from programs */
 };
 
+struct table;
+
+/* Makes the rows of a table that may be too long to keep. All have the same kinds of cell. */
+struct row_source {
+    /* Adds the rows from `start` up to `end` to `table`, which has the columns. Calls may overlap.
+     */
+    void (*add_rows)(const void *data, size_t start, size_t end, struct table *table);
+    const void *data; /* Must last until the document is rendered */
+    size_t count;
+    size_t nested_count; /* Roughly */
+};
+
 struct table {
     struct document *document;
     const char *key; /* NULL hides it from programs */
@@ -59,6 +71,7 @@ struct table {
     size_t row_count;
     struct table *nested;
     VECTOR(size_t) nested_starts; /* For each row, its first row in `nested` */
+    struct row_source source;     /* In place of cells */
 };
 
 enum block_kind {
@@ -84,6 +97,11 @@ struct block {
     struct cell value;
 };
 
+struct kept_data {
+    void *data;
+    void (*release)(void *data);
+};
+
 /* A zeroed document is empty, and renders as text. */
 struct document {
     struct document_view view;
@@ -92,10 +110,13 @@ struct document {
     unsigned finding_count;
     unsigned chart_counts[CHART_KIND_COUNT];
     bool is_in_chapter;
+    VECTOR(struct kept_data) kept;
     struct arena arena;
 };
 
 void document_deinit(struct document *document);
+/* Zeroed room that lasts as long as the document, which then calls `release` on it. */
+void *document_keep(struct document *document, size_t bytes, void (*release)(void *data));
 
 void document_heading(struct document *document, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Text is wrapped when it is rendered, so it needs no newlines. */
@@ -137,6 +158,8 @@ void table_add_column(struct table *table, const char *heading, const char *key)
 void table_add_spare_column(struct table *table, const char *heading);
 /* Cells fill the table row after row. */
 void table_add_cells(struct table *table, const struct cell *cells, size_t count);
+/* All of a table's rows. For programs they are made only as they are written, on all cores. */
+void table_add_source(struct table *table, struct row_source source);
 
 #define COUNTED_ARRAY(type, ...) (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}) / sizeof(type)
 #define document_table(document, key, ...)                                                         \

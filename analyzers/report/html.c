@@ -2,6 +2,7 @@
 #include "analyzers/report/html.h"
 
 #include "analyzers/report/figure.h"
+#include "objgrind/base/parallel.h"
 #include "objgrind/base/printable.h"
 
 enum {
@@ -10,17 +11,28 @@ enum {
     MOST_FIGURES = 40, /* Each takes a run of gnuplot */
 };
 
+/* A block that takes long, and so is written ahead, beside the others. */
+struct part {
+    const struct block *block;
+    char *text;
+    size_t length;
+    struct error *error;
+};
+
 struct page {
     FILE *stream;
     struct arena arena;
     bool is_in_chapter;
-    unsigned sections, figures;
+    unsigned sections;
+    VECTOR(struct part) parts; /* In the order of their blocks */
+    size_t parts_taken;
+    bool lacks_plots;
 };
 
 void html_write_escaped(FILE *stream, const char *text)
 {
     for (; *text; text++) {
-        if (strchr("<>&\"'", *text))
+        if (*text == '<' || *text == '>' || *text == '&' || *text == '"' || *text == '\'')
             fprintf(stream, "&#%d;", *text);
         else
             putc_unlocked(*text, stream);
@@ -77,27 +89,58 @@ static void write_links(struct page *page, const struct document *document)
     fputs("</nav>\n", page->stream);
 }
 
-/* A failure costs the plots only, and is told once. */
-static void write_figure(struct page *page, const struct chart *chart)
+static void make_part(void *parts, size_t index)
 {
-    if (chart_is_empty(chart) || page->figures++ >= MOST_FIGURES)
-        return;
-    struct figure figure = {{.format = PICTURE_SVG, .has_titles = true}, {&chart, 1, 1}};
-    AUTO_FREE char *svg = NULL;
-    size_t length;
-    FILE *picture = open_memstream(&svg, &length);
-    if (!picture)
+    struct part *part = (struct part *)parts + index;
+    const struct block *block = part->block;
+    const struct chart *chart = block->chart;
+    FILE *stream = open_memstream(&part->text, &part->length);
+    if (!stream)
         abort();
-    struct error *error = figure_draw(&figure, picture);
-    fclose(picture);
-    if (!error) {
-        fprintf(page->stream, "<figure>%s</figure>\n", strstr(svg, "<svg") ?: "");
-        return;
+    if (block->kind == BLOCK_TABLE)
+        html_write_table(stream, block->table);
+    else if (block->kind == BLOCK_OBJECT_TABLE)
+        html_write_object_table(stream, block->text, block->table);
+    else
+        part->error = figure_draw(
+            &(struct figure){{.format = PICTURE_SVG, .has_titles = true}, {&chart, 1, 1}}, stream);
+    fclose(stream);
+}
+
+static void make_parts(struct page *page, const struct document *document)
+{
+    unsigned figures = 0;
+    vector_for_each (block, &document->blocks) {
+        if (block->table ||
+            (block->chart && !chart_is_empty(block->chart) && figures++ < MOST_FIGURES))
+            vector_push(&page->parts, {.block = block});
     }
-    write_element(page, "p", " class=note",
-                  arena_format(&page->arena, "Plots are left out: %s.", error->message));
-    page->figures = MOST_FIGURES;
-    error_free(error);
+    parallel_for(page->parts.count, make_part, page->parts.items);
+}
+
+/* A failure costs the plots only, and is told once. */
+static void write_figure(struct page *page, const struct part *part)
+{
+    if (!part->error)
+        fprintf(page->stream, "<figure>%s</figure>\n", strstr(part->text, "<svg") ?: "");
+    else if (!page->lacks_plots)
+        write_element(page, "p", " class=note",
+                      arena_format(&page->arena, "Plots are left out: %s.", part->error->message));
+    page->lacks_plots |= part->error != NULL;
+}
+
+static void write_part(struct page *page, const struct block *block)
+{
+    if (page->parts_taken == page->parts.count ||
+        page->parts.items[page->parts_taken].block != block)
+        return;
+    struct part *part = &page->parts.items[page->parts_taken++];
+    if (block->chart)
+        write_figure(page, part);
+    else
+        fwrite(part->text, 1, part->length, page->stream);
+    free(part->text);
+    error_free(part->error);
 }
 
 static void write_block(struct page *page, const struct block *block)
@@ -126,13 +169,9 @@ static void write_block(struct page *page, const struct block *block)
         write_element(page, "pre", "", block->text);
         break;
     case BLOCK_TABLE:
-        html_write_table(page->stream, block->table);
-        break;
     case BLOCK_OBJECT_TABLE:
-        html_write_object_table(page->stream, block->text, block->table);
-        break;
     case BLOCK_CHART:
-        write_figure(page, block->chart);
+        write_part(page, block);
         break;
     case BLOCK_VALUE:
         break;
@@ -145,6 +184,7 @@ void render_html(const struct document *document, FILE *stream)
     const char *title =
         document->title
             ?: arena_format(&page.arena, PACKAGE_NAME " %s", document->view.command ?: "");
+    make_parts(&page, document);
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
           "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
           "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"
@@ -158,5 +198,6 @@ void render_html(const struct document *document, FILE *stream)
     vector_for_each (block, &document->blocks)
         write_block(&page, block);
     fprintf(stream, "<script>\n%s</script>\n</body>\n</html>\n", page_js);
+    vector_free(&page.parts);
     arena_deinit(&page.arena);
 }

@@ -1,6 +1,7 @@
 /* A page's tables. End tags that HTML implies are left out, since they would be a third of it. */
 #include "analyzers/report/html.h"
 #include "objgrind/base/printable.h"
+#include "objgrind/profile/digits.h"
 
 enum {
     FIRST_ROWS = 15,
@@ -24,8 +25,8 @@ static void write_cell(FILE *stream, const char *tag, const struct grid_column *
                        const char *text)
 {
     bool is_drawing = *text && !text[strspn(text, "#.")];
-    fputs(tag, stream);
-    fputs(column->is_numeric ? " class=n>" : is_drawing ? " class=drawing>" : ">", stream);
+    put_word(stream, tag);
+    put_word(stream, column->is_numeric ? " class=n>" : is_drawing ? " class=drawing>" : ">");
     html_write_escaped(stream, text);
 }
 
@@ -34,7 +35,7 @@ static void write_row(FILE *stream, const struct table *table, const struct grid
 {
     static const char *const starts[2][2] = {{"<tr>", "<tr class=object>"},
                                              {"<tr class=nested>", "<tr class=\"nested object\">"}};
-    fputs(starts[row->depth > 0][lists_objects(table, row->depth)], stream);
+    put_word(stream, starts[row->depth > 0][lists_objects(table, row->depth)]);
     for (size_t column = 0; column < grid->columns.count; column++)
         write_cell(stream, "<td", &grid->columns.items[column], row->cells[column] ?: "");
 }
@@ -46,14 +47,14 @@ void html_write_table(FILE *stream, const struct table *table)
     grid_init(&grid, table);
     if (!grid.rows.count)
         return;
-    fputs("<div class=table><table>\n<thead><tr>", stream);
+    put_word(stream, "<div class=table><table>\n<thead><tr>");
     vector_for_each (column, &grid.columns)
         write_cell(stream, "<th", column, column->heading);
     size_t first = table->nested ? FIRST_NESTING_ROWS : FIRST_ROWS;
     size_t bodies = 0, shown = table->row_count > first + FEW_MORE_ROWS ? first : SIZE_MAX;
     vector_for_each (row, &grid.rows) {
         if (!row->depth || !bodies)
-            fputs(bodies++ == shown ? "</tbody><template><tbody>" : "<tbody>", stream);
+            put_word(stream, bodies++ == shown ? "</tbody><template><tbody>" : "<tbody>");
         write_row(stream, table, &grid, row);
     }
     fprintf(stream, "%s</table></div>\n", bodies > shown ? "</template>" : "");
@@ -80,7 +81,7 @@ static void write_json_rows(FILE *stream, const struct grid *grid)
     const char *last = NULL;
     vector_for_each (row, &grid->rows) {
         const char *name = row->cells[0] ?: "";
-        fputs(last ? ",\n[" : "\n[", stream);
+        put_word(stream, last ? ",\n[" : "\n[");
         if (last && strcmp(last, name) == 0)
             putc_unlocked('0', stream);
         else
@@ -98,16 +99,16 @@ void html_write_object_table(FILE *stream, const char *title, const struct table
 {
     CLEANUP(grid_deinit) struct grid grid;
     grid_init(&grid, table);
-    fputs("<script type=\"application/json\" class=object-table>{\"title\":", stream);
+    put_word(stream, "<script type=\"application/json\" class=object-table>{\"title\":");
     write_json_string(stream, printable(&grid.arena, title));
-    fputs(",\"columns\":[", stream);
+    put_word(stream, ",\"columns\":[");
     for (size_t i = 1; i < grid.columns.count; i++) {
         fprintf(stream, "%s{\"numeric\":%s,\"heading\":", i > 1 ? "," : "",
                 grid.columns.items[i].is_numeric ? "true" : "false");
         write_json_string(stream, grid.columns.items[i].heading);
         putc('}', stream);
     }
-    fputs("],\"rows\":[", stream);
+    put_word(stream, "],\"rows\":[");
     write_json_rows(stream, &grid);
-    fputs("]}</script>\n", stream);
+    put_word(stream, "]}</script>\n");
 }

@@ -6,6 +6,7 @@
 
 #include "analyzers/report/render.h"
 #include "objgrind/base/printable.h"
+#include "objgrind/profile/digits.h"
 
 struct json_writer {
     FILE *stream;
@@ -52,55 +53,77 @@ static void write_cell(struct json_writer *writer, const struct cell *cell)
         }
         putc_unlocked(']', writer->stream);
     } else if (!cell_write_exact(cell, writer->stream)) {
-        fputs_unlocked("null", writer->stream);
+        put_word(writer->stream, "null");
     }
 }
 
-static void write_key(struct json_writer *writer, const char *before, const char *key)
+static void write_key(struct json_writer *writer, bool needs_comma, const char *key)
 {
-    fputs_unlocked(before, writer->stream);
+    if (needs_comma)
+        put_word(writer->stream, ", ");
     write_string(writer, key);
-    fputs_unlocked(": ", writer->stream);
+    put_word(writer->stream, ": ");
 }
 
-static void write_rows(struct json_writer *writer, const struct table *table, struct row_range rows,
-                       unsigned indent)
+static void write_row(struct json_writer *writer, const struct table *table, size_t row,
+                      bool is_first, unsigned indent)
 {
-    putc_unlocked('[', writer->stream);
-    for (size_t row = rows.start; row < rows.end; row++) {
-        if (row > rows.start)
-            putc_unlocked(',', writer->stream);
-        start_line(writer->stream, indent);
-        putc_unlocked('{', writer->stream);
-        unsigned members = 0;
-        for (size_t column = 0; column < table->columns.count; column++) {
-            if (!table->columns.items[column].key)
-                continue;
-            write_key(writer, members++ ? ", " : "", table->columns.items[column].key);
-            write_cell(writer, table_cell(table, row, column));
-        }
-        if (table->nested && table->nested->key) {
-            write_key(writer, members ? ", " : "", table->nested->key);
-            write_rows(writer, table->nested, table_nested_rows(table, row), indent + 2);
-        }
-        putc_unlocked('}', writer->stream);
+    if (!is_first)
+        putc_unlocked(',', writer->stream);
+    start_line(writer->stream, indent);
+    putc_unlocked('{', writer->stream);
+    unsigned members = 0;
+    for (size_t column = 0; column < table->columns.count; column++) {
+        if (!table->columns.items[column].key)
+            continue;
+        write_key(writer, members++, table->columns.items[column].key);
+        write_cell(writer, table_cell(table, row, column));
     }
-    putc_unlocked(']', writer->stream);
+    if (table->nested && table->nested->key) {
+        struct row_range rows = table_nested_rows(table, row);
+        write_key(writer, members, table->nested->key);
+        putc_unlocked('[', writer->stream);
+        for (size_t inner = rows.start; inner < rows.end; inner++)
+            write_row(writer, table->nested, inner, inner == rows.start, indent + 2);
+        putc_unlocked(']', writer->stream);
+    }
+    putc_unlocked('}', writer->stream);
+}
+
+static void writer_init(struct json_writer *writer, FILE *stream)
+{
+    *writer = (struct json_writer){.stream = stream};
+    event_labels_init(&writer->labels, ", \"", "\": ");
+}
+
+static void write_piece(const void *unused, struct table_piece piece, FILE *stream)
+{
+    (void)unused;
+    struct json_writer writer;
+    writer_init(&writer, stream);
+    for (size_t row = piece.rows.start; row < piece.rows.end; row++)
+        write_row(&writer, piece.table, row, piece.is_first && row == 0, 4);
+    arena_deinit(&writer.arena);
 }
 
 void render_json(const struct document *document, FILE *stream)
 {
-    struct json_writer writer = {.stream = stream};
-    event_labels_init(&writer.labels, ", \"", "\": ");
+    struct json_writer writer;
+    writer_init(&writer, stream);
     unsigned members = 0;
     putc_unlocked('{', stream);
     vector_for_each (block, &document->blocks) {
-        if (block->kind == BLOCK_VALUE) {
-            write_key(&writer, members++ ? ",\n  " : "\n  ", block->text);
+        bool is_value = block->kind == BLOCK_VALUE;
+        if (!is_value && !(block->kind == BLOCK_TABLE && block->table->key))
+            continue;
+        fputs_unlocked(members++ ? ",\n  " : "\n  ", stream);
+        write_key(&writer, false, is_value ? block->text : block->table->key);
+        if (is_value) {
             write_cell(&writer, &block->value);
-        } else if (block->kind == BLOCK_TABLE && block->table->key) {
-            write_key(&writer, members++ ? ",\n  " : "\n  ", block->table->key);
-            write_rows(&writer, block->table, table_all_rows(block->table), 4);
+        } else {
+            putc_unlocked('[', stream);
+            table_write_pieces(block->table, stream, write_piece, NULL);
+            putc_unlocked(']', stream);
         }
     }
     fputs_unlocked("\n}\n", stream);

@@ -32,6 +32,27 @@ static inline const struct cell *table_cell(const struct table *table, size_t ro
     return &table->cells.items[row * table->columns.count + column];
 }
 
+/* With those that its source has yet to make. */
+static inline size_t table_length(const struct table *table)
+{
+    return table->row_count + table->source.count;
+}
+
+/* Adjacent rows of an outermost table. */
+struct table_piece {
+    const struct table *table; /* Where they are, which may be a table of their own */
+    struct row_range rows;
+    bool is_first;
+};
+
+typedef void piece_writer(const void *data, struct table_piece piece, FILE *stream);
+
+/* Writes all the rows, in order. The calls run side by side, each with its own stream. */
+void table_write_pieces(const struct table *table, FILE *stream, piece_writer *write,
+                        const void *data);
+/* Rows that show the table's kinds of cell: itself, or its source's first, kept in `scratch`. */
+const struct table *table_sample(struct document *scratch, const struct table *table);
+
 static inline void start_line(FILE *stream, unsigned indent)
 {
     putc_unlocked('\n', stream);

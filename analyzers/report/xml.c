@@ -4,6 +4,7 @@
  * It is written directly, since libxml2's writer takes a microsecond for each count.
  */
 #include "analyzers/report/render.h"
+#include "objgrind/profile/digits.h"
 
 struct xml_writer {
     FILE *stream;
@@ -27,7 +28,7 @@ static void write_value(struct xml_writer *writer, const struct cell *cell)
         return;
     for (const char *text = cell_for_people(&writer->arena, cell); *text; text++) {
         if (entities[(uint8_t)*text])
-            fputs_unlocked(entities[(uint8_t)*text], writer->stream);
+            put_word(writer->stream, entities[(uint8_t)*text]);
         else
             putc_unlocked(*text, writer->stream);
     }
@@ -39,7 +40,7 @@ static void start_element(struct xml_writer *writer, const char *name)
         putc_unlocked('>', writer->stream);
     start_line(writer->stream, writer->depth++);
     putc_unlocked('<', writer->stream);
-    fputs_unlocked(name, writer->stream);
+    put_word(writer->stream, name);
     writer->is_in_tag = true;
 }
 
@@ -47,11 +48,11 @@ static void end_element(struct xml_writer *writer, const char *name)
 {
     writer->depth--;
     if (writer->is_in_tag) {
-        fputs_unlocked("/>", writer->stream);
+        put_word(writer->stream, "/>");
     } else {
         start_line(writer->stream, writer->depth);
-        fputs_unlocked("</", writer->stream);
-        fputs_unlocked(name, writer->stream);
+        put_word(writer->stream, "</");
+        put_word(writer->stream, name);
         putc_unlocked('>', writer->stream);
     }
     writer->is_in_tag = false;
@@ -62,8 +63,8 @@ static void write_attribute(struct xml_writer *writer, const char *key, const st
     if (cell->type == CELL_NONE)
         return;
     putc_unlocked(' ', writer->stream);
-    fputs_unlocked(key, writer->stream);
-    fputs_unlocked("=\"", writer->stream);
+    put_word(writer->stream, key);
+    put_word(writer->stream, "=\"");
     write_value(writer, cell);
     putc_unlocked('"', writer->stream);
 }
@@ -101,28 +102,55 @@ static void write_member(struct xml_writer *writer, const char *key, const struc
         (wants_elements ? write_element : write_attribute)(writer, key, cell);
 }
 
-static void write_rows(struct xml_writer *writer, const struct table *table, struct row_range rows)
+static void write_row(struct xml_writer *writer, const struct table *table, size_t row)
+{
+    start_element(writer, "row");
+    for (int wants_elements = 0; wants_elements <= 1; wants_elements++) {
+        for (size_t column = 0; column < table->columns.count; column++)
+            write_member(writer, table->columns.items[column].key, table_cell(table, row, column),
+                         wants_elements);
+    }
+    if (table->nested && table->nested->key) {
+        struct row_range rows = table_nested_rows(table, row);
+        start_element(writer, table->nested->key);
+        for (size_t inner = rows.start; inner < rows.end; inner++)
+            write_row(writer, table->nested, inner);
+        end_element(writer, table->nested->key);
+    }
+    end_element(writer, "row");
+}
+
+static void writer_init(struct xml_writer *writer, FILE *stream)
+{
+    *writer = (struct xml_writer){.stream = stream};
+    /* Each label ends the attribute before it. */
+    event_labels_init(&writer->labels, "\" ", "=\"");
+}
+
+static void write_piece(const void *unused, struct table_piece piece, FILE *stream)
+{
+    (void)unused;
+    struct xml_writer writer;
+    writer_init(&writer, stream);
+    writer.depth = 2; /* In the root and the table */
+    writer.is_in_tag = piece.is_first;
+    for (size_t row = piece.rows.start; row < piece.rows.end; row++)
+        write_row(&writer, piece.table, row);
+    arena_deinit(&writer.arena);
+}
+
+static void write_table(struct xml_writer *writer, const struct table *table)
 {
     start_element(writer, table->key);
-    for (size_t row = rows.start; row < rows.end; row++) {
-        start_element(writer, "row");
-        for (int wants_elements = 0; wants_elements <= 1; wants_elements++) {
-            for (size_t column = 0; column < table->columns.count; column++)
-                write_member(writer, table->columns.items[column].key,
-                             table_cell(table, row, column), wants_elements);
-        }
-        if (table->nested && table->nested->key)
-            write_rows(writer, table->nested, table_nested_rows(table, row));
-        end_element(writer, "row");
-    }
+    table_write_pieces(table, writer->stream, write_piece, NULL);
+    writer->is_in_tag = !table_length(table);
     end_element(writer, table->key);
 }
 
 void render_xml(const struct document *document, FILE *stream)
 {
-    struct xml_writer writer = {.stream = stream};
-    /* Each label ends the attribute before it. */
-    event_labels_init(&writer.labels, "\" ", "=\"");
+    struct xml_writer writer;
+    writer_init(&writer, stream);
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>", stream);
     start_element(&writer, "objgrind");
     for (int wants_elements = 0; wants_elements <= 1; wants_elements++) {
@@ -130,7 +158,7 @@ void render_xml(const struct document *document, FILE *stream)
             if (block->kind == BLOCK_VALUE)
                 write_member(&writer, block->text, &block->value, wants_elements);
             else if (block->kind == BLOCK_TABLE && block->table->key && wants_elements)
-                write_rows(&writer, block->table, table_all_rows(block->table));
+                write_table(&writer, block->table);
         }
     }
     end_element(&writer, "objgrind");

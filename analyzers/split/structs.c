@@ -139,6 +139,8 @@ static int worst_first(const void *left, const void *right)
 void struct_list_init(struct struct_list *list, const struct profile *profile)
 {
     *list = (struct struct_list){0};
+    if (!profile->elements.count)
+        return;
     use_index_init(&list->uses, profile);
     AUTO_FREE uint32_t *record_of = gather_objects(list, profile);
     AUTO_FREE index_list *rows = xcalloc(list->all.count + 1, sizeof(*rows));

@@ -96,21 +96,22 @@ void add_objects_chart(struct document *document, const struct summary *summary)
 
 /* Chosen by their misses in these regions alone: the run's worst objects may miss elsewhere. */
 static ranking objects_of_regions(const struct document *document, const struct measure *measure,
-                                  struct summary *summary, const ranking *regions,
+                                  struct region_view *view, const ranking *regions,
                                   struct costs *sums)
 {
-    vector_for_each (region, regions) {
-        const ranking *used = summary_objects_of(summary, region->index);
-        vector_for_each (object, used)
-            costs_add(&sums[object->index], object->costs);
-    }
     AUTO_FREE ranking all = {0};
-    vector_for_each (object, &summary->objects)
-        vector_push(&all, {.index = object->index, .costs = &sums[object->index]});
+    vector_for_each (region, regions) {
+        const ranking *used = region_view_objects(view, region->index);
+        vector_for_each (object, used) {
+            if (!amount_of(measure, &sums[object->index]) && amount_of(measure, object->costs))
+                vector_push(&all, {.index = object->index, .costs = &sums[object->index]});
+            costs_add(&sums[object->index], object->costs);
+        }
+    }
     return largest_of(document, measure, &all, USUAL_COLUMNS);
 }
 
-void add_heat_map(struct document *document, struct summary *summary)
+void add_heat_map(struct document *document, const struct summary *summary)
 {
     if (!document_wants_chart(document, CHART_HEATMAP))
         return;
@@ -122,7 +123,8 @@ void add_heat_map(struct document *document, struct summary *summary)
     struct series *cells = chart_series(chart, MARK_CELLS, NULL);
     AUTO_FREE ranking regions = largest_of(document, &measure, &summary->regions, USUAL_ROWS);
     AUTO_FREE struct costs *sums = xcalloc(profile->objects.count + 1, sizeof(*sums));
-    AUTO_FREE ranking objects = objects_of_regions(document, &measure, summary, &regions, sums);
+    CLEANUP(region_view_deinit) struct region_view view = summary_view(summary);
+    AUTO_FREE ranking objects = objects_of_regions(document, &measure, &view, &regions, sums);
     CLEANUP(index_map_deinit) struct index_map columns = {0};
     vector_for_each (object, &objects)
         index_map_put(
@@ -131,7 +133,7 @@ void add_heat_map(struct document *document, struct summary *summary)
     vector_for_each (region, &regions) {
         double row = chart_add_name(chart, &chart->y, "%s",
                                     region_title(&document->arena, profile, region->index));
-        const ranking *used = summary_objects_of(summary, region->index);
+        const ranking *used = region_view_objects(&view, region->index);
         vector_for_each (object, used) {
             uint32_t column = index_map_get(&columns, object->index);
             double amount = (double)amount_of(&measure, object->costs);

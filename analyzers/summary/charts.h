@@ -5,4 +5,4 @@
 #include "analyzers/summary/summary.h"
 
 void add_objects_chart(struct document *document, const struct summary *summary);
-void add_heat_map(struct document *document, struct summary *summary);
+void add_heat_map(struct document *document, const struct summary *summary);

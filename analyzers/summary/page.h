@@ -11,4 +11,4 @@ const char *describe_cost(struct arena *arena, const struct summary *summary,
 void add_findings(struct document *document, const struct summary *summary);
 /* The loops and source lines of each of the first `objects`. */
 void add_places_of_objects(struct document *document, const struct summary *summary, size_t objects,
-                           const struct line_reader *reader);
+                           const struct line_quoter *quoter);

@@ -20,11 +20,22 @@ struct place {
 /* One way to divide an object's costs. */
 struct division {
     bool is_by_line;
-    const struct line_reader *reader; /* NULL quotes no line */
+    const struct line_quoter *quoter; /* NULL quotes no line */
     struct table *table;
     VECTOR(struct place) places;
     ranking ranked;
 };
+
+static struct division division_new(struct document *document, const struct profile *profile,
+                                    bool is_by_line)
+{
+    struct table *table = document_object_table(document, is_by_line ? "Source lines" : "Loops");
+    table_add_column(table, is_by_line ? "Line" : "Loop", NULL);
+    table_add_column(table, "Function", NULL);
+    add_cost_columns(table, profile, ALL_LEVELS);
+    table_add_column(table, "Source", NULL);
+    return (struct division){.is_by_line = is_by_line, .table = table};
+}
 
 static void division_deinit(struct division *division)
 {
@@ -41,6 +52,17 @@ static uint64_t key_of(const struct division *division, const struct profile *pr
         return profile_region_of(profile, instruction);
     return hash_mix(hash_mix(0, (uintptr_t)code->source.file),
                     key_pair(code->function, code->source.line));
+}
+
+/* An object's rows lie all over the profile, and are fetched far faster together than in turn. */
+static void prefetch_rows(const struct profile *profile, const struct grouping *rows,
+                          uint32_t object)
+{
+    grouping_for_each (member, rows, object) {
+        const struct profile_cost *row = &profile->costs.items[*member];
+        __builtin_prefetch(&profile->instructions.items[row->instruction]);
+        __builtin_prefetch(profile_packed_counts(profile, row->counts));
+    }
 }
 
 static void divide(struct division *division, const struct profile *profile,
@@ -76,9 +98,9 @@ static void add_place_cells(const struct division *division, const struct profil
 static struct cell cell_quote(const struct division *division, const struct profile *profile,
                               uint32_t instruction)
 {
-    const struct line_reader *reader = division->reader;
+    const struct line_quoter *quoter = division->quoter;
     const char *line =
-        reader ? reader->read(reader->context, profile->instructions.items[instruction].source)
+        quoter ? quoter->read(quoter->context, profile->instructions.items[instruction].source)
                : NULL;
     if (!line)
         return cell_none();
@@ -125,26 +147,23 @@ static void group_costs_by_object(struct grouping *rows, const struct profile *p
 }
 
 void add_places_of_objects(struct document *document, const struct summary *summary, size_t objects,
-                           const struct line_reader *reader)
+                           const struct line_quoter *quoter)
 {
     const struct profile *profile = summary->profile;
     CLEANUP(grouping_deinit) struct grouping rows;
     group_costs_by_object(&rows, profile);
-    for (int is_by_line = 0; is_by_line < 2; is_by_line++) {
-        CLEANUP(division_deinit)
-        struct division division = {
-            .is_by_line = is_by_line,
-            .table = document_object_table(document, is_by_line ? "Source lines" : "Loops")};
-        table_add_column(division.table, is_by_line ? "Line" : "Loop", NULL);
-        table_add_column(division.table, "Function", NULL);
-        add_cost_columns(division.table, profile, ALL_LEVELS);
-        table_add_column(division.table, "Source", NULL);
-        for (size_t i = 0; i < objects; i++) {
-            uint32_t object = summary->objects.items[i].index;
-            division.reader = is_by_line && i < LEADING_OBJECTS ? reader : NULL;
-            divide(&division, profile, &rows, object);
-            add_rows(&division, summary, profile->objects.items[object].name,
+    struct division divisions[] = {division_new(document, profile, false),
+                                   division_new(document, profile, true)};
+    for (size_t i = 0; i < objects; i++) {
+        uint32_t object = summary->objects.items[i].index;
+        prefetch_rows(profile, &rows, object);
+        for (struct division *division = divisions; division < divisions + 2; division++) {
+            division->quoter = division->is_by_line && i < LEADING_OBJECTS ? quoter : NULL;
+            divide(division, profile, &rows, object);
+            add_rows(division, summary, profile->objects.items[object].name,
                      i < LEADING_OBJECTS ? PLACES_OF_A_LEADER : PLACES_OF_THE_REST);
         }
     }
+    division_deinit(&divisions[0]);
+    division_deinit(&divisions[1]);
 }

@@ -153,46 +153,50 @@ static void add_ranks(struct document *document, const struct summary *summary, 
     add_spread_table(document, summary, objects);
 }
 
+static void release_summary(void *summary)
+{
+    summary_deinit(summary);
+}
+
 void summary_report(const struct profile *profile, struct document *document)
 {
     summary_report_quoting(profile, NULL, document);
 }
 
-void summary_report_quoting(const struct profile *profile, const struct line_reader *reader,
+void summary_report_quoting(const struct profile *profile, const struct line_quoter *quoter,
                             struct document *document)
 {
-    CLEANUP(summary_deinit) struct summary summary;
-    summary_init(&summary, profile);
+    struct summary *summary = document_keep(document, sizeof(*summary), release_summary);
+    summary_init(summary, profile);
     bool is_page = document->view.format == FORMAT_HTML;
-    size_t objects =
-        rows_to_list(document, &summary.objects, is_page ? USUAL_OBJECTS_OF_A_PAGE : USUAL_OBJECTS);
-    bool objects_only = document->view.format == FORMAT_CSV && !document->view.table;
-    size_t loops = objects_only ? 0 : rows_to_list(document, &summary.regions, USUAL_LOOPS);
+    size_t objects = rows_to_list(document, &summary->objects,
+                                  is_page ? USUAL_OBJECTS_OF_A_PAGE : USUAL_OBJECTS);
+    size_t loops = rows_to_list(document, &summary->regions, USUAL_LOOPS);
     document_value(document, "source", cell_text(profile->source));
     document_value(document, "complete", cell_flag(profile->complete));
-    document_value(document, "totals", cell_events(&summary.totals, profile->events));
+    document_value(document, "totals", cell_events(&summary->totals, profile->events));
 
     summary_add_opening(document, profile);
     if (profile_is_sampled(profile))
-        add_sampling(document, &summary);
+        add_sampling(document, summary);
     else
-        add_answer(document, &summary);
+        add_answer(document, summary);
     if (is_page) {
-        add_page_findings(document, &summary);
-        add_places_of_objects(document, &summary, objects, reader);
+        add_page_findings(document, summary);
+        add_places_of_objects(document, summary, objects, quoter);
     }
-    add_objects_chart(document, &summary);
-    add_objects_table(document, &summary, objects, false);
-    add_remainder(document, &summary, &summary.objects, objects);
+    add_objects_chart(document, summary);
+    add_objects_table(document, summary, objects, false);
+    add_remainder(document, summary, &summary->objects, objects);
     if (loops)
         document_heading(document, "Loops");
-    add_heat_map(document, &summary);
-    add_loops_table(document, &summary, loops);
-    add_remainder(document, &summary, &summary.regions, loops);
+    add_heat_map(document, summary);
+    add_loops_table(document, summary, loops);
+    add_remainder(document, summary, &summary->regions, loops);
     if (profile->ranks)
-        add_ranks(document, &summary, objects);
+        add_ranks(document, summary, objects);
     add_threads_table(document, profile);
     add_caches_table(document, profile);
-    add_totals(document, &summary);
+    add_totals(document, summary);
     add_debug_hint(document, profile);
 }

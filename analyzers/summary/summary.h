@@ -22,14 +22,23 @@ struct summary {
 
     struct costs *object_costs, *region_costs;
     struct region_breakdown breakdown;
-    ranking region_objects;
 };
 
 void summary_init(struct summary *summary, const struct profile *profile);
 void summary_deinit(struct summary *summary);
 
+/* For looking at one region after another. Several threads may each have one. */
+struct region_view {
+    const struct summary *summary;
+    struct region_breakdown breakdown;
+    ranking objects;
+};
+
+struct region_view summary_view(const struct summary *summary);
+void region_view_deinit(struct region_view *view);
 /* The objects that a region touches. Valid until the next call. */
-const ranking *summary_objects_of(struct summary *summary, uint32_t region);
+const ranking *region_view_objects(struct region_view *view, uint32_t region);
+
 /* Worst first. */
 void ranking_sort(ranking *items);
 /* How many, from the start, miss at all. */

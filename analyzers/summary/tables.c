@@ -103,15 +103,20 @@ static void add_worst_loop_cell(struct table *table, const struct profile *profi
     table_row(table, cell_text(text));
 }
 
-/* A page has no room for both a type and a size, nor for a site that the name already gives. */
-static void add_object_cells(struct table *table, const struct profile_object *object,
-                             bool shows_types)
+static void add_object_cells(struct table *table, const struct profile_object *object)
 {
     struct site_text site = source_site(object->site);
-    struct short_text size = format_size(object->bytes);
     table_row(table, cell_text(object->name), cell_text(object_kind_name(object->kind)),
               cell_text(object->type), cell_text(site.text), cell_size(object->bytes),
               cell_count(object->blocks));
+}
+
+/* A page has no room for both a type and a size, nor for a site that the name already gives. */
+static void add_shown_object_cells(struct table *table, const struct profile_object *object,
+                                   bool shows_types)
+{
+    struct site_text site = source_site(object->site);
+    struct short_text size = format_size(object->bytes);
     if (shows_types)
         table_row(table, cell_text(object->type ?: object->bytes ? size.text : NULL));
     else
@@ -119,42 +124,75 @@ static void add_object_cells(struct table *table, const struct profile_object *o
     table_row(table, cell_text(strstr(object->name, site.text) ? NULL : site.text));
 }
 
+static void add_object_rows(const void *data, size_t start, size_t end, struct table *table)
+{
+    const struct summary *summary = data;
+    const struct profile *profile = summary->profile;
+    bool is_shown = document_is_for_people(table->document);
+    bool shows_types = is_shown && any_has_type(summary, end);
+    for (size_t row = start; row < end; row++) {
+        const struct ranked *object = &summary->objects.items[row];
+        add_object_cells(table, &profile->objects.items[object->index]);
+        if (is_shown)
+            add_shown_object_cells(table, &profile->objects.items[object->index], shows_types);
+        add_cost_cells(table, summary, object, object_events(profile));
+        if (is_shown)
+            add_worst_loop_cell(table, profile, summary->worst_regions[object->index]);
+    }
+}
+
 void add_objects_table(struct document *document, const struct summary *summary, size_t rows,
                        bool is_brief)
 {
     const struct profile *profile = summary->profile;
-    bool shows_types = any_has_type(summary, rows);
+    bool is_shown = document_is_for_people(document);
     struct table *table =
         document_table(document, "objects", {"Object", "name"}, {NULL, "kind"}, {NULL, "type"},
                        {NULL, "site"}, {NULL, "bytes"}, {NULL, "blocks"});
-    table_add_column(table, is_brief ? NULL : shows_types ? "Type" : "Size", NULL);
-    table_add_column(table, is_brief ? NULL : "Allocated", NULL);
+    if (is_shown) {
+        table_add_column(table,
+                         is_brief                      ? NULL
+                         : any_has_type(summary, rows) ? "Type"
+                                                       : "Size",
+                         NULL);
+        table_add_column(table, is_brief ? NULL : "Allocated", NULL);
+    }
     add_cost_columns(table, profile,
                      rows ? (int)main_miss_cause(profile, summary->objects.items->costs).level
                           : ALL_LEVELS);
-    table_add_column(table, "Worst loop", NULL);
-    for (size_t row = 0; row < rows; row++) {
-        const struct ranked *object = &summary->objects.items[row];
-        add_object_cells(table, &profile->objects.items[object->index], shows_types);
-        add_cost_cells(table, summary, object, object_events(profile));
-        add_worst_loop_cell(table, profile, summary->worst_regions[object->index]);
-    }
+    if (is_shown)
+        table_add_column(table, "Worst loop", NULL);
+    table_add_source(table, (struct row_source){add_object_rows, summary, .count = rows});
 }
 
-static void add_objects_of_loop(struct table *table, struct summary *summary, uint32_t region)
+static void add_objects_of_loop(struct table *table, struct region_view *view, uint32_t region)
 {
-    const ranking *objects = summary_objects_of(summary, region);
+    const struct profile *profile = view->summary->profile;
+    const ranking *objects = region_view_objects(view, region);
     size_t rows = rows_to_list(table->document, objects, USUAL_OBJECTS_OF_A_LOOP);
     for (size_t row = 0; row < rows; row++)
-        __builtin_prefetch(summary->profile->objects.items[objects->items[row].index].name);
+        __builtin_prefetch(profile->objects.items[objects->items[row].index].name);
     for (size_t row = 0; row < rows; row++) {
-        table_row(table,
-                  cell_text(summary->profile->objects.items[objects->items[row].index].name));
-        add_cost_cells(table, summary, &objects->items[row], object_events(summary->profile));
+        table_row(table, cell_text(profile->objects.items[objects->items[row].index].name));
+        add_cost_cells(table, view->summary, &objects->items[row], object_events(profile));
     }
 }
 
-void add_loops_table(struct document *document, struct summary *summary, size_t rows)
+static void add_loop_rows(const void *data, size_t start, size_t end, struct table *loops)
+{
+    const struct summary *summary = data;
+    const struct profile *profile = summary->profile;
+    CLEANUP(region_view_deinit) struct region_view view = summary_view(summary);
+    for (size_t row = start; row < end; row++) {
+        const struct ranked *region = &summary->regions.items[row];
+        struct site_text site = region_site(profile, region->index);
+        table_row(loops, cell_text(site.text), cell_text(region_owner(profile, region->index)));
+        add_cost_cells(loops, summary, region, profile->events);
+        add_objects_of_loop(loops->nested, &view, region->index);
+    }
+}
+
+void add_loops_table(struct document *document, const struct summary *summary, size_t rows)
 {
     const struct profile *profile = summary->profile;
     struct table *loops = document_table(document, "loops", {"Loop, and its objects", "site"},
@@ -162,13 +200,8 @@ void add_loops_table(struct document *document, struct summary *summary, size_t 
     struct table *objects = table_nest(loops, "objects", {"Object", "name"});
     add_cost_columns(loops, profile, ALL_LEVELS);
     add_cost_columns(objects, profile, ALL_LEVELS);
-    for (size_t row = 0; row < rows; row++) {
-        const struct ranked *region = &summary->regions.items[row];
-        struct site_text site = region_site(profile, region->index);
-        table_row(loops, cell_text(site.text), cell_text(region_owner(profile, region->index)));
-        add_cost_cells(loops, summary, region, profile->events);
-        add_objects_of_loop(objects, summary, region->index);
-    }
+    table_add_source(loops,
+                     (struct row_source){add_loop_rows, summary, rows, profile->costs.count});
 }
 
 void add_levels_table(struct document *document, const struct summary *summary)

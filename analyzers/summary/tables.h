@@ -18,7 +18,7 @@ void add_cost_cells(struct table *table, const struct summary *summary, const st
 void add_objects_table(struct document *document, const struct summary *summary, size_t rows,
                        bool is_brief);
 /* The first `rows` regions, each with its objects. */
-void add_loops_table(struct document *document, struct summary *summary, size_t rows);
+void add_loops_table(struct document *document, const struct summary *summary, size_t rows);
 /* The misses at each level, and their classes. */
 void add_levels_table(struct document *document, const struct summary *summary);
 void add_caches_table(struct document *document, const struct profile *profile);

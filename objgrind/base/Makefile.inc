@@ -10,6 +10,7 @@ libobjgrind_a_SOURCES += \
 	%D%/memory.c %D%/memory.h \
 	%D%/output_file.c %D%/output_file.h \
 	%D%/parallel.c %D%/parallel.h \
+	%D%/parallel_output.c %D%/parallel_output.h \
 	%D%/printable.c %D%/printable.h \
 	%D%/quantity.c %D%/quantity.h \
 	%D%/spreadsheet.c %D%/spreadsheet.h %D%/spreadsheet_number.c \

@@ -8,7 +8,7 @@
 enum {
     /* Many arenas stay small, and clearing a large block for each would cost more than its use. */
     FIRST_BLOCK_BYTES = 2 * 1024,
-    BLOCK_BYTES = 64 * 1024
+    BLOCK_BYTES = 8 << 20
 };
 
 struct arena_block {
@@ -24,6 +24,7 @@ static void *claim(struct arena *arena, size_t bytes, size_t alignment)
         size_t grown = arena->blocks ? 2 * arena->blocks->capacity : FIRST_BLOCK_BYTES;
         size_t capacity = max(bytes, min(grown, BLOCK_BYTES));
         struct arena_block *block = xcalloc(1, sizeof(*block) + capacity);
+        use_huge_pages_if_large(block, capacity);
         block->next = arena->blocks;
         block->capacity = capacity;
         arena->blocks = block;

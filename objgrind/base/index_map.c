@@ -2,9 +2,13 @@
 
 #include "objgrind/base/memory.h"
 
-static void grow(struct index_map *map)
+void index_map_reserve(struct index_map *map, size_t count)
 {
-    struct index_map grown = {.count = map->count, .capacity = max(16, 2 * map->capacity)};
+    if (2 * count <= map->capacity)
+        return;
+    struct index_map grown = {.count = map->count, .capacity = 16};
+    while (grown.capacity < 2 * count)
+        grown.capacity *= 2;
     grown.slots = xcalloc(grown.capacity, sizeof(*grown.slots));
     use_huge_pages_if_large(grown.slots, grown.capacity * sizeof(*grown.slots));
     for (size_t i = 0; i < map->capacity; i++) {
@@ -18,7 +22,7 @@ static void grow(struct index_map *map)
 static struct index_map_slot *claim(struct index_map *map, uint64_t key, uint32_t fresh)
 {
     if (2 * map->count >= map->capacity)
-        grow(map);
+        index_map_reserve(map, map->count + 1);
     struct index_map_slot *slot = index_map_probe(map, key);
     if (!slot->index_plus_one) {
         *slot = (struct index_map_slot){key, fresh + 1};

@@ -71,6 +71,8 @@ static inline void index_map_prefetch(const struct index_map *map, uint64_t key)
         __builtin_prefetch(&map->slots[hash_mix(0, key) & (map->capacity - 1)]);
 }
 
+/* Makes room for `count` keys in all, which spares growing step by step. */
+void index_map_reserve(struct index_map *map, size_t count);
 /* Adds or replaces. `index` is not NO_INDEX. */
 void index_map_put(struct index_map *map, uint64_t key, uint32_t index);
 /* The index under `key`, after storing `fresh` there if there was none. */

@@ -51,6 +51,8 @@ static bool is_printable_or_layout(uint32_t code)
 static size_t clean_length(const char *text, bool (*keeps)(uint32_t code))
 {
     size_t at = 0;
+    while (text[at] >= ' ' && text[at] <= '~')
+        at++;
     uint32_t code;
     for (unsigned length; text[at] && (length = decode(text + at, &code)) && keeps(code);)
         at += length;

@@ -21,14 +21,32 @@ ALWAYS_INLINE char *append_digits(char *at, unsigned length, uint64_t number, un
     return at + length;
 }
 
+/* One digit in each byte, the first lowest. Each step halves the groups by a multiplication. */
+static inline uint64_t eight_digits(uint64_t number)
+{
+    uint64_t fours = number / 10000 | number % 10000 << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x7f0000007f;
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
+    return tens | (twos - 10 * tens) << 8;
+}
+
+/* It may overwrite MOST_DIGITS bytes, however short the number. */
 static inline char *append_decimal(char *at, uint64_t number)
 {
     if (number < 10) {
         *at = (char)('0' + number);
         return at + 1;
     }
-    unsigned length = 2;
-    for (uint64_t bound = 100; length < MOST_DIGITS && number >= bound; bound *= 10)
+    if (number < 100000000) {
+        uint64_t digits = eight_digits(number);
+        unsigned zeros = __builtin_ctzll(digits) / 8;
+        digits = (digits | 0x3030303030303030) >> 8 * zeros;
+        __builtin_memcpy(at, &digits, sizeof(digits));
+        return at + sizeof(digits) - zeros;
+    }
+    unsigned length = 9;
+    for (uint64_t bound = 1000000000; length < MOST_DIGITS && number >= bound; bound *= 10)
         length++;
     return append_digits(at, length, number, 10);
 }
@@ -57,9 +75,16 @@ static inline void put_span(FILE *stream, const char *start, const char *end)
     fwrite_unlocked(start, 1, end - start, stream);
 }
 
+/* For a few bytes, where a call of fputs would cost more than they do. */
+static inline void put_word(FILE *stream, const char *word)
+{
+    for (; *word; word++)
+        putc_unlocked(*word, stream);
+}
+
 static inline void put_decimal(FILE *stream, uint64_t number)
 {
-    char text[MOST_DIGITS];
+    char text[MOST_DIGITS] = "";
     for (const char *digit = text, *end = append_decimal(text, number); digit < end; digit++)
         putc_unlocked(*digit, stream);
 }

@@ -1,8 +1,9 @@
 #include "objgrind/profile/events.h"
 
+#include <emmintrin.h>
 #include <string.h>
 
-_Static_assert(EVENT_COUNT <= 64, "an event_set has a bit for each event");
+_Static_assert(EVENT_COUNT < 64, "an event_set has a bit for each event");
 
 static const struct {
     const char *name; /* Letters and digits only, as the callgrind format requires */
@@ -92,20 +93,19 @@ event_set fetch_events(void)
     return set;
 }
 
+/* Four counts at a time: packing saturates, so each half that was not zero stays so. */
 event_set costs_nonzero(const struct costs *costs)
 {
-    event_set set = 0;
-#pragma GCC unroll 64
-    for (unsigned event = EVENT_COUNT; event-- > 0;)
-        set = 2 * set + (costs->of[event] != 0);
-    return set;
-}
-
-unsigned costs_pack(const struct costs *costs, uint64_t *packed)
-{
-    unsigned words = 1;
-    packed[0] = costs_nonzero(costs);
-    event_set_for_each (event, packed[0])
-        packed[words++] = costs->of[event];
-    return words;
+    const __m128i zero = _mm_setzero_si128();
+    event_set zeros = 0;
+    unsigned event = 0;
+#pragma GCC unroll 16
+    for (; event + 4 <= EVENT_COUNT; event += 4) {
+        const __m128i *pairs = (const __m128i *)&costs->of[event];
+        __m128i halves = _mm_packs_epi32(_mm_loadu_si128(pairs), _mm_loadu_si128(pairs + 1));
+        zeros |= (event_set)_mm_movemask_ps((__m128)_mm_cmpeq_epi32(halves, zero)) << event;
+    }
+    for (; event < EVENT_COUNT; event++)
+        zeros |= (event_set)!costs->of[event] << event;
+    return ~zeros & (event_bit(EVENT_COUNT) - 1);
 }

@@ -141,7 +141,20 @@ enum {
 };
 
 /* Returns the number of words that it filled. */
-unsigned costs_pack(const struct costs *costs, uint64_t *packed);
+static inline unsigned costs_pack_some(const struct costs *costs, event_set nonzero,
+                                       uint64_t *packed)
+{
+    unsigned words = 1;
+    packed[0] = nonzero;
+    event_set_for_each (event, nonzero)
+        packed[words++] = costs->of[event];
+    return words;
+}
+
+static inline unsigned costs_pack(const struct costs *costs, uint64_t *packed)
+{
+    return costs_pack_some(costs, costs_nonzero(costs), packed);
+}
 
 static inline void costs_add_packed(struct costs *sum, const uint64_t *packed)
 {

@@ -11,6 +11,7 @@ struct intake {
     const struct profile *from;
     uint32_t *merged_row[TABLE_COUNT]; /* For each row of `from` that has been merged */
     struct index_map merged_string;    /* By address in `from` */
+    bool may_look_ahead;               /* In the table at hand */
 };
 
 static uint64_t translate_string(struct intake *intake, uint64_t address)
@@ -25,7 +26,8 @@ static uint64_t translate_string(struct intake *intake, uint64_t address)
 }
 
 /* An incoming cell in the merged profile's terms, where equal strings have equal addresses. */
-static uint64_t incoming(struct intake *intake, const void *row, const struct schema_column *column)
+ALWAYS_INLINE uint64_t incoming(struct intake *intake, const void *row,
+                                const struct schema_column *column)
 {
     uint64_t value = schema_get(row, column);
     if (value == schema_unknown(column))
@@ -91,7 +93,7 @@ static bool keys_match(struct intake *intake, struct sequence rows, size_t merge
 }
 
 /* Where the rows' equals start, or else `fresh`. Colliding hashes take the following keys. */
-static uint32_t find_equals(struct intake *intake, struct sequence rows, uint32_t fresh)
+static uint32_t look_up_equals(struct intake *intake, struct sequence rows, uint32_t fresh)
 {
     struct index_map *map = &intake->merger->rows_by_key[rows.table - schema_tables];
     for (uint64_t key = hash_keys(intake, rows);; key++) {
@@ -99,6 +101,29 @@ static uint32_t find_equals(struct intake *intake, struct sequence rows, uint32_
         if (start == fresh || keys_match(intake, rows, start))
             return start;
     }
+}
+
+/* Whether a row's keys are known before the rows above it are merged. */
+static bool keys_stand_alone(const struct schema_table *table)
+{
+    schema_for_each_column (column, table) {
+        if (column->type == SCHEMA_REFERENCE && &schema_tables[column->target] == table)
+            return false;
+    }
+    return true;
+}
+
+/* The ranks of one program list most rows in the same order, so `likely` spares the look-up. */
+static uint32_t find_equals(struct intake *intake, struct sequence rows, uint32_t likely,
+                            uint32_t fresh)
+{
+    if (likely < fresh && keys_match(intake, rows, likely))
+        return likely;
+    struct sequence later = {rows.table, rows.start + ROWS_AHEAD, 1};
+    if (later.start < schema_row_count(intake->from, rows.table) && intake->may_look_ahead)
+        index_map_prefetch(&intake->merger->rows_by_key[rows.table - schema_tables],
+                           hash_keys(intake, later));
+    return look_up_equals(intake, rows, fresh);
 }
 
 static struct error *refuse_difference(const struct schema_column *column, uint64_t known,
@@ -137,10 +162,8 @@ static struct error *merge_row(struct intake *intake, const struct schema_table 
     schema_for_each_column (column, table) {
         uint64_t value = incoming(intake, row, column);
         if (column->type == SCHEMA_COUNTS) {
-            struct costs costs;
-            costs_clear(&costs);
-            profile_add_counts(intake->from, value, &costs);
-            value = profile_grow_counts(&intake->merger->merged, schema_get(into, column), &costs);
+            value = profile_grow_packed_counts(&intake->merger->merged, schema_get(into, column),
+                                               profile_packed_counts(intake->from, value));
         } else if (!is_fresh) {
             TRY(combine(column, schema_get(into, column), &value));
         }
@@ -155,13 +178,13 @@ static struct error *merge_table(struct intake *intake, enum schema_table_id id)
     const struct schema_table *table = &schema_tables[id];
     size_t count = schema_row_count(intake->from, table);
     intake->merged_row[id] = xcalloc(count + 1, sizeof(uint32_t));
+    intake->may_look_ahead = keys_stand_alone(table);
+    index_map_reserve(&intake->merger->rows_by_key[id], count);
     for (struct sequence rows = {.table = table}; rows.start < count; rows.start += rows.length) {
-        if (id == TABLE_COSTS && rows.start + ROWS_AHEAD < count)
-            index_map_prefetch(
-                &intake->merger->rows_by_key[id],
-                hash_keys(intake, (struct sequence){table, rows.start + ROWS_AHEAD, 1}));
         rows.length = sequence_length(intake->from, table, rows.start);
-        uint32_t fresh = schema_row_count(merged, table), start = find_equals(intake, rows, fresh);
+        uint32_t likely = rows.start ? intake->merged_row[id][rows.start - 1] + 1 : 0;
+        uint32_t fresh = schema_row_count(merged, table);
+        uint32_t start = find_equals(intake, rows, likely, fresh);
         for (size_t i = 0; i < rows.length; i++) {
             void *into = start == fresh ? schema_add_row(merged, table)
                                         : schema_row(merged, table, start + i);

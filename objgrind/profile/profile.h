@@ -211,6 +211,9 @@ void profile_deinit(struct profile *profile);
 
 /* Stores a row's counts, and returns the value for its `counts` member. */
 uint32_t profile_store_counts(struct profile *profile, const struct costs *costs);
+/* The same where the events that are not zero are known. No other count is read. */
+uint32_t profile_store_some_counts(struct profile *profile, const struct costs *costs,
+                                   event_set nonzero);
 
 /* A row's counts, as costs_pack leaves them. Storing more counts may move them. */
 static inline const uint64_t *profile_packed_counts(const struct profile *profile, uint32_t counts)
@@ -228,6 +231,8 @@ static inline void profile_add_counts(const struct profile *profile, uint32_t co
 
 /* Adds `more` to a row's counts, in place where it can, and returns their new value. */
 uint32_t profile_grow_counts(struct profile *profile, uint32_t counts, const struct costs *more);
+/* The same for packed counts, which are not this profile's own. */
+uint32_t profile_grow_packed_counts(struct profile *profile, uint32_t counts, const uint64_t *more);
 
 /* "heap". */
 const char *object_kind_name(enum object_kind kind);

@@ -44,6 +44,18 @@ struct reader {
     size_t row_count;     /* Those of this section that are whole */
 };
 
+/* A row's counts. Only those in `nonzero` are set, so that zeros cost nothing to clear or pack. */
+struct row_counts {
+    event_set nonzero;
+    struct costs costs;
+};
+
+static void set_count(struct row_counts *counts, enum event event, uint64_t count)
+{
+    counts->costs.of[event] = count;
+    counts->nonzero |= (event_set)(count != 0) << event;
+}
+
 static struct error *read_string_cell(struct reader *reader, uint64_t *value)
 {
     if (cursor_peek(&reader->cursor) == '"') {
@@ -117,12 +129,14 @@ static struct error *read_text(struct reader *reader)
 }
 
 static struct error *read_cell(struct reader *reader, const struct field *field, void *row,
-                               struct costs *costs)
+                               struct row_counts *counts)
 {
     uint64_t value;
     switch (field->kind) {
     case FIELD_EVENT:
-        return cursor_number(&reader->cursor, &costs->of[field->event]);
+        TRY(cursor_number(&reader->cursor, &value));
+        set_count(counts, field->event, value);
+        return NULL;
     case FIELD_COLUMN:
         TRY(read_value(reader, field->column, &value));
         schema_set(row, field->column, value);
@@ -146,17 +160,21 @@ static const char *field_name(const struct field *field)
 }
 
 /* Most of a profile is runs of plain counts. Returns how many fields it has read. */
-static size_t read_plain_counts(struct reader *reader, size_t first, struct costs *costs)
+static size_t read_plain_counts(struct reader *reader, size_t first, struct row_counts *counts)
 {
     const struct field *start = reader->fields.items + first, *field = start;
     const struct field *last = reader->fields.items + reader->fields.count;
     char *at = reader->cursor.at;
     for (; field < last && field->kind == FIELD_EVENT && cursor_is_blank(*at); field++) {
-        char *end = scan_short_decimal(at + 1, &costs->of[field->event]);
-        if (!end) {
-            costs->of[field->event] = 0;
-            break;
+        if (at[1] == '0' && at[2] == *at) {
+            at += 2;
+            continue;
         }
+        uint64_t count;
+        char *end = scan_short_decimal(at + 1, &count);
+        if (!end)
+            break;
+        set_count(counts, field->event, count);
         at = end;
     }
     reader->cursor.at = at;
@@ -164,17 +182,17 @@ static size_t read_plain_counts(struct reader *reader, size_t first, struct cost
 }
 
 /* A row may stop before events, which are then zero. An unknown column may be a newer event. */
-static struct error *read_cells(struct reader *reader, void *row, struct costs *costs)
+static struct error *read_cells(struct reader *reader, void *row, struct row_counts *counts)
 {
     const struct field *field = reader->fields.items;
     size_t read = 0;
     for (; cursor_peek(&reader->cursor); read++) {
         if (read == reader->fields.count)
             return error_new("the row has more cells than its section has columns");
-        struct error *error = read_cell(reader, &field[read], row, costs);
+        struct error *error = read_cell(reader, &field[read], row, counts);
         if (error)
             return error_wrap(error, "%s", field_name(&field[read]));
-        read += read_plain_counts(reader, read + 1, costs);
+        read += read_plain_counts(reader, read + 1, counts);
     }
     for (; read < reader->needed_fields; read++) {
         if (field[read].kind != FIELD_EVENT && field[read].kind != FIELD_SKIPPED)
@@ -191,12 +209,12 @@ static struct error *read_row(struct reader *reader)
         reader->has_run = true;
     }
     void *row = reader->table ? schema_add_row(reader->profile, reader->table) : NULL;
-    struct costs costs;
+    struct row_counts counts;
+    counts.nonzero = 0;
+    TRY(read_cells(reader, row, &counts));
     if (reader->counts_column)
-        costs_clear(&costs);
-    TRY(read_cells(reader, row, &costs));
-    if (reader->counts_column)
-        schema_set(row, reader->counts_column, profile_store_counts(reader->profile, &costs));
+        schema_set(row, reader->counts_column,
+                   profile_store_some_counts(reader->profile, &counts.costs, counts.nonzero));
     reader->row_count++;
     return NULL;
 }

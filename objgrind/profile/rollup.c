@@ -91,10 +91,7 @@ void grouping_deinit(struct grouping *grouping)
 void region_breakdown_init_groups(struct region_breakdown *breakdown, const struct profile *profile,
                                   const uint32_t *group_of_row, size_t groups)
 {
-    *breakdown = (struct region_breakdown){
-        .profile = profile,
-        .slot_of_object = xcalloc(profile->objects.count + 1, sizeof(uint32_t)),
-    };
+    *breakdown = (struct region_breakdown){.profile = profile};
     grouping_init(&breakdown->rows, group_of_row, sizeof(*group_of_row), profile->costs.count,
                   groups);
 }
@@ -107,31 +104,53 @@ void region_breakdown_init(struct region_breakdown *breakdown, const struct prof
     region_breakdown_init_groups(breakdown, profile, regions, profile_region_count(profile));
 }
 
+struct region_breakdown region_breakdown_share(const struct region_breakdown *original)
+{
+    return (struct region_breakdown){
+        .profile = original->profile, .rows = original->rows, .borrows_rows = true};
+}
+
+static void clear_selection(struct region_breakdown *breakdown, size_t most_objects)
+{
+    size_t slots = 2UL << (64 - __builtin_clzll(most_objects | 1));
+    breakdown->objects.count = breakdown->slots.count = 0;
+    vector_resize(&breakdown->slots, slots);
+}
+
+/* A slot holds a place in `objects`, from 1. */
+static struct costs *selected_costs(struct region_breakdown *breakdown, uint32_t object)
+{
+    for (size_t position = hash_mix(0, object);; position++) {
+        uint32_t *slot = &breakdown->slots.items[position & (breakdown->slots.count - 1)];
+        if (!*slot) {
+            vector_reserve(&breakdown->objects, breakdown->objects.count + 1);
+            *slot = ++breakdown->objects.count;
+            vector_last(&breakdown->objects)->object = object;
+            costs_clear(&vector_last(&breakdown->objects)->costs);
+        }
+        if (breakdown->objects.items[*slot - 1].object == object)
+            return &breakdown->objects.items[*slot - 1].costs;
+    }
+}
+
 void region_breakdown_select(struct region_breakdown *breakdown, uint32_t region)
 {
-    breakdown->objects.count = 0;
+    const struct profile *profile = breakdown->profile;
+    size_t rows = breakdown->rows.starts[region + 1] - breakdown->rows.starts[region];
+    clear_selection(breakdown, min(rows, profile->objects.count));
     grouping_for_each (member, &breakdown->rows, region) {
-        const struct profile_cost *row = &breakdown->profile->costs.items[*member];
-        if (row->object == NO_INDEX)
-            continue;
-        /* Slots are never cleared: one that is stale does not point back at its object. */
-        uint32_t *slot = &breakdown->slot_of_object[row->object];
-        if (*slot >= breakdown->objects.count ||
-            breakdown->objects.items[*slot].object != row->object) {
-            vector_reserve(&breakdown->objects, breakdown->objects.count + 1);
-            *slot = breakdown->objects.count++;
-            breakdown->objects.items[*slot].object = row->object;
-            costs_clear(&breakdown->objects.items[*slot].costs);
-        }
-        profile_add_counts(breakdown->profile, row->counts, &breakdown->objects.items[*slot].costs);
+        const struct profile_cost *row = &profile->costs.items[*member];
+        if (row->object != NO_INDEX)
+            profile_add_counts(profile, row->counts, selected_costs(breakdown, row->object));
     }
 }
 
 void region_breakdown_deinit(struct region_breakdown *breakdown)
 {
     vector_free(&breakdown->objects);
-    grouping_deinit(&breakdown->rows);
-    free(breakdown->slot_of_object);
+    vector_free(&breakdown->slots);
+    if (!breakdown->borrows_rows)
+        grouping_deinit(&breakdown->rows);
 }
 
 struct site_text source_site(struct source_position position)

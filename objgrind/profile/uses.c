@@ -6,11 +6,17 @@ void use_index_init(struct use_index *index, const struct profile *profile)
 {
     *index = (struct use_index){.profile = profile,
                                 .costs = xcalloc(profile->uses.count + 1, sizeof(struct costs))};
+    if (!profile->uses.count)
+        return;
+    use_huge_pages_if_large(index->costs, profile->uses.count * sizeof(struct costs));
+    index_map_reserve(&index->by_region_and_object, profile->uses.count);
     vector_for_each (use, &profile->uses) {
         index_map_put(&index->by_region_and_object, key_pair(use_region(profile, use), use->object),
                       use - profile->uses.items);
     }
     vector_for_each (row, &profile->costs) {
+        if (row->object == NO_INDEX)
+            continue;
         uint32_t use =
             use_index_find(index, profile_region_of(profile, row->instruction), row->object);
         if (use != NO_INDEX)

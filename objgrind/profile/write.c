@@ -1,9 +1,11 @@
 /* Writes the format of docs/profile-format.md. */
+#include "objgrind/base/parallel_output.h"
 #include "objgrind/profile/digits.h"
 #include "objgrind/profile/schema.h"
 
 enum {
-    MOST_CELL_BYTES = 64 /* Of a number, or of one of the schema's words */
+    ROWS_IN_A_PIECE = 8192,
+    MOST_CELL_BYTES = 64, /* Of a number, or of one of the schema's words */
 };
 
 struct writer {
@@ -13,12 +15,11 @@ struct writer {
     struct index_map id_by_address; /* A profile's strings are interned */
 };
 
-static uint32_t string_id(struct writer *writer, uint64_t address)
+static void note_string(struct writer *writer, uint64_t address)
 {
-    uint32_t id = index_map_intern(&writer->id_by_address, address, writer->strings.count);
-    if (id == writer->strings.count)
+    size_t fresh = writer->strings.count;
+    if (index_map_intern(&writer->id_by_address, address, fresh) == fresh)
         vector_push(&writer->strings, (const char *)address);
-    return id;
 }
 
 static void gather_strings(struct writer *writer, const struct schema_table *table)
@@ -29,7 +30,7 @@ static void gather_strings(struct writer *writer, const struct schema_table *tab
         for (size_t row = 0; column->type == SCHEMA_STRING && row < rows; row++) {
             uint64_t address = schema_get(schema_row(writer->profile, table, row), column);
             if (address && address != previous)
-                string_id(writer, address);
+                note_string(writer, address);
             previous = address;
         }
     }
@@ -60,7 +61,7 @@ static void write_strings(struct writer *writer)
     }
 }
 
-static char *append_value(struct writer *writer, char *at, const struct schema_column *column,
+static char *append_value(const struct writer *writer, char *at, const struct schema_column *column,
                           uint64_t value)
 {
     bool may_be_unknown = column->type == SCHEMA_STRING || column->type == SCHEMA_REFERENCE;
@@ -70,7 +71,9 @@ static char *append_value(struct writer *writer, char *at, const struct schema_c
         return append_address(at, value);
     if (column->type == SCHEMA_WORD)
         return stpcpy(at, column->words[value]);
-    return append_decimal(at, column->type == SCHEMA_STRING ? string_id(writer, value) : value);
+    if (column->type == SCHEMA_STRING)
+        value = index_map_get(&writer->id_by_address, value);
+    return append_decimal(at, value);
 }
 
 static event_set events_of(const struct writer *writer, const struct schema_table *table)
@@ -80,7 +83,7 @@ static event_set events_of(const struct writer *writer, const struct schema_tabl
 }
 
 /* Each cell comes after a tab. */
-static char *append_cells(struct writer *writer, char *at, const struct schema_table *table,
+static char *append_cells(const struct writer *writer, char *at, const struct schema_table *table,
                           const void *row, event_set events)
 {
     schema_for_each_column (column, table) {
@@ -119,23 +122,36 @@ static bool is_referred_to(enum schema_table_id id)
     return false;
 }
 
+struct section {
+    const struct writer *writer;
+    const struct schema_table *table;
+    bool numbered;
+};
+
+static void write_rows(const void *data, size_t start, size_t end, FILE *stream)
+{
+    const struct section *section = data;
+    const struct schema_table *table = section->table;
+    event_set events = events_of(section->writer, table);
+    AUTO_FREE char *line = xcalloc(1 + table->column_count + EVENT_COUNT, MOST_CELL_BYTES);
+    for (size_t row = start; row < end; row++) {
+        char *at =
+            append_cells(section->writer, section->numbered ? append_decimal(line, row) : line,
+                         table, schema_row(section->writer->profile, table, row), events);
+        *at++ = '\n';
+        put_span(stream, line + !section->numbered, at);
+    }
+}
+
 static void write_table(struct writer *writer, enum schema_table_id id)
 {
-    const struct schema_table *table = &schema_tables[id];
-    size_t rows = schema_row_count(writer->profile, table);
+    struct section section = {writer, &schema_tables[id], is_referred_to(id)};
+    size_t rows = schema_row_count(writer->profile, section.table);
     /* The header of the costs says which events were measured. */
     if (!rows && id != TABLE_COSTS)
         return;
-    bool numbered = is_referred_to(id);
-    write_header(writer, table, numbered);
-    event_set events = events_of(writer, table);
-    AUTO_FREE char *line = xcalloc(1 + table->column_count + EVENT_COUNT, MOST_CELL_BYTES);
-    for (size_t row = 0; row < rows; row++) {
-        char *end = append_cells(writer, numbered ? append_decimal(line, row) : line, table,
-                                 schema_row(writer->profile, table, row), events);
-        *end++ = '\n';
-        put_span(writer->stream, line + !numbered, end);
-    }
+    write_header(writer, section.table, section.numbered);
+    write_in_parallel(writer->stream, rows, ROWS_IN_A_PIECE, write_rows, &section);
 }
 
 void profile_write(const struct profile *profile, FILE *stream)

@@ -16,7 +16,7 @@ static void flush_line(struct code_writer *code)
 {
     if (costs_nonzero(&code->pending))
         writer_self_cost(&code->writer, code->pending_position, &code->pending);
-    code->pending = (struct costs){0};
+    costs_clear(&code->pending);
 }
 
 /* A jump to another function is in the call graph already. */

@@ -52,6 +52,9 @@ static void nest_loops(struct data_writer *data)
 {
     const struct profile *profile = data->writer.profile;
     AUTO_FREE uint32_t *outer = xcalloc(profile->loops.count + 1, sizeof(*outer));
+    size_t regions = profile_region_count(profile);
+    data->inclusive = memcpy(xreallocarray(NULL, regions, sizeof(struct costs)), data->self,
+                             regions * sizeof(struct costs));
     for (size_t index = profile->loops.count; index-- > 0;) {
         const struct profile_loop *loop = &profile->loops.items[index];
         outer[index] =
@@ -59,7 +62,7 @@ static void nest_loops(struct data_writer *data)
         costs_add(&data->inclusive[outer[index]], &data->inclusive[index]);
     }
     grouping_init(&data->loops_by_outer_region, outer, sizeof(*outer), profile->loops.count,
-                  profile_region_count(profile));
+                  regions);
 }
 
 /* Each access, or sample, counts as one call. */
@@ -105,10 +108,7 @@ static void write_objects(struct data_writer *data)
 
 void callgrind_write_data(const struct profile *profile, FILE *stream)
 {
-    struct data_writer data = {
-        .self = profile_costs_by_region(profile),
-        .inclusive = profile_costs_by_region(profile),
-    };
+    struct data_writer data = {.self = profile_costs_by_region(profile)};
     region_breakdown_init(&data.breakdown, profile);
     writer_begin(&data.writer, profile, stream, profile->events, true);
     name_objects(&data);

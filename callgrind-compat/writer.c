@@ -34,7 +34,7 @@ static void write_name(struct writer *writer, const char *key, struct name_space
     bool is_new = !space->numbers.items[index];
     if (is_new)
         space->numbers.items[index] = ++space->last_number;
-    fputs_unlocked(key, writer->stream);
+    put_word(writer->stream, key);
     putc_unlocked('(', writer->stream);
     put_decimal(writer->stream, space->numbers.items[index]);
     putc_unlocked(')', writer->stream);
@@ -192,7 +192,7 @@ void writer_call(struct writer *writer, struct source_position at, const struct 
         write_name(writer, "cfi=", &writer->files, file);
     write_name(writer, "cfn=", &writer->functions, callee->name);
     /* After "calls=0", callgrind_annotate would take the next line for self cost. */
-    fputs_unlocked("calls=", writer->stream);
+    put_word(writer->stream, "calls=");
     put_decimal(writer->stream, max(calls, 1));
     putc_unlocked(' ', writer->stream);
     put_decimal(writer->stream, callee->source.line);

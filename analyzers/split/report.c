@@ -17,7 +17,8 @@ struct report {
     struct document *document;
     bool has_misses; /* Samples of time or of page faults have none */
     struct arena arena;
-    struct table *structs, *fields, *affinities, *loops; /* For programs */
+    struct struct_list list;
+    VECTOR(const struct struct_profile *) listed;
 };
 
 struct cell cell_field_names(const struct struct_profile *record, const index_list *fields,
@@ -29,10 +30,11 @@ struct cell cell_field_names(const struct struct_profile *record, const index_li
     return cell_list(names, fields->count);
 }
 
-static const char *title_of(struct report *report, const struct struct_profile *record)
+static const char *title_of(const struct report *report, const struct struct_profile *record,
+                            struct arena *arena)
 {
     return record->name
-               ?: arena_format(&report->arena, "elements of %s",
+               ?: arena_format(arena, "elements of %s",
                                report->profile->objects.items[record->objects.items[0]].name);
 }
 
@@ -54,32 +56,17 @@ static void add_count_cells(struct table *table, const struct report *report,
                              : cell_none());
 }
 
-static void add_tables(struct report *report)
-{
-    struct document *document = report->document;
-    report->structs = document_table(document, "structs", {NULL, "name"}, {NULL, "bytes"},
-                                     {NULL, "inferred"}, {NULL, "objects"}, {NULL, "events"},
-                                     {NULL, "line_use"}, {NULL, "groups"}, {NULL, "declarations"});
-    report->fields = table_nest(report->structs, "fields", {NULL, "name"}, {NULL, "offset"},
-                                {NULL, "bytes"}, {NULL, "group"});
-    add_count_columns(report->fields);
-    report->affinities = document_table(document, "affinities", {NULL, "struct"}, {NULL, "fields"},
-                                        {NULL, "affinity"});
-    report->loops = document_table(document, "loops", {NULL, "struct"}, {NULL, "site"},
-                                   {NULL, "function"}, {NULL, "field"});
-    add_count_columns(report->loops);
-}
-
-static struct cell cell_pair(struct report *report, const struct struct_profile *record,
-                             const struct affinity *edge)
+static struct cell cell_pair(const struct struct_profile *record, const struct affinity *edge,
+                             struct arena *arena)
 {
     uint32_t ends[] = {edge->first, edge->second};
-    return cell_field_names(record, &(index_list){ends, 2, 2}, &report->arena);
+    return cell_field_names(record, &(index_list){ends, 2, 2}, arena);
 }
 
-static struct cell cell_objects(struct report *report, const struct struct_profile *record)
+static struct cell cell_objects(const struct report *report, const struct struct_profile *record,
+                                struct arena *arena)
 {
-    struct cell *names = arena_alloc(&report->arena, record->objects.count * sizeof(*names));
+    struct cell *names = arena_alloc(arena, record->objects.count * sizeof(*names));
     for (size_t i = 0; i < record->objects.count; i++)
         names[i] = cell_text(report->profile->objects.items[record->objects.items[i]].name);
     return cell_list(names, record->objects.count);
@@ -90,32 +77,62 @@ static bool can_split(const struct struct_profile *record)
     return record->groups.count > 1 && record->element_count > 1;
 }
 
-static void tabulate(struct report *report, const struct struct_profile *record)
+static void add_struct_rows(const void *data, size_t start, size_t end, struct table *table)
+{
+    const struct report *report = data;
+    struct arena *arena = &table->document->arena;
+    for (size_t row = start; row < end; row++) {
+        const struct struct_profile *record = report->listed.items[row];
+        struct cell *groups = arena_alloc(arena, record->groups.count * sizeof(*groups));
+        for (size_t i = 0; i < record->groups.count; i++)
+            groups[i] = cell_field_names(record, &record->groups.items[i].fields, arena);
+        table_row(table, cell_text(title_of(report, record, arena)), cell_size(record->bytes),
+                  cell_flag(!record->name), cell_objects(report, record, arena),
+                  cell_events(&record->costs, report->profile->events & ~fetch_events()),
+                  cell_percent(record->line_use.used, record->line_use.fetched),
+                  cell_list(groups, record->groups.count),
+                  cell_text(can_split(record) ? declare_groups(record, arena) : NULL));
+        vector_for_each (field, &record->fields) {
+            table_row(table->nested, cell_text(field->name), cell_count(field->offset),
+                      cell_size(field->bytes), cell_count(field->group));
+            add_count_cells(table->nested, report, &field->counts);
+        }
+    }
+}
+
+/* Every field has a row, whether it is used or not, so there may be millions. */
+static void tabulate_structs(struct report *report)
+{
+    struct table *structs =
+        document_table(report->document, "structs", {NULL, "name"}, {NULL, "bytes"},
+                       {NULL, "inferred"}, {NULL, "objects"}, {NULL, "events"}, {NULL, "line_use"},
+                       {NULL, "groups"}, {NULL, "declarations"});
+    add_count_columns(table_nest(structs, "fields", {NULL, "name"}, {NULL, "offset"},
+                                 {NULL, "bytes"}, {NULL, "group"}));
+    table_add_source(structs, (struct row_source){add_struct_rows, report, report->listed.count,
+                                                  report->profile->fields.count});
+}
+
+static void tabulate_uses(struct report *report)
 {
     const struct profile *profile = report->profile;
-    struct cell title = cell_text(title_of(report, record));
-    struct cell *groups = arena_alloc(&report->arena, record->groups.count * sizeof(*groups));
-    for (size_t i = 0; i < record->groups.count; i++)
-        groups[i] = cell_field_names(record, &record->groups.items[i].fields, &report->arena);
-    table_row(report->structs, title, cell_size(record->bytes), cell_flag(!record->name),
-              cell_objects(report, record),
-              cell_events(&record->costs, profile->events & ~fetch_events()),
-              cell_percent(record->line_use.used, record->line_use.fetched),
-              cell_list(groups, record->groups.count),
-              cell_text(can_split(record) ? declare_groups(record, &report->arena) : NULL));
-    vector_for_each (field, &record->fields) {
-        table_row(report->fields, cell_text(field->name), cell_count(field->offset),
-                  cell_size(field->bytes), cell_count(field->group));
-        add_count_cells(report->fields, report, &field->counts);
-    }
-    vector_for_each (edge, &record->affinities)
-        table_row(report->affinities, title, cell_pair(report, record, edge),
-                  cell_percent(edge->share, 1));
-    vector_for_each (entry, &record->loops) {
-        table_row(report->loops, title, cell_text(region_site(profile, entry->region).text),
-                  cell_text(region_owner(profile, entry->region)),
-                  cell_text(record->fields.items[entry->field].name));
-        add_count_cells(report->loops, report, &entry->counts);
+    struct table *affinities = document_table(report->document, "affinities", {NULL, "struct"},
+                                              {NULL, "fields"}, {NULL, "affinity"});
+    struct table *loops = document_table(report->document, "loops", {NULL, "struct"},
+                                         {NULL, "site"}, {NULL, "function"}, {NULL, "field"});
+    add_count_columns(loops);
+    vector_for_each (listed, &report->listed) {
+        const struct struct_profile *record = *listed;
+        struct cell title = cell_text(title_of(report, record, &report->arena));
+        vector_for_each (edge, &record->affinities)
+            table_row(affinities, title, cell_pair(record, edge, &report->arena),
+                      cell_percent(edge->share, 1));
+        vector_for_each (entry, &record->loops) {
+            table_row(loops, title, cell_text(region_site(profile, entry->region).text),
+                      cell_text(region_owner(profile, entry->region)),
+                      cell_text(record->fields.items[entry->field].name));
+            add_count_cells(loops, report, &entry->counts);
+        }
     }
 }
 
@@ -151,9 +168,9 @@ static void chart_fields(struct report *report, const struct struct_profile *rec
                          const struct loop_summary *loops, size_t loop_count, double total)
 {
     const struct profile *profile = report->profile;
-    struct chart *chart = document_chart(report->document, CHART_FIELDS,
-                                         chart_limit(report->document, SIZE_MAX, USUAL_STRUCTS),
-                                         "Field heat: %s", title_of(report, record));
+    struct chart *chart = document_chart(
+        report->document, CHART_FIELDS, chart_limit(report->document, SIZE_MAX, USUAL_STRUCTS),
+        "Field heat: %s", title_of(report, record, &report->arena));
     if (!chart)
         return;
     chart->shade = (struct axis){.title = "Share of its cost", UNIT_SHARE};
@@ -222,7 +239,7 @@ static void show_groups(struct report *report, const struct struct_profile *reco
     struct table *edges = document_table(document, NULL, {"Fields", NULL}, {"Affinity", NULL});
     for (size_t i = 0; i < document_limit(document, record->affinities.count, USUAL_AFFINITIES);
          i++)
-        table_row(edges, cell_pair(report, record, &record->affinities.items[i]),
+        table_row(edges, cell_pair(record, &record->affinities.items[i], &report->arena),
                   cell_percent(record->affinities.items[i].share, 1));
     double total = 0;
     vector_for_each (group, &record->groups)
@@ -258,7 +275,7 @@ static void show_summary(struct report *report, const struct struct_profile *rec
 static void show(struct report *report, const struct struct_profile *record)
 {
     struct document *document = report->document;
-    document_heading(document, "%s", title_of(report, record));
+    document_heading(document, "%s", title_of(report, record, &report->arena));
     show_summary(report, record);
     AUTO_FREE char *drawing = draw_layout(record, report->profile, report->has_misses);
     document_code(document, "%s", drawing);
@@ -295,35 +312,53 @@ static void add_meaning(struct document *document, const struct profile *profile
                        meaning);
 }
 
+static void list_structs(struct report *report)
+{
+    struct_list_init(&report->list, report->profile);
+    uint64_t least = least_score(report);
+    vector_for_each (record, &report->list.all) {
+        if (record->fields.count > 1 && record->score >= least)
+            vector_push(&report->listed, record);
+    }
+    report->listed.count = document_limit(report->document, report->listed.count, USUAL_STRUCTS);
+}
+
+static void release_report(void *data)
+{
+    struct report *report = data;
+    vector_free(&report->listed);
+    struct_list_deinit(&report->list);
+    arena_deinit(&report->arena);
+}
+
 struct error *split_report(const struct profile *profile, struct document *document)
 {
     bool is_sampled = profile_is_sampled(profile);
     if (!is_sampled && !event_set_has(profile->events, EVENT_D1MR))
         return error_new("this profile has no simulated misses; record one with `objgrind run`");
-    struct report report = {.profile = profile,
-                            .document = document,
-                            .has_misses = !is_sampled || profile_has_sampled_levels(profile)};
-    CLEANUP(struct_list_deinit) struct struct_list list;
-    struct_list_init(&list, profile);
+    struct report *report = document_keep(document, sizeof(*report), release_report);
+    *report = (struct report){.profile = profile,
+                              .document = document,
+                              .has_misses = !is_sampled || profile_has_sampled_levels(profile)};
+    list_structs(report);
     document->title = "Structs";
     document_value(document, "estimated", cell_flag(!profile->has_full_detail));
     if (is_sampled)
         add_meaning(document, profile);
-    add_tables(&report);
-    uint64_t least = least_score(&report);
-    size_t count = 0, limit = document_limit(document, list.all.count, USUAL_STRUCTS);
-    vector_for_each (record, &list.all) {
-        if (record->fields.count > 1 && record->score >= least && count++ < limit)
-            (document_is_for_people(document) ? show : tabulate)(&report, record);
+    if (document_is_for_people(document)) {
+        vector_for_each (record, &report->listed)
+            show(report, *record);
+    } else {
+        tabulate_structs(report);
+        tabulate_uses(report);
     }
     document_paragraph(document, "%s%s",
-                       count
+                       report->listed.count
                            ? "`objgrind advise` simulates new layouts, and says which of them gain."
                            : "No struct was seen to cause a noticeable share of the cost.",
                        profile->has_full_detail || is_sampled
                            ? ""
                            : " Fields and line use are estimated from bursts, which may miss a "
                              "rare field; record with --detail=yes to have them exact.");
-    arena_deinit(&report.arena);
     return NULL;
 }

@@ -28,17 +28,27 @@ bool is_record_tag(int tag)
     return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
 
+/* A member inherits no attribute, and its abbreviation tells at once of one that it lacks. */
+static uint64_t member_number(Dwarf_Die *member, unsigned attribute, uint64_t otherwise)
+{
+    return dwarf_hasattr(member, attribute) ? entry_number(member, attribute, otherwise)
+                                            : otherwise;
+}
+
 bool member_offset(Dwarf_Die *member, uint64_t *offset)
 {
     int tag = dwarf_tag(member);
     if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
         dwarf_hasattr(member, DW_AT_declaration))
         return false;
-    *offset = entry_number(member, DW_AT_data_bit_offset, 0) / 8;
+    *offset = member_number(member, DW_AT_data_bit_offset, 0) / 8;
     Dwarf_Attribute place;
     Dwarf_Op *operations;
     size_t count;
     if (!dwarf_attr(member, DW_AT_data_member_location, &place))
+        return true;
+    /* dwarf_getlocation takes constants too, but keeps a node of a tree for each. */
+    if (dwarf_whatform(&place) != DW_FORM_sec_offset && dwarf_formudata(&place, offset) == 0)
         return true;
     if (dwarf_getlocation(&place, &operations, &count) != 0 || count != 1 ||
         operations->atom != DW_OP_plus_uconst)
@@ -203,9 +213,9 @@ static struct binary_member describe_member(struct binary *binary, Dwarf_Die *en
 {
     struct binary_member member = {.name = dwarf_diename(entry),
                                    .type = target_of(binary, entry),
-                                   .bits = entry_number(entry, DW_AT_bit_size, 0),
+                                   .bits = member_number(entry, DW_AT_bit_size, 0),
                                    .is_base = dwarf_tag(entry) == DW_TAG_inheritance};
-    uint64_t bit = entry_number(entry, DW_AT_data_bit_offset, 8 * offset);
+    uint64_t bit = member_number(entry, DW_AT_data_bit_offset, 8 * offset);
     /* The older form counts from the most significant bit of a storage unit. */
     if (dwarf_hasattr(entry, DW_AT_bit_offset))
         bit += 8 * entry_number(entry, DW_AT_byte_size, member.type->bytes) -
@@ -227,7 +237,7 @@ static void describe_record(struct binary *binary, Dwarf_Die *entry, struct bina
         struct binary_member member = describe_member(binary, child, offset);
         vector_push(&members, member);
         type->alignment =
-            max(type->alignment, entry_number(child, DW_AT_alignment, member.type->alignment));
+            max(type->alignment, member_number(child, DW_AT_alignment, member.type->alignment));
         is_packed |= !member.bits && member.offset % member.type->alignment;
     }
     if (is_packed || type->bytes % type->alignment)

@@ -1,8 +1,11 @@
 #!/bin/bash
 # Times each command in each format, on inputs of several sizes.
-#   BUILD_DIR=$PWD/build tests/bench/commands.sh [rows|sites|accesses]=N...
+#   BUILD_DIR=$PWD/build tests/bench/commands.sh [KIND=N]...
 # rows: a profile with N cost rows, each of a different loop and object, and N/10 objects.
 # sites: a program with N allocation sites, and 5 KB of debug information for each.
+# events: N samples in perf's text, and N events of taps in CSV.
+# lines: a C file with N lines of xfor nests.
+# host: N is ignored; calibrate has no input.
 # accesses: a program that reads one array N times in all; its counts are checked.
 # ONLY is a pattern for the lines to measure, and FORMATS narrows the formats.
 set -euo pipefail
@@ -12,7 +15,7 @@ export LC_ALL=C
 # shellcheck source=tests/bench/workloads.sh
 . "$(dirname "$0")/workloads.sh"
 read -ra formats <<<"${FORMATS:-text json csv xml html markdown}"
-(($#)) || set -- rows={10K,1M} sites={1K,100K} accesses={100M,10G}
+(($#)) || set -- rows={10K,1M} sites={10K,100K} events={100K,10M} lines={1K,100K} host=1 accesses={100M,10G}
 enter_scratch_folder
 wrap_engine
 cat >memories.xml <<END
@@ -71,17 +74,21 @@ measure_run() {
 }
 
 measure_profile() {
+    local format
     measure_formats report "$1"
     measure "report --format=csv --table=loops.objects" "$1"
     measure "report --object=*7" "$1"
     measure_formats diff "$1" "$2"
     measure_formats place --memories=memories.xml "$1"
     measure_formats annotate "$1"
-    measure "export --format=cachegrind" "$1"
-    measure "export --format=dhat" "$1"
-    measure "export --format=xml" "$1"
+    for format in cachegrind dhat xml; do
+        measure "export --format=$format" "$1"
+    done
     measure merge "$1" "$1" -o merged
-    measure "plot objects --format=svg" "$1"
+    for format in svg png pdf text; do
+        measure "plot objects --format=$format" "$1" -o picture
+    done
+    measure "plot heatmap --format=svg" "$1"
 }
 
 measure_rows() {
@@ -107,19 +114,56 @@ measure_sites() {
     build_sites "$1"
     measure_run plain "" ./sites
     measure_profile plain plain
-    measure "plot heatmap --format=svg" plain
     measure_run full "--detail=yes --branch-sim=yes --collect-jumps=yes --values=yes" ./sites
     for command in conflicts split branches values threads; do
         measure_formats "$command" full
     done
     measure_run traced --trace=yes ./sites
-    measure replay objgrind.trace.traced --objgrind-out-file=replayed
+    measure_formats replay objgrind.trace.traced --objgrind-out-file=replayed
     for command in advise curve order; do
         measure_formats "$command" objgrind.trace.traced
     done
     measure "place --plan=plan" --memories=memories.xml plain
-    [[ ! -e plan ]] || measure apply plan -o applied -- ./sites
-    measure sample --objgrind-out-file=sampled -- ./sites 2>/dev/null
+    [[ ! -e plan ]] || measure_formats apply plan -o applied -- ./sites
+    measure_formats sample --source=page-faults --objgrind-out-file=sampled -o report -- ./sites
+    [[ ! -e sampled ]] || measure_formats validate plain sampled
+}
+
+# A thousand places in the code read a thousand mapped files.
+write_samples() {
+    awk -v samples="$1" 'BEGIN {
+        for (i = 1; i <= 1000; i++)
+            printf "41/41 1.000000: PERF_RECORD_MMAP2 41/41: [0x%x00000(0x100000) @ 0 fd:01 %d 0]:" \
+                " rw-s /data/file%d\n", i, i, i
+        for (i = 1; i <= samples; i++)
+            printf "41/41 %.6f: %x%05x 10468100442 |OP LOAD| 100 %x\n", 1 + i / 1e6,
+                1 + i % 1000, i * 64 % 1048576, 4096 + i % 997
+    }'
+}
+
+measure_events() {
+    write_samples "$1" >samples.txt
+    measure_formats import samples.txt --objgrind-out-file=imported
+    awk -v pairs=$(($1 / 2)) 'BEGIN {
+        print "tap,time"
+        for (i = 0; i < pairs; i++) printf "In,%d\nOut,%d\n", 100 * i, 100 * i + 10 + i % 50
+    }' >events.csv
+    measure_formats monitor --events=events.csv --assert='t(Out[i]) - t(In[i]) <= 1000s'
+}
+
+measure_lines() {
+    awk -v nests=$(($1 / 5)) 'BEGIN {
+        for (i = 0; i < nests; i++)
+            printf "void f%d(int *a, int *b) {\n" \
+                "xfor (int i = 0, j = 1; i < 9, j < 9; i++, j++; 1, 1; 0, 1) {\n" \
+                "0: a[i] = %d;\n1: b[j] = a[j] - a[j - 1];\n} }\n", i, i
+    }' >nests.c
+    measure xfor nests.c
+    measure_formats "xfor --order" nests.c
+}
+
+measure_host() {
+    measure_formats calibrate --save=no
 }
 
 # The array is larger than L1 and each pass is in order, so every line of every pass misses.

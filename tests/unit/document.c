@@ -1,6 +1,7 @@
 #include "analyzers/report/document.h"
 
 #include <jansson.h>
+#include <libxml/parser.h>
 
 #include "objgrind/base/printable.h"
 #include "tests/unit/unit.h"
@@ -141,4 +142,74 @@ TEST_ROUNDS(text_fits_the_page_and_keeps_its_numbers, 20)
     ck_assert_ptr_eq(valid_utf8(&document.arena, text), text);
     for (const char *line = text; *line; line = strchr(line, '\n') + 1)
         ck_assert_uint_le(utf8_width(line, strcspn(line, "\n")), 100);
+}
+
+enum {
+    LONG_ROWS = 9000 /* Several pieces */
+};
+
+/* Row n holds n % 3 rows, and one in the middle holds more than a piece's buffer does. */
+static void add_numbered_rows(const void *data, size_t start, size_t end, struct table *table)
+{
+    for (size_t row = start; row < end; row++) {
+        AUTO_FREE char *name = xformat("n%zu", row);
+        table_row(table, cell_text(name));
+        for (size_t inner = 0; inner < (row == LONG_ROWS / 2 ? 3000 : row % 3); inner++)
+            table_row(table->nested, cell_count(inner),
+                      cell_text(row == LONG_ROWS / 2 ? data : ""));
+    }
+}
+
+static char *expected_long_table(enum document_format format, const char *long_text)
+{
+    char *text;
+    size_t length;
+    FILE *stream = open_memstream(&text, &length);
+    fputs(format == FORMAT_CSV ? "name,n,text\n" : "{\n  \"all\": [", stream);
+    for (size_t row = 0; row < LONG_ROWS; row++) {
+        bool is_long = row == LONG_ROWS / 2;
+        if (format == FORMAT_JSON)
+            fprintf(stream, "%s\n    {\"name\": \"n%zu\", \"in\": [", row ? "," : "", row);
+        for (size_t inner = 0; inner < (is_long ? 3000 : row % 3); inner++) {
+            if (format == FORMAT_CSV)
+                fprintf(stream, "n%zu,%zu,%s\n", row, inner, is_long ? long_text : "");
+            else
+                fprintf(stream, "%s\n      {\"n\": %zu, \"text\": %s%s%s}", inner ? "," : "", inner,
+                        is_long ? "\"" : "", is_long ? long_text : "null", is_long ? "\"" : "");
+        }
+        fputs(format == FORMAT_JSON ? "]}" : "", stream);
+    }
+    fputs(format == FORMAT_JSON ? "]\n}\n" : "", stream);
+    fclose(stream);
+    return text;
+}
+
+static char *render_long_table(enum document_format format, const char *long_text, bool is_kept)
+{
+    CLEANUP(document_deinit) struct document document = {.view = {format, .table = "all.in"}};
+    struct table *table = document_table(&document, "all", {NULL, "name"});
+    table_nest(table, "in", {NULL, "n"}, {NULL, "text"});
+    if (is_kept)
+        add_numbered_rows(long_text, 0, LONG_ROWS, table);
+    else
+        table_add_source(table, (struct row_source){add_numbered_rows, long_text, LONG_ROWS, 0});
+    return render(&document, format);
+}
+
+TEST_ROUNDS(a_long_table_comes_out_whole_and_in_order, 2)
+{
+    char long_text[1000] = "";
+    memset(long_text, 'x', sizeof(long_text) - 1);
+    for (enum document_format format = FORMAT_JSON; format <= FORMAT_CSV; format++) {
+        AUTO_FREE char *made = render_long_table(format, long_text, _i);
+        AUTO_FREE char *expected = expected_long_table(format, long_text);
+        ck_assert(strcmp(made, expected) == 0);
+    }
+    AUTO_FREE char *xml = render_long_table(FORMAT_XML, long_text, _i);
+    xmlDoc *tree = xmlReadMemory(xml, (int)strlen(xml), NULL, NULL, 0);
+    ck_assert_ptr_nonnull(tree);
+    ck_assert_uint_eq(xmlChildElementCount(xmlFirstElementChild(xmlDocGetRootElement(tree))),
+                      LONG_ROWS);
+    ck_assert_ptr_null(strstr(xml, ">>"));
+    xmlFreeDoc(tree);
 }

@@ -38,9 +38,33 @@ TEST(digits_agree_with_printf_at_every_length)
         power *= 10;
         for (uint64_t number = edge - 2; number != edge + 1; number++) {
             char made[64] = "", expected[64];
-            append_address(append_decimal(made, number), number);
+            *append_address(append_decimal(made, number), number) = '\0';
             snprintf(expected, sizeof(expected), "%ju0x%jx", (uintmax_t)number, (uintmax_t)number);
             ck_assert_str_eq(made, expected);
+        }
+    }
+}
+
+/* Each half of eight digits is worked out apart, so these try all that either can hold. */
+TEST(digits_agree_with_printf_in_both_halves)
+{
+    for (unsigned half = 0; half < 10000; half++) {
+        unsigned number = half * 10000 + (9999 - half);
+        char made[MOST_DIGITS], expected[MOST_DIGITS];
+        *append_decimal(made, number) = '\0';
+        snprintf(expected, sizeof(expected), "%u", number);
+        if (strcmp(made, expected) != 0)
+            ck_assert_str_eq(made, expected);
+    }
+}
+
+TEST(any_bit_makes_a_count_nonzero)
+{
+    for (unsigned event = 0; event < EVENT_COUNT; event++) {
+        for (unsigned bit = 0; bit < 64; bit++) {
+            struct costs costs = {0};
+            costs.of[event] = 1ULL << bit;
+            ck_assert_uint_eq(costs_nonzero(&costs), event_bit(event));
         }
     }
 }

@@ -1,5 +1,9 @@
 #include "objgrind/engine/agenda.h"
 
+enum {
+    TASKS_AHEAD = 32
+};
+
 void agenda_deinit(struct agenda *agenda)
 {
     vector_for_each (thread, &agenda->threads)
@@ -36,21 +40,60 @@ static struct task *next_task(const struct agenda_thread *thread)
     return thread->head < thread->tasks.count ? &thread->tasks.items[thread->head] : NULL;
 }
 
-void agenda_add(struct agenda *agenda, uint32_t number, struct task task)
+static NEVER_INLINE void prepare_to_add(struct agenda *agenda, uint32_t number)
 {
     struct agenda_thread *thread = thread_numbered(agenda, number);
-    if (task.kind >= TASK_LOCK && task.kind <= TASK_UNLOCK) {
-        vector_resize(&agenda->locks, max(agenda->locks.count, task.lock + 1));
-        task.serial = agenda->lock_tasks++;
-    }
     if (thread->tasks.count == thread->tasks.capacity && thread->head > thread->tasks.count / 2)
         vector_drop_front(&thread->tasks, &thread->head);
-    vector_push(&thread->tasks, task);
+    vector_reserve(&thread->tasks, thread->tasks.count + 1);
     if (!thread->is_open)
         vector_push(&agenda->open, number);
     if (!thread->is_queued)
         enqueue(agenda, &agenda->ready, number);
     thread->is_open = thread->is_queued = true;
+}
+
+/* The caller fills in the rest: a task that was built on the stack would stall its copy. */
+static inline struct task *add_task(struct agenda *agenda, uint32_t number, enum task_kind kind)
+{
+    const struct agenda_thread *known =
+        number < agenda->threads.count ? &agenda->threads.items[number] : NULL;
+    if (unlikely(!known || !known->is_queued || known->tasks.count == known->tasks.capacity))
+        prepare_to_add(agenda, number);
+    struct agenda_thread *thread = &agenda->threads.items[number];
+    struct task *task = &thread->tasks.items[thread->tasks.count++];
+    __builtin_prefetch(task + TASKS_AHEAD, 1);
+    task->kind = kind;
+    return task;
+}
+
+void agenda_run(struct agenda *agenda, uint32_t number, struct stint stint)
+{
+    struct task *task = add_task(agenda, number, TASK_RUN);
+    task->piece = stint.piece;
+    task->from = stint.from;
+    task->to = stint.to;
+}
+
+void agenda_use_lock(struct agenda *agenda, uint32_t number, enum task_kind kind, uint32_t lock)
+{
+    if (unlikely(lock >= agenda->locks.count))
+        vector_resize(&agenda->locks, lock + 1);
+    struct task *task = add_task(agenda, number, kind);
+    task->lock = lock;
+    task->serial = agenda->lock_tasks++;
+}
+
+void agenda_exit(struct agenda *agenda, uint32_t number)
+{
+    add_task(agenda, number, TASK_EXIT);
+}
+
+void agenda_begin(struct agenda *agenda, uint32_t number, struct milestone milestone)
+{
+    struct task *task = add_task(agenda, number, TASK_AWAIT);
+    task->awaited_thread = milestone.thread;
+    task->awaited_tasks = milestone.tasks;
 }
 
 struct milestone agenda_latest(struct agenda *agenda, uint32_t number)
@@ -61,29 +104,33 @@ struct milestone agenda_latest(struct agenda *agenda, uint32_t number)
 
 void agenda_await(struct agenda *agenda, uint32_t thread, struct milestone milestone)
 {
-    if (milestone.thread != thread &&
+    if (milestone.tasks && milestone.thread != thread &&
         thread_numbered(agenda, milestone.thread)->done < milestone.tasks)
-        agenda_add(agenda, thread, (struct task){TASK_AWAIT, .awaited = milestone});
+        agenda_begin(agenda, thread, milestone);
 }
 
 static void watch(struct agenda *agenda, uint32_t watcher)
 {
-    struct milestone awaited = next_task(&agenda->threads.items[watcher])->awaited;
-    struct agenda_thread *watched = &agenda->threads.items[awaited.thread];
-    bool is_passed = watched->done >= awaited.tasks;
+    const struct task *task = next_task(&agenda->threads.items[watcher]);
+    struct agenda_thread *watched = &agenda->threads.items[task->awaited_thread];
+    bool is_passed = watched->done >= task->awaited_tasks;
     enqueue(agenda, is_passed ? &agenda->ready : &watched->watchers, watcher);
     if (!is_passed)
-        watched->nearest_watch = min(watched->nearest_watch, awaited.tasks);
+        watched->nearest_watch = min(watched->nearest_watch, task->awaited_tasks);
+}
+
+static NEVER_INLINE void review_watchers(struct agenda *agenda, struct agenda_thread *thread)
+{
+    thread->nearest_watch = UINT64_MAX;
+    for (uint32_t count = thread->watchers.count; count; count--)
+        watch(agenda, dequeue(agenda, &thread->watchers));
 }
 
 static void finish_task(struct agenda *agenda, struct agenda_thread *thread)
 {
     thread->head++;
-    if (likely(++thread->done < thread->nearest_watch))
-        return;
-    thread->nearest_watch = UINT64_MAX;
-    for (uint32_t count = thread->watchers.count; count; count--)
-        watch(agenda, dequeue(agenda, &thread->watchers));
+    if (unlikely(++thread->done >= thread->nearest_watch))
+        review_watchers(agenda, thread);
 }
 
 /* Gives the thread that was running. */
@@ -103,7 +150,7 @@ static uint32_t take_seat(struct agenda *agenda)
     return seat;
 }
 
-static void close_thread(struct agenda *agenda, uint32_t number)
+static NEVER_INLINE void close_thread(struct agenda *agenda, uint32_t number)
 {
     struct agenda_thread *thread = &agenda->threads.items[number];
     if (thread->seat != NO_INDEX)
@@ -127,7 +174,7 @@ static void wake_waiter(struct agenda *agenda, struct agenda_lock *lock)
         enqueue(agenda, &agenda->ready, dequeue(agenda, &lock->waiters));
 }
 
-static bool try_lock(struct agenda *agenda, uint32_t thread, const struct task *task)
+static inline bool try_lock(struct agenda *agenda, uint32_t thread, const struct task *task)
 {
     struct agenda_lock *lock = &agenda->locks.items[task->lock];
     if ((lock->depth && lock->owner != thread) || (lock->readers && task->kind == TASK_LOCK)) {
@@ -160,7 +207,7 @@ static void unlock(struct agenda *agenda, uint32_t number, struct agenda_lock *l
 static void regain_lock(struct agenda *agenda, uint32_t number)
 {
     struct agenda_thread *thread = &agenda->threads.items[number];
-    if (!try_lock(agenda, number, &(struct task){TASK_LOCK, .lock = thread->lost_lock}))
+    if (!try_lock(agenda, number, &(struct task){.kind = TASK_LOCK, .lock = thread->lost_lock}))
         return;
     agenda->locks.items[thread->lost_lock].depth += thread->lost_depth - 1;
     thread->lost_depth = 0;
@@ -209,25 +256,25 @@ static bool break_lock(struct agenda *agenda)
 }
 
 /* Takes words from the front of a task. A thread that runs alone need not be cut short. */
-static uint16_t take_words(struct agenda *agenda, struct agenda_thread *thread, struct stint *stint)
+static uint16_t take_words(struct agenda *agenda, struct agenda_thread *thread, struct task *task)
 {
-    uint32_t length = max(agenda->slice_words, SLICE_WORDS), end = stint->to;
+    uint32_t length = max(agenda->slice_words, SLICE_WORDS), end = task->to;
     if (agenda->ready.count > 1)
-        end = min(end, stint->from + length - min(agenda->used_words, length - 1));
-    agenda->used_words += end - stint->from;
-    stint->from = end;
-    if (end == stint->to)
+        end = min(end, task->from + length - min(agenda->used_words, length - 1));
+    agenda->used_words += end - task->from;
+    task->from = end;
+    if (end == task->to)
         finish_task(agenda, thread);
     if (agenda->used_words >= length)
         enqueue(agenda, &agenda->ready, end_slice(agenda));
     return end;
 }
 
-static void synchronise(struct agenda *agenda, uint32_t number, const struct task *task)
+static inline void synchronise(struct agenda *agenda, uint32_t number, const struct task *task)
 {
     enum task_kind kind = task->kind;
     if (kind == TASK_AWAIT &&
-        agenda->threads.items[task->awaited.thread].done < task->awaited.tasks) {
+        agenda->threads.items[task->awaited_thread].done < task->awaited_tasks) {
         watch(agenda, end_slice(agenda));
         return;
     }
@@ -241,23 +288,23 @@ static void synchronise(struct agenda *agenda, uint32_t number, const struct tas
 }
 
 /* It goes on through the locks that it gets, since every slice has a cost of its own. */
-static struct agenda_slice cut_slice(struct agenda *agenda, uint32_t number, struct task *task)
+static void cut_slice(struct agenda *agenda, uint32_t number, struct agenda_slice *slice)
 {
     struct agenda_thread *thread = &agenda->threads.items[number];
+    struct task *task = next_task(thread);
     if (unlikely(thread->seat == NO_INDEX))
         thread->seat = take_seat(agenda);
-    struct agenda_slice slice = {number, thread->seat, task->stint};
-    struct stint *stint = &slice.stint;
-    stint->to = stint->from;
+    *slice = (struct agenda_slice){number, thread->seat, {task->piece, task->from, task->from}};
+    struct stint *stint = &slice->stint;
     do {
+        __builtin_prefetch(task + TASKS_AHEAD);
         if (task->kind != TASK_RUN)
             synchronise(agenda, number, task);
-        else if (task->stint.chunk == stint->chunk && task->stint.from == stint->to)
-            stint->to = take_words(agenda, thread, &task->stint);
+        else if (task->piece == stint->piece && task->from == stint->to)
+            stint->to = take_words(agenda, thread, task);
         else
             break;
     } while (agenda->used_words && (task = next_task(thread)));
-    return slice;
 }
 
 bool agenda_next(struct agenda *agenda, bool presses_on, struct agenda_slice *slice)
@@ -272,7 +319,7 @@ bool agenda_next(struct agenda *agenda, bool presses_on, struct agenda_slice *sl
         } else if (task->kind == TASK_RUN && unlikely(agenda->threads.items[number].lost_depth)) {
             regain_lock(agenda, number);
         } else if (likely(task->kind == TASK_RUN)) {
-            *slice = cut_slice(agenda, number, task);
+            cut_slice(agenda, number, slice);
             return true;
         } else {
             synchronise(agenda, number, task);

@@ -14,11 +14,10 @@ enum {
     SLICE_WORDS = 128,
 };
 
-/* Some words of one thread. The first two members are the caller's. */
+/* Some words of one thread, within a piece that only the caller knows. */
 struct stint {
-    void *chunk;
-    uint32_t piece;
-    uint16_t from, to;
+    void *piece;
+    uint32_t from, to;
 };
 
 /* The point at which a thread has done so many tasks. */
@@ -36,16 +35,21 @@ enum task_kind {
     TASK_EXIT,
 };
 
+/* A contended lock makes millions, so it is kept to two registers. */
 struct task {
-    enum task_kind kind;
     union {
-        struct stint stint;
-        struct milestone awaited;
-        struct {
-            uint32_t lock;
-            uint64_t serial;
-        };
+        void *piece;            /* TASK_RUN */
+        uint64_t awaited_tasks; /* TASK_AWAIT */
+        uint64_t serial;        /* Those of locks, in the order that they were added */
     };
+    union {
+        struct {
+            uint16_t from, to;
+        };
+        uint32_t awaited_thread;
+        uint32_t lock;
+    };
+    enum task_kind kind;
 };
 
 /* Threads, linked through `next`. A zeroed one is empty. */
@@ -84,8 +88,12 @@ struct agenda {
 
 void agenda_deinit(struct agenda *agenda);
 
-/* Locks are numbered by the caller, and `serial` is filled in. */
-void agenda_add(struct agenda *agenda, uint32_t number, struct task task);
+void agenda_run(struct agenda *agenda, uint32_t number, struct stint stint);
+/* Locks are numbered by the caller. */
+void agenda_use_lock(struct agenda *agenda, uint32_t number, enum task_kind kind, uint32_t lock);
+void agenda_exit(struct agenda *agenda, uint32_t number);
+/* From now on the thread counts as open, even if the milestone has been passed. */
+void agenda_begin(struct agenda *agenda, uint32_t number, struct milestone milestone);
 /* The point after all that has been added for a thread. */
 struct milestone agenda_latest(struct agenda *agenda, uint32_t number);
 /* Adds a task, unless the milestone has been passed or is the thread's own. */

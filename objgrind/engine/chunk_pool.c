@@ -12,10 +12,8 @@ void chunk_pool_deinit(struct chunk_pool *pool)
 {
     vector_for_each (slab, &pool->slabs) {
         for (struct woven_chunk *chunk = *slab; chunk < *slab + SLAB_CHUNKS; chunk++) {
-            findings_deinit(&chunk->findings);
-            vector_for_each (piece, &chunk->later_pieces)
-                findings_deinit(piece);
-            vector_free(&chunk->later_pieces);
+            vector_free(&chunk->first.misses);
+            vector_free(&chunk->first.handovers);
         }
         sparse_free(*slab, SLAB_BYTES);
     }
@@ -58,7 +56,7 @@ struct woven_chunk *chunk_pool_copy(struct chunk_pool *pool, const struct chunk 
     memcpy(buffer->records, chunk->records, chunk->record_words * sizeof(uint64_t));
     copy->chunk =
         (struct chunk){buffer->words, buffer->records, chunk->word_count, chunk->record_words};
-    copy->findings.misses.count = copy->findings.handovers.count = 0;
+    copy->first.misses.count = copy->first.handovers.count = 0;
     return copy;
 }
 

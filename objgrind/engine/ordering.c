@@ -54,6 +54,7 @@ static void age_waits(struct ordering *ordering, uint32_t thread, uint32_t words
 
 static void add_wait(struct ordering *ordering, uint64_t address, uint64_t bytes)
 {
+    ordering->running_may_wait = true;
     struct ordering_wait fresh = {address, bytes, now(ordering), NO_INDEX, 0};
     vector_for_each (wait, &ordering->waits) {
         if (wait->began.thread == ordering->running && wait->address == address &&
@@ -109,16 +110,15 @@ static bool ends_spin(const struct ordering *ordering, const struct ordering_wai
            data_address(word) < wait->address + wait->bytes;
 }
 
-static void add_run(struct ordering *ordering, struct stint *stint, uint16_t end)
+static void add_run(struct ordering *ordering, struct stint *stint, uint32_t end)
 {
-    struct task task = {TASK_RUN, .stint = *stint};
-    task.stint.to = end;
     if (stint->from < end)
-        agenda_add(&ordering->agenda, ordering->running, task);
+        agenda_run(&ordering->agenda, ordering->running,
+                   (struct stint){stint->piece, stint->from, end});
     stint->from = end;
 }
 
-static NEVER_INLINE void follow_write(struct ordering *ordering, uint64_t word, uint16_t index,
+static NEVER_INLINE void follow_write(struct ordering *ordering, uint64_t word, uint32_t index,
                                       struct stint *stint)
 {
     vector_for_each (wait, &ordering->waits) {
@@ -135,9 +135,12 @@ static NEVER_INLINE void follow_write(struct ordering *ordering, uint64_t word, 
     }
 }
 
-void ordering_add_words(struct ordering *ordering, const uint64_t *words, struct stint stint)
+/* Cuts the words at each write that ends a spin-wait. */
+static NEVER_INLINE void add_words_beside_waits(struct ordering *ordering, const uint64_t *words,
+                                                struct stint stint)
 {
     age_waits(ordering, ordering->running, stint.to - stint.from);
+    ordering->running_may_wait = false;
     const uint16_t *spins = ordering->spins_by_slot;
 #pragma GCC unroll 4
     for (size_t i = ordering->spin_count ? stint.from : stint.to, end = stint.to; i < end; i++) {
@@ -149,11 +152,20 @@ void ordering_add_words(struct ordering *ordering, const uint64_t *words, struct
     add_run(ordering, &stint, stint.to);
 }
 
+void ordering_add_words(struct ordering *ordering, const uint64_t *words, struct stint stint)
+{
+    if (ordering->spin_count || ordering->running_may_wait)
+        add_words_beside_waits(ordering, words, stint);
+    else
+        agenda_run(&ordering->agenda, ordering->running, stint);
+}
+
 static uint32_t object_at(struct ordering *ordering, uint64_t address)
 {
     uint32_t number =
         index_map_intern(&ordering->object_by_address, address, ordering->objects.count);
-    vector_resize(&ordering->objects, max(ordering->objects.count, number + 1));
+    if (unlikely(number == ordering->objects.count))
+        vector_resize(&ordering->objects, number + 1);
     return number;
 }
 
@@ -174,7 +186,7 @@ static void lock(struct ordering *ordering, uint32_t number, enum task_kind kind
     object->holds += kind == TASK_UNLOCK ? -1 : 1;
     if (kind != TASK_UNLOCK)
         agenda_await(&ordering->agenda, ordering->running, object->announced);
-    agenda_add(&ordering->agenda, ordering->running, (struct task){kind, .lock = number});
+    agenda_use_lock(&ordering->agenda, ordering->running, kind, number);
 }
 
 static void use_semaphore(struct ordering *ordering, uint32_t number, enum sync_action action)
@@ -247,17 +259,17 @@ void ordering_add_record(struct ordering *ordering, const struct record *record)
         synchronise(ordering, (const struct sync_record *)record->payload);
     } else if (record->kind == RECORD_THREAD_SWITCH) {
         ordering->running = subject;
+        ordering->running_may_wait = true;
     } else if (record->kind == RECORD_THREAD_POINTER) {
         index_map_put(&ordering->thread_by_pointer, subject, ordering->running);
     } else if (record->kind == RECORD_THREAD_CREATE) {
         ordering->further_threads += subject != 0;
-        /* Not agenda_await: from now on the thread is waited for. */
-        agenda_add(&ordering->agenda, subject, (struct task){TASK_AWAIT, .awaited = now(ordering)});
+        agenda_begin(&ordering->agenda, subject, now(ordering));
     } else if (record->kind == RECORD_THREAD_EXIT) {
         ordering->further_threads -= ordering->further_threads != 0;
         age_waits(ordering, subject, SPIN_WORDS);
         end_joins(ordering, subject);
-        agenda_add(&ordering->agenda, subject, (struct task){.kind = TASK_EXIT});
+        agenda_exit(&ordering->agenda, subject);
     }
 }
 

@@ -31,6 +31,7 @@ enum {
 struct ordering {
     struct agenda agenda;
     uint32_t running;
+    bool running_may_wait;    /* If not, none of its waits is a sleep */
     uint32_t further_threads; /* Alive, beside one */
     VECTOR(struct ordering_wait) waits;
     VECTOR(struct ordering_object) objects;

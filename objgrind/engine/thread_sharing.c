@@ -120,7 +120,7 @@ static bool has_coherence_miss(outcome_t outcome)
 void count_handovers(struct thread_use *use, const struct observed_runs *runs)
 {
     const struct woven_chunk *chunk = woven_chunk_of(runs->words);
-    const handover_list *list = &chunk->findings.handovers;
+    const handover_list *list = &chunk->first.handovers;
     if (chunk->serial != use->chunk_serial)
         use->handover = list->items;
     use->chunk_serial = chunk->serial;

@@ -15,9 +15,8 @@ enum {
 /* Misses go down in batches. They keep their order in an L2, and are coarsely mixed below it. */
 struct second_level {
     struct cache cache;
-    /* The only piece with misses on their way here, unless `chunk` is NULL. */
-    struct woven_chunk *chunk;
-    uint32_t piece, core;
+    struct woven_piece *waiting; /* The only one with misses on their way here, if any */
+    uint32_t core;
     size_t first_miss;
 };
 
@@ -57,6 +56,15 @@ static void free_lower_levels(struct weave *weave)
     vector_free(&weave->last_levels);
 }
 
+static void drop_second_piece(struct woven_chunk *chunk)
+{
+    struct woven_piece *piece = chunk->first.next;
+    chunk->first.next = piece->next;
+    vector_free(&piece->misses);
+    vector_free(&piece->handovers);
+    free(piece);
+}
+
 void weave_free(struct weave *weave)
 {
     if (!weave)
@@ -64,6 +72,10 @@ void weave_free(struct weave *weave)
     cores_deinit(&weave->cores);
     free_lower_levels(weave);
     ordering_deinit(&weave->ordering);
+    for (struct woven_chunk *chunk = weave->oldest; weave->held--; chunk = chunk->next) {
+        while (chunk->first.next)
+            drop_second_piece(chunk);
+    }
     chunk_pool_deinit(&weave->pool);
     sparse_free(weave, sizeof(*weave));
 }
@@ -73,7 +85,7 @@ static struct second_level *second_level_of(struct weave *weave, uint32_t core)
     const struct cache_geometry *geometry = &weave->options->machine.caches[CACHE_L2];
     uint32_t number = core_l2(&weave->cores.layout, core);
     while (unlikely(weave->second_levels.count <= number)) {
-        vector_push(&weave->second_levels, {.chunk = NULL});
+        vector_push(&weave->second_levels, {.waiting = NULL});
         if (!geometry->bytes)
             continue;
         cache_init(&vector_last(&weave->second_levels)->cache, geometry);
@@ -105,53 +117,45 @@ static outcome_t distrust(outcome_t outcome, enum stale_copies stale, bool has_l
     return outcome;
 }
 
-static struct findings *findings_of(struct woven_chunk *chunk, uint32_t piece)
-{
-    return piece ? &chunk->later_pieces.items[piece - 1] : &chunk->findings;
-}
-
 /* Leaves room for so many more, and for the end of the list. */
-static struct miss *end_of_misses(struct findings *findings, size_t more)
+static struct miss *end_of_misses(struct woven_piece *piece, size_t more)
 {
-    vector_reserve(&findings->misses, findings->misses.count + more + 1 + MISS_LOOKAHEAD);
-    return findings->misses.items + findings->misses.count;
+    vector_reserve(&piece->misses, piece->misses.count + more + 1 + MISS_LOOKAHEAD);
+    return piece->misses.items + piece->misses.count;
 }
 
 static void finish_descent(struct weave *weave, struct second_level *level)
 {
-    struct woven_chunk *chunk = take(level->chunk);
-    if (!chunk)
+    struct woven_piece *piece = take(level->waiting);
+    if (!piece)
         return;
-    struct findings *findings = findings_of(chunk, level->piece);
-    struct miss *end = end_of_misses(findings, 0);
-    struct miss *first = findings->misses.items + level->first_miss;
-    const struct descent_route route = {chunk->chunk.words,
-                                        findings->misses.items,
+    struct miss *end = end_of_misses(piece, 0);
+    struct miss *first = piece->misses.items + level->first_miss;
+    const struct descent_route route = {piece->chunk->chunk.words,
+                                        piece->misses.items,
                                         {&level->cache, last_level_of(weave, level->core)}};
     end->word = NO_WORD;
     for (struct miss *next = first; next < end;)
         next = descend(weave->simulation, &route, next, NO_WORD);
-    for (struct miss *miss = first; findings->handovers.count && miss < end; miss++) {
+    for (struct miss *miss = first; piece->handovers.count && miss < end; miss++) {
         if (miss->part && !word_is_fetch(route.words[miss->word]))
             miss->outcome = distrust(miss->outcome, miss->part, level->cache.tags);
     }
 }
 
 /* Adds the slice's misses, which lie at the end of its piece's. */
-static void queue_descent(struct weave *weave, const struct stint *stint, uint32_t core,
+static void queue_descent(struct weave *weave, struct woven_piece *piece, uint32_t core,
                           size_t count)
 {
     struct second_level *level = second_level_of(weave, core);
-    struct findings *findings = findings_of(stint->chunk, stint->piece);
-    if (level->chunk != stint->chunk || level->piece != stint->piece) {
+    if (level->waiting != piece) {
         finish_descent(weave, level);
-        level->chunk = stint->chunk;
-        level->piece = stint->piece;
+        level->waiting = piece;
         level->core = core;
-        level->first_miss = findings->misses.count;
+        level->first_miss = piece->misses.count;
     }
-    findings->misses.count += count;
-    if (findings->misses.count - level->first_miss + count > DESCENT_CAPACITY)
+    piece->misses.count += count;
+    if (piece->misses.count - level->first_miss + count > DESCENT_CAPACITY)
         finish_descent(weave, level);
 }
 
@@ -171,19 +175,19 @@ static bool run_slice(struct weave *weave, bool presses_on)
     struct agenda_slice next;
     if (!agenda_next(&weave->ordering.agenda, presses_on, &next))
         return false;
-    struct woven_chunk *chunk = next.stint.chunk;
+    struct woven_piece *piece = next.stint.piece;
+    struct woven_chunk *chunk = piece->chunk;
     uint32_t siblings = weave->cores.layout.threads_per_core;
     struct slice slice = {next.thread, siblings == 1 ? next.seat : next.seat / siblings,
                           chunk->buffer.words, next.stint.from, next.stint.to};
     /* The thread's next slice, which has long left the host's nearer caches. */
     for (size_t i = 0; i < SLICE_WORDS; i += 8)
         __builtin_prefetch(slice.words + slice.to + i, 0, 2);
-    struct findings *findings = findings_of(chunk, next.stint.piece);
-    struct miss *misses = end_of_misses(findings, MAX_MISSES_PER_WORD * (slice.to - slice.from));
-    size_t count = cores_run(&weave->cores, &slice, misses, &findings->handovers) - misses;
+    struct miss *misses = end_of_misses(piece, MAX_MISSES_PER_WORD * (slice.to - slice.from));
+    size_t count = cores_run(&weave->cores, &slice, misses, &piece->handovers) - misses;
     chunk->unsimulated_words -= slice.to - slice.from;
     if (count)
-        queue_descent(weave, &next.stint, slice.core, count);
+        queue_descent(weave, piece, slice.core, count);
     adapt_slices(weave, &slice);
     return true;
 }
@@ -198,18 +202,25 @@ static void empty_caches(struct weave *weave)
     free_lower_levels(weave);
 }
 
-static void add_words(struct weave *weave, struct woven_chunk *chunk, size_t from, size_t to)
+static NEVER_INLINE void begin_piece(struct woven_chunk *chunk, uint32_t thread)
+{
+    if (chunk->last_thread == NO_INDEX)
+        chunk->last = &chunk->first;
+    else
+        chunk->last = chunk->last->next = xcalloc(1, sizeof(*chunk->last));
+    chunk->last->chunk = chunk;
+    chunk->last_thread = thread;
+}
+
+static inline void add_words(struct weave *weave, struct woven_chunk *chunk, size_t from, size_t to)
 {
     if (from == to || !weave->simulation->simulating)
         return;
-    if (unlikely(chunk->last_thread != weave->ordering.running)) {
-        if (chunk->last_thread != NO_INDEX)
-            vector_resize(&chunk->later_pieces, chunk->later_pieces.count + 1);
-        chunk->last_thread = weave->ordering.running;
-    }
+    if (unlikely(chunk->last_thread != weave->ordering.running))
+        begin_piece(chunk, weave->ordering.running);
     chunk->unsimulated_words += to - from;
     ordering_add_words(&weave->ordering, chunk->buffer.words,
-                       (struct stint){chunk, chunk->later_pieces.count, from, to});
+                       (struct stint){chunk->last, from, to});
 }
 
 void weave_release(struct weave *weave, struct woven_chunk *chunk)
@@ -270,16 +281,14 @@ void weave_feed(struct weave *weave, struct woven_chunk *copy)
 static void join_pieces(struct weave *weave, struct woven_chunk *chunk)
 {
     vector_for_each (level, &weave->second_levels) {
-        if (level->chunk == chunk)
+        if (level->waiting && level->waiting->chunk == chunk)
             finish_descent(weave, level);
     }
-    struct findings *all = &chunk->findings;
-    vector_for_each (piece, &chunk->later_pieces) {
-        vector_append(&all->misses, piece->misses.items, piece->misses.count);
-        vector_append(&all->handovers, piece->handovers.items, piece->handovers.count);
-        findings_deinit(piece);
+    struct woven_piece *all = &chunk->first;
+    for (; all->next; drop_second_piece(chunk)) {
+        vector_append(&all->misses, all->next->misses.items, all->next->misses.count);
+        vector_append(&all->handovers, all->next->handovers.items, all->next->handovers.count);
     }
-    chunk->later_pieces.count = 0;
     end_of_misses(all, 0)->word = NO_WORD;
 }
 

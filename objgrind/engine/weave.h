@@ -16,28 +16,25 @@ enum {
     WEAVE_MOST_CHUNKS = 320 /* It holds back no more */
 };
 
-/* What came of some words. */
-struct findings {
+/* Adjacent words of one thread, and what came of them. */
+struct woven_piece {
     VECTOR(struct miss) misses;
     handover_list handovers;
+    struct woven_chunk *chunk;
+    struct woven_piece *next;
 };
-
-static inline void findings_deinit(struct findings *findings)
-{
-    vector_free(&findings->misses);
-    vector_free(&findings->handovers);
-}
 
 struct woven_chunk {
     struct chunk chunk;
-    struct findings findings; /* The misses as simulate_lower_levels leaves them */
-    uint64_t serial;          /* From 1 */
+    /* When it is given out, this has all. The misses are as simulate_lower_levels leaves them. */
+    struct woven_piece first;
+    uint64_t serial; /* From 1 */
 
-    /* The weave's own. A piece is adjacent words of one thread, and the first has `findings`. */
+    /* The weave's own: */
     struct woven_chunk *next;
     size_t unsimulated_words;
-    uint32_t last_thread; /* NO_INDEX until there is a piece */
-    VECTOR(struct findings) later_pieces;
+    struct woven_piece *last;
+    uint32_t last_thread; /* NO_INDEX until it has words */
     _Alignas(64) struct chunk_buffer buffer;
 };
 

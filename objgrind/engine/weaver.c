@@ -105,7 +105,7 @@ static bool charge_one(struct weaver *weaver)
     if (weaver->charged == weaver->woven)
         return false;
     struct woven_chunk *woven = weaver->chunks[weaver->charged % SLOTS];
-    UNLOCKED(weaver, ledger_take(weaver->ledger, &woven->chunk, woven->findings.misses.items));
+    UNLOCKED(weaver, ledger_take(weaver->ledger, &woven->chunk, woven->first.misses.items));
     weave_release(weaver->weave, woven);
     weaver->charged++;
     note_room(weaver);

@@ -5,7 +5,14 @@
 #include "objgrind/base/cpu.h"
 
 #define ALL_BYTES UINT64_MAX
+#define WATCHED (1ULL << 63)
 #define MODIFIES_SHIFT (DATA_TAG_SHIFT + __builtin_ctz(DATA_TAG_MODIFIES))
+
+enum {
+    /* Their tables of losses lie together, so that huge pages can hold them. */
+    SLAB_CORES = 8,
+    FEW_MISSES = 3, /* Too few to gain from prefetching */
+};
 
 /* Neighbours stay neighbours, and large powers of two do not collide. */
 static inline size_t slot_of(uint64_t line, unsigned bits)
@@ -16,7 +23,7 @@ static inline size_t slot_of(uint64_t line, unsigned bits)
 /* A cheaper one, for every write. Two neighbours never have the same. */
 static inline size_t right_slot(uint64_t line)
 {
-    return ((uint32_t)line + ((uint32_t)line >> RIGHT_BITS) * 5) % (1U << RIGHT_BITS);
+    return (uint32_t)line * 0x9e3779b1U >> (32 - RIGHT_BITS);
 }
 
 static struct loss *loss_at(const struct cores *cores, const struct core *core, uint64_t line)
@@ -40,19 +47,21 @@ static uint64_t bytes_in(uint64_t word, uint64_t line, unsigned shift)
              number += CORE_SET_BITS)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Tells the cores that lost the line what was written under a right that now ends. */
+/* Tells the cores that lost the line what has been written, and ends the watch. */
 static void publish_writes(struct cores *cores, struct core *core, size_t slot,
                            struct line_entry *entry)
 {
-    const struct right *right = &core->rights[slot];
+    const struct watch watch = core->watches[slot];
+    uint64_t line = core->rights[slot] &= ~WATCHED;
+    size_t place = slot_of(line, cores->loss_bits);
     core_set still_waiting = 0;
     for_each_core(number, cores, entry->losers)
     {
-        struct loss *loss = loss_at(cores, cores->all.items[number], right->line);
-        if (loss->line != right->line)
+        struct loss *loss = &cores->all.items[number]->losses[place];
+        if (loss->line != line)
             continue;
-        loss->bytes |= right->bytes;
-        loss->latest = core->first_writes[slot];
+        loss->bytes |= watch.bytes;
+        loss->latest = watch.first;
         still_waiting |= core_bit(number);
     }
     entry->losers = still_waiting;
@@ -64,19 +73,27 @@ static void revoke_right(void *context, uint64_t line, struct line_entry *entry)
     struct core *core = cores->all.items[entry->writer_core];
     size_t slot = right_slot(line);
     entry->is_exclusive = false;
-    if (core->rights[slot].line != line)
-        return;
-    if (core->first_writes[slot].thread != NO_INDEX)
+    if (core->rights[slot] == (line | WATCHED))
         publish_writes(cores, core, slot, entry);
-    core->rights[slot].line = 0;
+    if (core->rights[slot] == line)
+        core->rights[slot] = 0;
+}
+
+static size_t loss_slab_bytes(const struct cores *cores)
+{
+    return SLAB_CORES * sizeof(struct loss) << cores->loss_bits;
 }
 
 static void add_core(struct cores *cores, struct first_level *first_level)
 {
     struct core *core = xcalloc(1, sizeof(*core));
-    core->number = vector_push(&cores->all, core);
+    size_t place = vector_push(&cores->all, core) % SLAB_CORES;
+    if (!place) {
+        vector_push(&cores->loss_slabs, sparse_alloc(loss_slab_bytes(cores)));
+        sparse_use_huge_pages(*vector_last(&cores->loss_slabs), loss_slab_bytes(cores));
+    }
     core->first_level = first_level;
-    core->losses = sparse_alloc(sizeof(struct loss) << cores->loss_bits);
+    core->losses = *vector_last(&cores->loss_slabs) + (place << cores->loss_bits);
 }
 
 void cores_init(struct cores *cores, const struct machine *machine, struct core_layout layout,
@@ -101,10 +118,12 @@ void cores_deinit(struct cores *cores)
 {
     vector_for_each (core, &cores->all) {
         first_level_free((*core)->first_level);
-        sparse_free((*core)->losses, sizeof(struct loss) << cores->loss_bits);
         free(*core);
     }
     vector_free(&cores->all);
+    vector_for_each (slab, &cores->loss_slabs)
+        sparse_free(*slab, loss_slab_bytes(cores));
+    vector_free(&cores->loss_slabs);
     directory_deinit(&cores->directory);
 }
 
@@ -113,8 +132,9 @@ void cores_empty(struct cores *cores)
     vector_for_each (core, &cores->all) {
         first_level_free((*core)->first_level);
         (*core)->first_level = first_level_new(cores->machine);
-        sparse_clear((*core)->losses, sizeof(struct loss) << cores->loss_bits);
     }
+    vector_for_each (slab, &cores->loss_slabs)
+        sparse_clear(*slab, loss_slab_bytes(cores));
 }
 
 static NEVER_INLINE void meet_page(struct cores *cores, const struct slice *slice, uint64_t line,
@@ -187,6 +207,16 @@ static NEVER_INLINE void follow_miss(struct cores *cores, const struct slice *sl
         share_line(cores, slice, miss, line, handovers, told == handovers->count);
 }
 
+/* The core's own if it has lost the line, and those that a write would make. */
+static inline void prefetch_losses(const struct cores *cores, uint32_t core, uint64_t word)
+{
+    uint64_t line = data_address(word) >> cores->line_shift;
+    const struct line_entry *entry = directory_peek(&cores->directory, line);
+    core_set own = core_bit(core);
+    for_each_core(number, cores, data_is_write(word) ? entry->sharers | entry->losers | own : own)
+        __builtin_prefetch(loss_at(cores, cores->all.items[number], line));
+}
+
 /* Most are on the thread's own pages. They are sifted out first, while the others' entries load. */
 static void follow_misses(struct cores *cores, const struct slice *slice, struct miss *misses,
                           size_t count, handover_list *handovers)
@@ -199,12 +229,14 @@ static void follow_misses(struct cores *cores, const struct slice *slice, struct
             uint64_t word = slice->words[misses[first + i].word];
             uint64_t line = data_address(word) >> cores->line_shift;
             const struct page_entry *page = directory_page(directory, line);
-            __builtin_prefetch(&directory->leaves[max(page->leaf, 1) - 1].lines[line % PAGE_LINES]);
+            __builtin_prefetch(directory_peek(directory, line));
             bool is_own = (page->sharers != 0) & (page->only_thread == slice->thread) &
                           (line == data_last_address(word) >> cores->line_shift);
             list[listed] = i;
             listed += !is_own & !word_is_fetch(word);
         }
+        for (size_t i = 0; listed > FEW_MISSES && i < listed; i++)
+            prefetch_losses(cores, slice->core, slice->words[misses[first + list[i]].word]);
         for (size_t i = 0; i < listed; i++)
             follow_miss(cores, slice, &misses[first + list[i]], handovers);
     }
@@ -244,46 +276,67 @@ static void invalidate_others(struct cores *cores, uint32_t writer_core, uint64_
     }
 }
 
-static void acquire_right(struct cores *cores, const struct slice *slice, size_t index,
-                          uint64_t line, size_t slot)
+/* On a page that several threads use. */
+static NEVER_INLINE void take_line(struct cores *cores, const struct slice *slice, size_t index,
+                                   uint64_t line)
+{
+    struct line_entry *entry = directory_line(&cores->directory, line);
+    if (entry->is_exclusive && entry->writer_core != slice->core)
+        revoke_right(cores, line, entry);
+    if (entry->losers || entry->sharers != core_bit(slice->core) ||
+        cores->all.count > CORE_SET_BITS) {
+        struct first_write write = describe_write(cores, slice, index, line);
+        if (!entry->is_exclusive)
+            invalidate_others(cores, slice->core, line, entry, write);
+        cores->all.items[slice->core]->watches[right_slot(line)] = (struct watch){0, write};
+    }
+    *entry =
+        (struct line_entry){core_bit(slice->core), entry->losers, slice->thread, slice->core, true};
+    cores->all.items[slice->core]->rights[right_slot(line)] = line | (entry->losers ? WATCHED : 0);
+}
+
+static void end_watch(struct cores *cores, struct core *core, size_t slot)
+{
+    publish_writes(cores, core, slot,
+                   directory_line(&cores->directory, core->rights[slot] & ~WATCHED));
+}
+
+static inline void acquire_right(struct cores *cores, const struct slice *slice, size_t index,
+                                 uint64_t line)
 {
     struct core *core = cores->all.items[slice->core];
-    struct right *right = &core->rights[slot];
-    struct first_write *write = &core->first_writes[slot];
-    if (right->line && write->thread != NO_INDEX)
-        publish_writes(cores, core, slot, directory_line(&cores->directory, right->line));
-    right->line = 0;
-    write->thread = NO_INDEX;
-    if (is_own_page(cores, slice, line)) {
-        struct page_entry *page = directory_page(&cores->directory, line);
-        page->exclusive_lines |= 1ULL << line % PAGE_LINES;
-        page->writer = slice->thread;
-        page->writer_core = slice->core;
-    } else {
-        struct line_entry *entry = directory_line(&cores->directory, line);
-        if (entry->is_exclusive && entry->writer_core != slice->core)
-            revoke_right(cores, line, entry);
-        if (!entry->is_exclusive || entry->losers)
-            *write = describe_write(cores, slice, index, line);
-        if (!entry->is_exclusive)
-            invalidate_others(cores, slice->core, line, entry, *write);
-        *entry = (struct line_entry){core_bit(slice->core), entry->losers, slice->thread,
-                                     slice->core, true};
-        write->thread = entry->losers ? slice->thread : NO_INDEX;
+    size_t slot = right_slot(line);
+    if (unlikely(core->rights[slot] & WATCHED))
+        end_watch(cores, core, slot);
+    if (!is_own_page(cores, slice, line)) {
+        take_line(cores, slice, index, line);
+        return;
     }
-    *right = (struct right){line, write->thread == NO_INDEX ? ALL_BYTES : 0};
+    struct page_entry *page = directory_page(&cores->directory, line);
+    page->exclusive_lines |= 1ULL << line % PAGE_LINES;
+    page->writer = slice->thread;
+    page->writer_core = slice->core;
+    core->rights[slot] = line;
+}
+
+/* Once every byte has been written, there is no more to watch. */
+static inline void note_bytes(struct cores *cores, struct core *core, size_t slot, uint64_t bytes)
+{
+    if (unlikely((core->watches[slot].bytes |= bytes) == ALL_BYTES))
+        end_watch(cores, core, slot);
 }
 
 static NEVER_INLINE void follow_any_write(struct cores *cores, const struct slice *slice,
                                           size_t index)
 {
-    struct right *rights = cores->all.items[slice->core]->rights;
+    struct core *core = cores->all.items[slice->core];
     uint64_t word = slice->words[index], last = data_last_address(word) >> cores->line_shift;
     for (uint64_t line = data_address(word) >> cores->line_shift; line <= last; line++) {
         size_t slot = right_slot(line);
-        if (rights[slot].line != line)
-            acquire_right(cores, slice, index, line, slot);
-        rights[slot].bytes |= bytes_in(word, line, cores->line_shift);
+        if ((core->rights[slot] & ~WATCHED) != line)
+            acquire_right(cores, slice, index, line);
+        if (core->rights[slot] & WATCHED)
+            note_bytes(cores, core, slot, bytes_in(word, line, cores->line_shift));
     }
 }
 
@@ -301,36 +354,41 @@ AVX2_CODE static inline size_t list_writes(const struct cores *cores, const uint
 {
     size_t listed = 0;
     uint64_t bases = 0;
+    unsigned writes = 0;
     for (size_t i = 0; i < count; i += 8, bases += 0x0808080808080808) {
         const float *pairs = (const float *)(words + i);
         __m256i high = (__m256i)_mm256_shuffle_ps(_mm256_loadu2_m128(pairs + 8, pairs),
                                                   _mm256_loadu2_m128(pairs + 12, pairs + 4), 0xdd);
-        unsigned writes = _mm256_movemask_ps(
+        writes = _mm256_movemask_ps(
             (__m256)_mm256_andnot_si256(high, _mm256_slli_epi32(high, 63 - MODIFIES_SHIFT)));
         uint64_t numbers = cores->bit_numbers[writes] + bases;
         memcpy(list + listed, &numbers, sizeof(numbers));
         listed += __builtin_popcount(writes);
     }
-    while (listed && list[listed - 1] >= count)
-        listed--;
-    return listed;
+    return listed - __builtin_popcount(writes >> ((count - 1) % 8 + 1));
 }
 
 /* For lines of 64 bytes. */
 AVX2_CODE static void follow_writes_avx2(struct cores *cores, const struct slice *slice)
 {
-    const struct right *rights = cores->all.items[slice->core]->rights;
+    struct core *core = cores->all.items[slice->core];
     uint8_t list[256 + 8];
+    uint64_t noted = 0; /* Doing this write again would change nothing */
     for (size_t first = slice->from, end = slice->to; first < end; first += 256) {
         const uint64_t *words = slice->words + first;
-        size_t count = list_writes(cores, words, min(end - first, 256), list);
-        for (size_t i = 0; i < count; i++) {
-            uint64_t word = words[list[i]], reach = (word >> DATA_TAG_SHIFT) % ACCESS_MAX_BYTES;
-            const struct right *right = &rights[right_slot(data_address(word) / 64)];
-            /* A word across two lines has found the wrong one. */
-            uint64_t unknown = right->line ^ (data_address(word) + reach) / 64;
-            if (unlikely(unknown | _bzhi_u64(~right->bytes >> word % 64, reach + 1)))
-                follow_any_write(cores, slice, first + list[i]);
+        const uint8_t *list_end = list + list_writes(cores, words, min(end - first, 256), list);
+        for (const uint8_t *next = list; next < list_end; next++) {
+            uint64_t word = words[*next], reach = _bextr_u64(word, DATA_TAG_SHIFT, 5);
+            size_t slot = right_slot(word / 64);
+            /* A word across two lines finds the wrong right. */
+            uint64_t last_line = _bextr_u64(word + reach, 6, DATA_TAG_SHIFT - 6);
+            if (likely(core->rights[slot] == last_line) || word == noted)
+                continue;
+            if (core->rights[slot] == (last_line | WATCHED))
+                note_bytes(cores, core, slot, _bzhi_u64(ALL_BYTES, reach + 1) << word % 64);
+            else
+                follow_any_write(cores, slice, first + *next);
+            noted = word;
         }
     }
 }

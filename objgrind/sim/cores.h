@@ -35,15 +35,15 @@ enum {
 
 typedef VECTOR(struct line_handover) handover_list;
 
-/* A line that a core may write without telling the others. */
-struct right {
-    uint64_t line;  /* 0 if none: no program has that one */
-    uint64_t bytes; /* A bit for each 64th of it that has been written; all, if no core waits */
-};
-
 struct first_write {
     uint32_t thread, segment;
     uint16_t access, offset;
+};
+
+/* What a core has written to a line that others have lost, and has yet to tell them. */
+struct watch {
+    uint64_t bytes; /* A bit for each 64th of the line */
+    struct first_write first;
 };
 
 /* A line that a core has lost, and what has been written to it since. */
@@ -54,11 +54,11 @@ struct loss {
 };
 
 struct core {
-    uint32_t number;
     struct first_level *first_level;
     struct loss *losses; /* Direct-mapped, with more room than its caches have */
-    struct right rights[1 << RIGHT_BITS];
-    struct first_write first_writes[1 << RIGHT_BITS]; /* `thread` is NO_INDEX if no core waits */
+    /* Lines that it may write without telling the others. No program has line 0. */
+    uint64_t rights[1 << RIGHT_BITS];
+    struct watch watches[1 << RIGHT_BITS]; /* For the rights that are marked as watched */
 };
 
 struct cores {
@@ -70,6 +70,7 @@ struct cores {
     uint32_t first_level_losses; /* Coherence misses there, since the caller zeroed this */
     struct directory directory;
     VECTOR(struct core *) all;
+    VECTOR(struct loss *) loss_slabs;
 };
 
 /* Takes `first` for core 0. It must not move afterwards. */

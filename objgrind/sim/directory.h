@@ -68,6 +68,14 @@ static inline struct page_entry *directory_page(const struct directory *director
     return &directory->pages[line / PAGE_LINES % DIRECTORY_PAGES];
 }
 
+/* Only for prefetching: if the page has no leaf, it is some other line's. */
+static inline const struct line_entry *directory_peek(const struct directory *directory,
+                                                      uint64_t line)
+{
+    return &directory->leaves[max(directory_page(directory, line)->leaf, 1) - 1]
+                .lines[line % PAGE_LINES];
+}
+
 void directory_add_leaf(struct directory *directory, uint64_t line);
 
 /* For a page that is not one thread's own. It lasts until the next call. */

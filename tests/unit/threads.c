@@ -102,7 +102,7 @@ static void assert_order(const char *script, const char *wanted)
         } next = {.words = {RECORD_THREAD_SWITCH, *step - '0'}};
         if (*step == '.') {
             ordering_add_words(&ordering, words,
-                               (struct stint){NULL, 0, position, position + SLICE_WORDS});
+                               (struct stint){NULL, position, position + SLICE_WORDS});
             position += SLICE_WORDS;
             continue;
         }

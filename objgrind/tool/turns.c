@@ -5,7 +5,7 @@
 enum {
     FAIR_SCHEDULING = 1,
     GRACE_CHUNKS = 2,
-    NAP_NANOSECONDS = 500 * 1000,
+    NAP_NANOSECONDS = 25 * 1000, /* For each turn that a thread is late */
     /* After so many turns in vain, a thread is no longer waited for. */
     MOST_LATE_TURNS = 40,
 };
@@ -77,10 +77,11 @@ void turns_end(void)
     (tid, 0, offsetof(VexGuestAMD64State, host_EvC_COUNTER), sizeof(none), (const UChar *)&none);
 }
 
-/* Whether a thread that was ready then has missed its place in the round. */
-static Bool is_late(ULong since)
+/* By how many turns a thread that was ready then has missed its place, while it is waited for. */
+static ULong lateness(ULong since)
 {
-    return since && ended_turns - since - (live + 1) < MOST_LATE_TURNS;
+    ULong turns = ended_turns - since - live;
+    return since && turns <= MOST_LATE_TURNS ? turns : 0;
 }
 
 /* On a busy machine the kernel may keep a thread from asking for its turn for many rounds. */
@@ -89,11 +90,12 @@ static void pass_turn(void)
     ready_since[VG_(get_running_tid)()] = ++ended_turns;
     if (ended_turns - woken_since > live + MOST_LATE_TURNS)
         woken = 0;
-    Bool any_is_late = woken > 0 && is_late(woken_since);
+    ULong late = woken > 0 ? lateness(woken_since) : 0;
     for (ThreadId tid = 1; tid <= highest_id; tid++)
-        any_is_late |= is_late(ready_since[tid]);
-    if (any_is_late)
-        raw_syscall(__NR_nanosleep, (UWord) & (struct vki_timespec){0, NAP_NANOSECONDS}, 0, 0, 0);
+        late = max(late, lateness(ready_since[tid]));
+    struct vki_timespec nap = {0, (long)late * NAP_NANOSECONDS};
+    if (late)
+        raw_syscall(__NR_nanosleep, (UWord)&nap, 0, 0, 0);
     turns_end();
 }
 

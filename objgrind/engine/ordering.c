@@ -10,6 +10,7 @@ void ordering_deinit(struct ordering *ordering)
 {
     agenda_deinit(&ordering->agenda);
     vector_free(&ordering->waits);
+    vector_free(&ordering->spinners);
     vector_for_each (object, &ordering->objects)
         vector_free(&object->posts);
     vector_free(&ordering->objects);
@@ -67,15 +68,6 @@ static void add_wait(struct ordering *ordering, uint64_t address, uint64_t bytes
     count_spin(ordering, &fresh, 1);
 }
 
-/*
- * At a barrier, the thread that Valgrind ran last may not be the one that really comes last. So it
- * waits for the others to arrive, and only then lets them go.
- */
-static void await_arrival(struct ordering *ordering, const struct ordering_wait *wait)
-{
-    agenda_await(&ordering->agenda, ordering->running, wait->began);
-}
-
 static void release(struct ordering *ordering, struct ordering_wait *wait)
 {
     agenda_await(&ordering->agenda, wait->began.thread, now(ordering));
@@ -87,11 +79,15 @@ static bool sleeps_on(const struct ordering_wait *wait, uint64_t address)
     return wait->address == address && !wait->bytes;
 }
 
+/*
+ * At a barrier, the thread that Valgrind ran last may not be the one that really comes last. So it
+ * waits for the others to arrive, and only then lets them go.
+ */
 static void wake(struct ordering *ordering, uint64_t address, uint64_t count)
 {
     vector_for_each (wait, &ordering->waits) {
         if (count > 1 && sleeps_on(wait, address))
-            await_arrival(ordering, wait);
+            agenda_await(&ordering->agenda, ordering->running, wait->began);
     }
     for (size_t i = 0; count && i < ordering->waits.count; i++) {
         if (sleeps_on(&ordering->waits.items[i], address)) {
@@ -118,19 +114,50 @@ static void add_run(struct ordering *ordering, struct stint *stint, uint32_t end
     stint->from = end;
 }
 
+/* By each thread's latest polls. */
+static void list_spinners(struct ordering *ordering)
+{
+    ordering->spinners.count = 0;
+    vector_resize(&ordering->spinners, ordering->agenda.threads.count);
+    vector_for_each (wait, &ordering->waits) {
+        struct spinner *spinner = &ordering->spinners.items[wait->began.thread];
+        if (!wait->bytes || wait->began.tasks < spinner->arrival.tasks)
+            continue;
+        if (wait->began.tasks > spinner->arrival.tasks)
+            *spinner = (struct spinner){wait->began, .still_waits = true};
+        spinner->still_waits &= wait->last_releaser == NO_INDEX;
+    }
+}
+
+/*
+ * A barrier may give each thread flags of its own, and not all of them are seen: one is set before
+ * anyone looks, or is polled too long before the yield. So all who spin count as one party. The
+ * writer waits for each to arrive, and none goes on before the write.
+ */
+static void end_spins(struct ordering *ordering, uint64_t word, uint32_t index, struct stint *stint)
+{
+    list_spinners(ordering);
+    add_run(ordering, stint, index);
+    vector_for_each (spinner, &ordering->spinners)
+        agenda_await(&ordering->agenda, ordering->running, spinner->arrival);
+    add_run(ordering, stint, index + 1);
+    vector_for_each (spinner, &ordering->spinners) {
+        if (spinner->still_waits)
+            agenda_await(&ordering->agenda, spinner->arrival.thread, now(ordering));
+    }
+    vector_for_each (wait, &ordering->waits) {
+        if (ends_spin(ordering, wait, word))
+            release(ordering, wait);
+    }
+}
+
 static NEVER_INLINE void follow_write(struct ordering *ordering, uint64_t word, uint32_t index,
                                       struct stint *stint)
 {
     vector_for_each (wait, &ordering->waits) {
         if (ends_spin(ordering, wait, word)) {
-            add_run(ordering, stint, index);
-            await_arrival(ordering, wait);
-        }
-    }
-    vector_for_each (wait, &ordering->waits) {
-        if (ends_spin(ordering, wait, word)) {
-            add_run(ordering, stint, index + 1);
-            release(ordering, wait);
+            end_spins(ordering, word, index, stint);
+            return;
         }
     }
 }

@@ -15,6 +15,11 @@ struct ordering_wait {
     uint32_t words_since;
 };
 
+struct spinner {
+    struct milestone arrival; /* Zeroed if the thread does not spin */
+    bool still_waits;
+};
+
 /* A lock or a semaphore. */
 struct ordering_object {
     uint32_t holds;
@@ -34,6 +39,7 @@ struct ordering {
     bool running_may_wait;    /* If not, none of its waits is a sleep */
     uint32_t further_threads; /* Alive, beside one */
     VECTOR(struct ordering_wait) waits;
+    VECTOR(struct spinner) spinners; /* By thread, as of the last write that ended a spin */
     VECTOR(struct ordering_object) objects;
     struct index_map object_by_address, thread_by_pointer;
     uint32_t spin_count;

@@ -149,7 +149,7 @@ enum sync_action {
     SYNC_JOIN,   /* It has joined the thread whose thread pointer is `address` */
     SYNC_WAIT,   /* It is about to sleep on a futex, on such a thread, or at 0 on neither */
     SYNC_WAKE,   /* Up to `count` of those that do */
-    SYNC_SPIN,   /* It waits for a write to the `count` bytes at `address` */
+    SYNC_SPIN,   /* It waits for a write to the `count` bytes at `address`; 0 if unknown */
     SYNC_AWAKE,  /* It has slept for some other reason */
     SYNC_SIGNAL, /* It signals a condition, most likely one that this lock guards */
     SYNC_ACTION_COUNT,

@@ -72,6 +72,9 @@ static void note_yield(void)
     send_polls(spin, MOST_POLLS);
     if (before.turn == spin->turn && spin->words <= LONGEST_ITERATION)
         send_polls(&before, MOST_POLLS);
+    /* In code that is new, records of its segments hide the polls. It waits all the same. */
+    if (!spin->read_count)
+        SEND(RECORD_SYNC, sync_record, SYNC_SPIN, 0, 1);
 }
 
 static void note_busy_loop(void)

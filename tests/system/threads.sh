@@ -78,6 +78,11 @@ test_sharing_under_llvms_openmp() {
     clang -fopenmp -E -include omp.h -xc /dev/null >/dev/null || skip "libomp is not installed"
     TEST_CC=clang compile threads/parallel.c -fopenmp
     assert_sharing "partial false" ./parallel sums 50000
+    # Each phase fits in one turn, so the first thread finds the others' flags already set.
+    local policy
+    for policy in active passive; do
+        OMP_WAIT_POLICY=$policy assert_sharing "" ./parallel turns 20000
+    done
 }
 
 test_ranges_pages_and_who_reads_whose_writes() {

@@ -86,12 +86,13 @@ TEST(a_write_still_reaches_a_page_whose_leaf_has_gone)
 }
 
 /*
- * A script is the raw order: a digit switches to that thread, and '.' runs one slice. The result
- * has the thread of each slice in the new order.
+ * A script is the raw order: a digit switches to that thread, and '.' runs one slice. So does '!',
+ * which begins with a write to what 's' polls; '?' polls something else. The result has the thread
+ * of each slice in the new order.
  */
 static void assert_order(const char *script, const char *wanted)
 {
-    static const uint64_t words[CHUNK_MAX_WORDS];
+    uint64_t words[32 * SLICE_WORDS] = {0};
     static const char actions[] = "LSUptjwWsz";
     CLEANUP(ordering_deinit) struct ordering ordering = {0};
     uint16_t position = 0;
@@ -100,7 +101,8 @@ static void assert_order(const char *script, const char *wanted)
             struct record record;
             uint64_t words[4];
         } next = {.words = {RECORD_THREAD_SWITCH, *step - '0'}};
-        if (*step == '.') {
+        if (*step == '.' || *step == '!') {
+            words[position] = *step == '!' ? data_word(64, 8, DATA_TAG_MODIFIES) : 0;
             ordering_add_words(&ordering, words,
                                (struct stint){NULL, position, position + SLICE_WORDS});
             position += SLICE_WORDS;
@@ -108,15 +110,19 @@ static void assert_order(const char *script, const char *wanted)
         }
         if (strchr(actions, *step))
             next = (__typeof__(next)){.words = {RECORD_SYNC, strchr(actions, *step) - actions, 64,
-                                                *step == 'W' ? INT32_MAX : 0}};
+                                                *step == 'W' ? INT32_MAX : *step == 's'}};
+        else if (*step == '?')
+            next = (__typeof__(next)){.words = {RECORD_SYNC, SYNC_SPIN, 0, 1}};
         else if (*step == 'c')
             next = (__typeof__(next)){.words = {RECORD_THREAD_CREATE, *++step - '0'}};
         ordering_add_record(&ordering, &next.record);
     }
     char order[64] = "", *end = order;
     for (struct agenda_slice slice; agenda_next(&ordering.agenda, true, &slice);) {
-        for (unsigned word = slice.stint.from; word < slice.stint.to; word += SLICE_WORDS)
-            *end++ = (char)('0' + slice.thread);
+        for (unsigned word = slice.stint.from; word < slice.stint.to; word++) {
+            if (word % SLICE_WORDS == SLICE_WORDS - 1)
+                *end++ = (char)('0' + slice.thread);
+        }
     }
     ck_assert_str_eq(order, wanted);
 }
@@ -141,6 +147,13 @@ TEST(critical_sections_do_not_overlap_and_the_rest_does)
 TEST(a_barrier_waits_for_the_thread_that_really_comes_last)
 {
     assert_order("0....w1.W..0..", "010001010");
+}
+
+/* Thread 2 ends the spin of thread 1 alone, and what thread 0 polls is not known. */
+TEST(all_who_spin_meet_at_the_write_that_ends_a_spin)
+{
+    assert_order("0....?1.s2!1..", "01000211");
+    assert_order("0.?1.s2...!0..", "01222200");
 }
 
 TEST(a_semaphore_and_a_sleep_keep_their_order)

@@ -14,6 +14,7 @@ libobjgrind_a_SOURCES += \
 	%D%/printable.c %D%/printable.h \
 	%D%/quantity.c %D%/quantity.h \
 	%D%/spreadsheet.c %D%/spreadsheet.h %D%/spreadsheet_number.c \
+	%D%/radix_sort.c %D%/radix_sort.h \
 	%D%/range_set.c %D%/range_set.h \
 	%D%/string_table.c %D%/string_table.h \
 	%D%/text.h \

@@ -1,5 +1,7 @@
 #include "objgrind/engine/simulation.h"
 
+#include <limits.h>
+
 static void empty_lower_levels(struct simulation *simulation)
 {
     for (unsigned i = 0; i < ARRAY_SIZE(simulation->lower); i++) {
@@ -83,12 +85,25 @@ static void blame_instructions(const struct simulation *simulation, struct desce
             descent->accesses[i] = blame_instruction(simulation, descent->accesses[i], miss);
             /* An instruction misses once, even if both its lines do. */
             if (miss > first && miss[-1].word == miss->word && miss[-1].part == miss->part) {
-                descent->outcomes[i] = NO_MISS;
+                miss->outcome = NO_MISS;
                 continue;
             }
         }
         descent->pending[descent->pending_count++] = i;
     }
+}
+
+/* Two at a time, as a processor is slow to store 16 bits. */
+static void add_outcomes(struct miss *misses, const uint32_t *outcomes, size_t count)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i + 1 < count; i += 2) {
+        __m128i two = _mm_unpacklo_epi32(_mm_loadu_si64(outcomes + i), _mm_setzero_si128());
+        __m128i_u *pair = (__m128i_u *)(misses + i);
+        *pair |= _mm_slli_epi64(two, CHAR_BIT * offsetof(struct miss, outcome));
+    }
+    if (count % 2)
+        misses[count - 1].outcome |= outcomes[count - 1];
 }
 
 struct miss *descend(struct simulation *simulation, const struct descent_route *route,
@@ -101,18 +116,15 @@ struct miss *descend(struct simulation *simulation, const struct descent_route *
     for (; count < DESCENT_CAPACITY && misses[count].word < end_word; count++) {
         __builtin_prefetch(&words[misses[count + MISS_LOOKAHEAD].word]);
         all_words |= descent->accesses[count] = words[misses[count].word];
-        descent->outcomes[count] = misses[count].outcome;
-        descent->pending[count] = count;
     }
-    descent->pending_count = count;
+    descent_begin(descent, count);
     if (word_is_fetch(all_words))
         blame_instructions(simulation, descent, route->first_miss, misses, count);
     for (unsigned i = 0; i < ARRAY_SIZE(route->levels); i++) {
         if (route->levels[i]->tags)
             cache_run(route->levels[i], i + 1, descent);
     }
-    for (size_t i = 0; i < count; i++)
-        misses[i].outcome = descent->outcomes[i];
+    add_outcomes(misses, descent->outcomes, count);
     return misses + count;
 }
 

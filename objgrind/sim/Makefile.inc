@@ -2,6 +2,7 @@ libobjgrind_a_SOURCES += \
 	%D%/buffered_cache.c %D%/buffered_cache.h \
 	%D%/cache.c %D%/cache.h \
 	%D%/core_layout.h %D%/cores.c %D%/cores.h \
+	%D%/descent.h \
 	%D%/directory.c %D%/directory.h \
 	%D%/first_level.c %D%/first_level.h \
 	%D%/geometry.c %D%/geometry.h \
@@ -14,6 +15,7 @@ libobjgrind_a_SOURCES += \
 	%D%/tlb.c %D%/tlb.h \
 	%D%/replacement.h \
 	%D%/restamp.c %D%/restamp.h \
+	%D%/set_visits.h \
 	%D%/shadow.c %D%/shadow.h \
 	%D%/stack_distances.c %D%/stack_distances.h \
 	%D%/stamped_set.h

@@ -25,8 +25,8 @@ struct buffered_cache {
     } fills[FILL_BUFFERS]; /* The earliest first */
 
     /* For the strip at hand, by line looked up: */
-    uint32_t line_keys[2 * STRIP_WORDS];
-    uint16_t origins[2 * STRIP_WORDS], verdicts[2 * STRIP_WORDS];
+    uint32_t line_keys[2 * STRIP_WORDS], classes[2 * STRIP_WORDS];
+    uint16_t origins[2 * STRIP_WORDS];
     VECTOR(struct miss) fetch_misses;
 };
 
@@ -146,15 +146,17 @@ struct miss *buffered_cache_run(struct buffered_cache *cache, const uint64_t *wo
     const struct miss *fetch = cache->fetch_misses.items;
     for (size_t last_missed = SIZE_MAX; from < to; from += STRIP_WORDS) {
         size_t count = list_lines(cache, words, from, min(from + STRIP_WORDS, to));
-        shadow_prepare(&cache->shadow, cache->line_keys, count);
-        shadow_run(&cache->shadow, count, cache->verdicts);
+        struct shadow_queue queue = shadow_start_queue(&cache->shadow, count);
+        for (size_t i = 0; i < count; i++)
+            shadow_enqueue(queue, i, cache->line_keys[i]);
+        shadow_run(&cache->shadow, count, cache->classes);
         for (size_t i = 0; i < count; i++) {
             if (look_up(cache, cache->line_keys[i] + 1) || cache->origins[i] == last_missed)
                 continue;
             last_missed = cache->origins[i];
             while (fetch->word < last_missed)
                 *misses++ = *fetch++;
-            *misses++ = (struct miss){last_missed, MISS_COLD + cache->verdicts[i], 0};
+            *misses++ = (struct miss){last_missed, cache->classes[i], 0};
         }
     }
     while (fetch->word != UINT16_MAX)

@@ -8,6 +8,11 @@
 /* No line has this key, or any above. */
 #define NO_LINE_KEY (UINT32_MAX - (1U << 17) + 1)
 
+typedef uint32_t key_vector __attribute__((vector_size(32), aligned(4), may_alias));
+enum {
+    KEY_LANES = sizeof(key_vector) / sizeof(uint32_t)
+};
+
 struct line_keys {
     unsigned shift;
     uint32_t sets;

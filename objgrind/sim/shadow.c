@@ -3,6 +3,7 @@
 #include <immintrin.h>
 
 #include "objgrind/base/cpu.h"
+#include "objgrind/base/radix_sort.h"
 
 #define DIRECTORY_SIZE ((1ULL << 32) / LEAF_LINES)
 
@@ -63,8 +64,7 @@ void shadow_save_memory(struct shadow *shadow)
     shadow->leaf_budget = max(1U << 11, shadow->lines / 4);
 }
 
-/* Gives the key a leaf, and its index in `times`, which may move. */
-static uint32_t add_leaf(struct shadow *shadow, uint32_t key)
+NEVER_INLINE uint32_t shadow_add_leaf(struct shadow *shadow, uint32_t key)
 {
     uint32_t place = key / LEAF_LINES, first = vector_push(&shadow->leaves, place) * LEAF_LINES;
     if (first == shadow->time_capacity) {
@@ -125,13 +125,13 @@ static void drop_leaves(struct shadow *shadow)
         shadow->directory[shadow->leaves.items[leaf]] = 0;
     }
     shadow->leaves.count = 1;
-    shadow->has_dropped_leaves = true;
     start_window(shadow, SHADOW_BLOCK);
     for (uint32_t rank = 0; rank < shadow->lines; rank++) {
         if (!shadow->owners[rank])
             continue;
         uint32_t leaf = shadow->directory[keys[rank] / LEAF_LINES];
-        uint32_t index = leaf ? leaf + keys[rank] % LEAF_LINES : add_leaf(shadow, keys[rank]);
+        uint32_t index =
+            leaf ? leaf + keys[rank] % LEAF_LINES : shadow_add_leaf(shadow, keys[rank]);
         shadow->owners[rank] = index;
         shadow->times[index] = shadow->epoch + rank;
     }
@@ -148,28 +148,61 @@ static void make_room(struct shadow *shadow, size_t look_ups)
         drop_leaves(shadow);
 }
 
-/* Makes each key's line the owner of one of the coming times, and starts to fetch its last. */
-void shadow_prepare(struct shadow *shadow, const uint32_t *keys, size_t count)
+size_t shadow_stamp(struct shadow *shadow, const uint32_t *keys, size_t count, uint32_t *classes)
 {
-    make_room(shadow, count);
-    uint32_t *owners = shadow->owners + (shadow->now - shadow->epoch);
-    const uint32_t *directory = shadow->directory, *times = shadow->times;
-#pragma GCC unroll 2
-    for (size_t i = 0; i < count; i++) {
-        uint32_t leaf = directory[keys[i] / LEAF_LINES];
-        owners[i] = likely(leaf) ? leaf + keys[i] % LEAF_LINES : add_leaf(shadow, keys[i]);
-        __builtin_prefetch(times + owners[i]);
+    const uint32_t *directory = shadow->directory;
+    uint32_t *times = shadow->times, now = shadow->now;
+    size_t done = 0;
+#pragma GCC unroll 4
+    for (; done < count; done++) {
+        uint32_t leaf = directory[keys[done] / LEAF_LINES];
+        if (unlikely(!leaf))
+            break;
+        uint32_t *time = &times[leaf + keys[done] % LEAF_LINES];
+        classes[done] = *time == NEVER_USED ? MISS_COLD : NO_MISS;
+        *time = now++;
+    }
+    shadow->now = now;
+    return done;
+}
+
+void shadow_end_stamping(struct shadow *shadow, void (*visit)(void *context, uint32_t key),
+                         void *context)
+{
+    size_t end = shadow->leaves.count * LEAF_LINES, count = 0;
+    AUTO_FREE uint64_t *uses = xreallocarray(NULL, end, sizeof(*uses));
+    for (size_t index = LEAF_LINES; index < end; index++) {
+        if (shadow->times[index] != NEVER_USED)
+            uses[count++] = (uint64_t)shadow->times[index] << 32 | index;
+    }
+    sort_by_high_half(uses, count);
+    start_window(shadow, SHADOW_BLOCK);
+    for (size_t i = 0, rank = shadow->lines - count; i < count; i++, rank++) {
+        uint32_t index = shadow->owners[rank] = uses[i];
+        shadow->times[index] = shadow->epoch + rank;
+        visit(context, key_at(shadow, index));
     }
 }
 
-void shadow_held_lines(struct shadow *shadow, void (*visit)(void *context, uint32_t key),
-                       void *context)
+struct shadow_queue shadow_start_queue(struct shadow *shadow, size_t count)
 {
-    renumber(shadow);
-    for (uint32_t rank = 0; rank < shadow->lines; rank++) {
-        if (shadow->owners[rank])
-            visit(context, key_at(shadow, shadow->owners[rank]));
+    make_room(shadow, count);
+    return (struct shadow_queue){shadow, shadow->directory, shadow->times,
+                                 shadow->owners + (shadow->now - shadow->epoch)};
+}
+
+/* Gives the queued lines their times, and says which they had. */
+static void swap_times(struct shadow *shadow, size_t count, uint32_t *previous)
+{
+    const uint32_t *owners = shadow->owners + (shadow->now - shadow->epoch);
+    uint32_t *times = shadow->times, now = shadow->now;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *time = &times[owners[i]];
+        previous[i] = *time;
+        *time = now++;
     }
+    shadow->now = now;
 }
 
 enum {
@@ -184,7 +217,7 @@ struct frontier {
 };
 
 /* `previous` is the line's last time. */
-static inline uint16_t look_up(struct frontier *frontier, uint32_t previous)
+static inline enum miss_class look_up(struct frontier *frontier, uint32_t previous)
 {
     uint32_t age = previous - frontier->block, missed = age >> 31;
     if (unlikely(age < SHADOW_BLOCK)) {
@@ -196,15 +229,14 @@ static inline uint16_t look_up(struct frontier *frontier, uint32_t previous)
         frontier->block += SHADOW_BLOCK;
         frontier->live = live_bits(frontier->dead + (frontier->block - frontier->epoch));
     }
-    return 1 + (previous != NEVER_USED) - missed;
+    return MISS_CONFLICT - missed - (previous == NEVER_USED);
 }
 
 /* Does a group at once, unless a time is so near the frontier that their order may matter. */
-AVX2_CODE static inline bool look_up_group(struct frontier *frontier, const uint32_t *previous,
-                                           uint16_t *verdicts)
+AVX2_CODE static inline bool look_up_group(struct frontier *frontier, uint32_t *entries)
 {
     typedef int32_t lanes __attribute__((vector_size(32), aligned(4), may_alias));
-    lanes times = *(const lanes *)previous, ages = times - (int32_t)frontier->block;
+    lanes times = *(lanes *)entries, ages = times - (int32_t)frontier->block;
     if (_mm256_movemask_ps((__m256)((ages - 2 * SHADOW_BLOCK) & ~ages)))
         return false;
     unsigned missed = _mm256_movemask_ps((__m256)ages), dying = __builtin_popcount(missed);
@@ -218,9 +250,7 @@ AVX2_CODE static inline bool look_up_group(struct frontier *frontier, const uint
         frontier->live = next;
     }
     frontier->live = _pdep_u64(~0ULL << dying, frontier->live);
-    __m256i wide = (__m256i)(2 + (times == NEVER_USED) + (ages >> 31));
-    _mm_storeu_si128((__m128i *)verdicts, _mm_packs_epi32(_mm256_castsi256_si128(wide),
-                                                          _mm256_extracti128_si256(wide, 1)));
+    *(lanes *)entries = MISS_CONFLICT + (times == NEVER_USED) + (ages >> 31);
     if (missed == 0xff)
         return true;
     uint32_t places[GROUP];
@@ -232,38 +262,31 @@ AVX2_CODE static inline bool look_up_group(struct frontier *frontier, const uint
     return true;
 }
 
-ALWAYS_INLINE void run(struct shadow *shadow, size_t count, uint16_t *verdicts,
-                       __typeof__(look_up_group) *group)
+/* Turns each entry from its line's last time into its class. */
+ALWAYS_INLINE void classify(struct shadow *shadow, uint32_t *entries, size_t count,
+                            __typeof__(look_up_group) *group)
 {
-    const uint32_t *owners = shadow->owners + (shadow->now - shadow->epoch);
-    uint32_t *times = shadow->times, now = shadow->now, previous[count + 1];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        uint32_t *time = &times[owners[i]];
-        previous[i] = *time;
-        *time = now++;
-    }
     struct frontier frontier = {shadow->block, shadow->epoch, shadow->live, shadow->dead};
     for (size_t first = 0; first < count; first += GROUP) {
-        if (group && first + GROUP <= count && group(&frontier, previous + first, verdicts + first))
+        if (group && first + GROUP <= count && group(&frontier, entries + first))
             continue;
         for (size_t i = first; i < min(first + GROUP, count); i++)
-            verdicts[i] = look_up(&frontier, previous[i]);
+            entries[i] = look_up(&frontier, entries[i]);
     }
-    shadow->now = now;
     shadow->block = frontier.block;
     shadow->live = frontier.live;
 }
 
-AVX2_VARIANT static void run_avx2(struct shadow *shadow, size_t count, uint16_t *verdicts)
+AVX2_VARIANT static void classify_avx2(struct shadow *shadow, uint32_t *entries, size_t count)
 {
-    run(shadow, count, verdicts, look_up_group);
+    classify(shadow, entries, count, look_up_group);
 }
 
-void shadow_run(struct shadow *shadow, size_t count, uint16_t *verdicts)
+void shadow_run(struct shadow *shadow, size_t count, uint32_t *classes)
 {
+    swap_times(shadow, count, classes);
     if (shadow->use_avx2)
-        run_avx2(shadow, count, verdicts);
+        classify_avx2(shadow, classes, count);
     else
-        run(shadow, count, verdicts, NULL);
+        classify(shadow, classes, count, NULL);
 }

@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include "objgrind/base/vector.h"
+#include "objgrind/sim/outcome.h"
 
 enum {
     SHADOW_BLOCK = 64,
@@ -38,7 +39,6 @@ struct shadow {
     uint64_t *used;          /* Likewise: the lines that a dropped leaf had seen */
     VECTOR(uint32_t) leaves; /* Each one's place in the directory */
     size_t time_capacity;
-    bool has_dropped_leaves;
     bool use_avx2;                     /* Either way the results are the same */
     uint32_t leaf_budget, epoch_limit; /* Past either, leaves without a live time are dropped */
 };
@@ -49,11 +49,40 @@ void shadow_deinit(struct shadow *shadow);
 /* For one of many: it is a little slower, and far smaller. The verdicts are the same. */
 void shadow_save_memory(struct shadow *shadow);
 
-/* Call first, and again if shadow_held_lines comes between. It may add to `leaves`. */
-void shadow_prepare(struct shadow *shadow, const uint32_t *keys, size_t count);
-/* Looks up each key. Its verdict is 0 if this is its first use, 2 if it hits, and otherwise 1. */
-void shadow_run(struct shadow *shadow, size_t count, uint16_t *verdicts);
+/* Gives the key's index in `times`, which may move. */
+__attribute__((cold)) uint32_t shadow_add_leaf(struct shadow *shadow, uint32_t key);
 
-/* Calls `visit` with each line that it holds, the oldest first. */
-void shadow_held_lines(struct shadow *shadow, void (*visit)(void *context, uint32_t key),
-                       void *context);
+/* Look-ups that are on their way. */
+struct shadow_queue {
+    struct shadow *shadow;
+    const uint32_t *directory, *times;
+    uint32_t *owners;
+};
+
+struct shadow_queue shadow_start_queue(struct shadow *shadow, size_t count);
+
+/* Makes the key's line the owner of a coming time, and starts to fetch its last. */
+static inline void shadow_enqueue(struct shadow_queue queue, size_t place, uint32_t key)
+{
+    uint32_t leaf = queue.directory[key / LEAF_LINES];
+    size_t index = likely(leaf) ? leaf + key % LEAF_LINES : shadow_add_leaf(queue.shadow, key);
+    queue.owners[place] = index;
+    __builtin_prefetch(queue.times + index);
+}
+
+/* Looks up the queued keys, and gives the class that each line would have if it missed. */
+void shadow_run(struct shadow *shadow, size_t count, uint32_t *classes);
+
+/*
+ * A new shadow that is known to hold every line can just stamp them, which is far cheaper. Gives
+ * NO_MISS or MISS_COLD for each, and their number; it stops at a key that has no leaf.
+ */
+size_t shadow_stamp(struct shadow *shadow, const uint32_t *keys, size_t count, uint32_t *classes);
+/* Makes ready for shadow_run, and calls `visit` with each line, the oldest first. */
+void shadow_end_stamping(struct shadow *shadow, void (*visit)(void *context, uint32_t key),
+                         void *context);
+
+static inline bool shadow_has_time_left(const struct shadow *shadow)
+{
+    return shadow->now < shadow->epoch_limit;
+}

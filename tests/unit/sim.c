@@ -228,19 +228,17 @@ static void simulate(struct caches *caches, const uint64_t *words, size_t count,
     size_t origins[MOST_WORDS];
     const struct miss *end = first_level_run(caches->first, words, 0, count, misses);
     memset(results, 0, count * sizeof(*results));
-    descent = (struct descent){0};
+    size_t miss_count = 0;
     for (const struct miss *miss = misses; miss < end; miss++) {
         if (word_is_fetch(words[miss->word])) {
             results[miss->word] |= 1U << miss->part;
             continue;
         }
-        size_t at = descent.pending_count++;
-        descent.accesses[at] = words[miss->word];
-        descent.outcomes[at] = miss->outcome;
-        descent.pending[at] = at;
-        origins[at] = miss->word;
+        results[miss->word] += miss->outcome;
+        descent.accesses[miss_count] = words[miss->word];
+        origins[miss_count++] = miss->word;
     }
-    size_t miss_count = descent.pending_count;
+    descent_begin(&descent, miss_count);
     cache_run(&caches->lower[0], 1, &descent);
     cache_run(&caches->lower[1], 2, &descent);
     for (size_t i = 0; i < miss_count; i++)
@@ -307,6 +305,8 @@ TEST_ROUNDS(caches_agree_with_naive_ones, 96)
     for (unsigned list = 0; list < 1000; list++) {
         if (drop_leaves_often && list % 37 == 0)
             caches.lower[0].shadow.leaf_budget = caches.lower[1].shadow.leaf_budget = 0;
+        if (list == 900 - _i * 9U)
+            caches.lower[0].shadow.epoch_limit = caches.lower[1].shadow.epoch_limit = 0;
         compare_list(&caches, &seed, walks);
     }
 }

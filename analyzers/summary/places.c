@@ -55,8 +55,8 @@ static uint64_t key_of(const struct division *division, const struct profile *pr
 }
 
 /* An object's rows lie all over the profile, and are fetched far faster together than in turn. */
-static void prefetch_rows(const struct profile *profile, const struct grouping *rows,
-                          uint32_t object)
+ALWAYS_INLINE void prefetch_rows(const struct profile *profile, const struct grouping *rows,
+                                 uint32_t object)
 {
     grouping_for_each (member, rows, object) {
         const struct profile_cost *row = &profile->costs.items[*member];

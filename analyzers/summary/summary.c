@@ -135,8 +135,10 @@ const ranking *region_view_objects(struct region_view *view, uint32_t region)
 {
     region_breakdown_select(&view->breakdown, region);
     view->objects.count = 0;
-    vector_for_each (used, &view->breakdown.objects)
+    vector_for_each (used, &view->breakdown.objects) {
+        __builtin_prefetch(&view->summary->profile->objects.items[used->object]);
         rank(view->summary, &view->objects, used->object, &used->costs);
+    }
     ranking_sort(&view->objects);
     return &view->objects;
 }

@@ -65,7 +65,7 @@ static inline uint32_t index_map_get(const struct index_map *map, uint64_t key)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* For a key that will be asked for soon, in a map too large for the caches. */
-static inline void index_map_prefetch(const struct index_map *map, uint64_t key)
+ALWAYS_INLINE void index_map_prefetch(const struct index_map *map, uint64_t key)
 {
     if (map->slots)
         __builtin_prefetch(&map->slots[hash_mix(0, key) & (map->capacity - 1)]);

@@ -77,8 +77,9 @@ static uint32_t site_in_key(const struct tally_row *row)
     return row->key % (1U << SITE_BITS);
 }
 
-/* A tally's rows are in no order, so each would wait for memory. */
-static void prefetch_segment(const struct export *export, const struct tally_row *row)
+/* A tally's rows are in no order, so each would wait for memory. gcc drops a call that only
+ * prefetches. */
+ALWAYS_INLINE void prefetch_segment(const struct export *export, const struct tally_row *row)
 {
     const struct code *code = &export->ledger->code;
     uint32_t site = site_in_key(row), index = site / SEGMENT_MAX_ACCESSES;

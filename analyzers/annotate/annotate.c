@@ -153,11 +153,14 @@ static void add_line_row(struct table *table, struct annotation *annotation, uin
     table_row(table, cell_text(site.text), cell_text(function->name), cell_text(line->source.file),
               file ? cell_integer(line->source.line) : cell_none(), cell_text(text),
               cell_events(&costs, profile->events));
+    if (table->nested) {
+        vector_for_each (used, &annotation->sums.breakdown.objects)
+            table_row(table->nested, cell_text(profile->objects.items[used->object].name),
+                      cell_events(&used->costs, profile->events & ~fetch_events()));
+        return;
+    }
     add_line_cells(table, annotation, &costs);
     table_row(table, cell_text(name_objects(&table->document->arena, annotation)));
-    vector_for_each (used, &annotation->sums.breakdown.objects)
-        table_row(table->nested, cell_text(profile->objects.items[used->object].name),
-                  cell_events(&used->costs, profile->events & ~fetch_events()));
     if (file)
         vector_push(&file->worst, line->source.line);
 }
@@ -168,9 +171,12 @@ static void add_lines_table(struct document *document, struct annotation *annota
     struct table *table =
         document_table(document, "lines", {"Line", "site"}, {"Function", "function"},
                        {NULL, "file"}, {NULL, "line"}, {NULL, "text"}, {NULL, "events"});
-    add_line_columns(table, annotation->profile);
-    table_add_column(table, "Objects", NULL);
-    table_nest(table, "objects", {NULL, "name"}, {NULL, "events"});
+    if (document_is_for_people(document)) {
+        add_line_columns(table, annotation->profile);
+        table_add_column(table, "Objects", NULL);
+    } else {
+        table_nest(table, "objects", {NULL, "name"}, {NULL, "events"});
+    }
     vector_for_each (line, listed)
         add_line_row(table, annotation, *line);
 }

@@ -8,8 +8,7 @@ static void read_text(struct source_quotes *quotes, const char *recorded_path)
     /* A folder that the user names is taken on trust, since copying a file renews its time. */
     if (error || (text.modified > quotes->recorded && strcmp(path, recorded_path) == 0))
         text.lines.count = 0;
-    if (error)
-        error_free(error);
+    error_free(error);
     vector_push(&quotes->texts, text);
 }
 

@@ -1,15 +1,14 @@
 #include "analyzers/annotate/source_text.h"
 
-#include <stdbool.h>
-#include <stdio.h>
 #include <sys/stat.h>
+
+#include "objgrind/base/line_reader.h"
+#include "objgrind/base/printable.h"
 
 enum {
     TAB_WIDTH = 8,
     LARGEST_SOURCE_MIB = 256,
 };
-
-static const char byte_order_mark[] = "\xef\xbb\xbf";
 
 static const char *expand_tabs(struct arena *arena, const char *line, size_t length)
 {
@@ -17,23 +16,29 @@ static const char *expand_tabs(struct arena *arena, const char *line, size_t len
     for (size_t at = 0; at < length; at++)
         tabs += line[at] == '\t';
     char *expanded = arena_alloc(arena, length + tabs * TAB_WIDTH + 1), *end = expanded;
-    for (size_t at = 0; at < length; at++) {
-        if (line[at] == '\t')
-            end += sprintf(end, "%*s", (int)(TAB_WIDTH - (end - expanded) % TAB_WIDTH), "");
-        else
+    for (size_t at = 0, column = 0; at < length; at++) {
+        if (line[at] == '\t') {
+            end += sprintf(end, "%*s", (int)(TAB_WIDTH - column % TAB_WIDTH), "");
+            column = 0;
+        } else {
             *end++ = line[at];
+            column += utf8_width(&line[at], 1);
+        }
     }
     return expanded;
 }
 
-static void add_line(struct source_text *text, const char *line)
+static struct error *read_lines(struct source_text *text, struct line_reader *reader)
 {
-    if (!text->lines.count && strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
-        line += strlen(byte_order_mark);
-    size_t length = strlen(line);
-    while (length && strchr(" \t\r\n", line[length - 1]))
-        length--;
-    vector_push(&text->lines, expand_tabs(&text->arena, line, length));
+    for (;;) {
+        TRY(line_reader_next(reader));
+        if (!reader->line)
+            return NULL;
+        size_t length = reader->length;
+        while (length && strchr(" \t", reader->line[length - 1]))
+            length--;
+        vector_push(&text->lines, expand_tabs(&text->arena, reader->line, length));
+    }
 }
 
 struct error *source_text_read(struct source_text *text, const char *path)
@@ -44,16 +49,12 @@ struct error *source_text_read(struct source_text *text, const char *path)
     /* A profile may name anything, and a pipe or a device would never end. */
     if (!S_ISREG(status.st_mode) || status.st_size > LARGEST_SOURCE_MIB << 20)
         return error_new("%s is not a file of at most %d MiB", path, LARGEST_SOURCE_MIB);
-    FILE *stream = fopen(path, "re");
-    if (!stream)
+    CLEANUP(line_reader_deinit)
+    struct line_reader reader = {.stream = fopen(path, "re"), .path = path};
+    if (!reader.stream)
         return error_errno("cannot read %s", path);
     text->modified = status.st_mtime;
-    AUTO_FREE char *line = NULL;
-    for (size_t room = 0; getline(&line, &room, stream) > 0;)
-        add_line(text, line);
-    struct error *error = ferror(stream) ? error_errno("cannot read %s", path) : NULL;
-    fclose(stream);
-    return error;
+    return read_lines(text, &reader);
 }
 
 void source_text_deinit(struct source_text *text)

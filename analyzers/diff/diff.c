@@ -155,7 +155,8 @@ static char *describe_pair(const struct pair *pair)
 
 static void add_pair(struct table *table, const struct pair *pair, const struct view *view)
 {
-    AUTO_FREE char *description = describe_pair(pair);
+    AUTO_FREE char *description =
+        document_is_for_people(table->document) ? describe_pair(pair) : NULL;
     const struct entity *latest = pair_latest(pair);
     table_row(table, cell_text(description), cell_text(latest->name),
               cell_text(pair->of[OLD] ? pair->of[OLD]->name : NULL));
@@ -182,6 +183,8 @@ static size_t add_list(struct document *document, const struct comparison *compa
     size_t changed = rank_pairs(comparison, subject, &ranked);
     size_t rows = rows_to_list(document, &ranked, changed);
     struct view view = choose_view(comparison, subject);
+    if (!document_is_for_people(document))
+        view.count = 0;
     if (changed)
         document_heading(document, "%s", listings[subject].heading);
     struct table *table = add_list_table(document, subject, &view);
@@ -193,17 +196,6 @@ static size_t add_list(struct document *document, const struct comparison *compa
     return changed;
 }
 
-static bool caches_differ(const struct profile *old, const struct profile *new)
-{
-    vector_for_each (cache, &old->caches) {
-        const struct profile_cache *other = profile_cache_named(new, cache->name);
-        if (!other || other->bytes != cache->bytes || other->ways != cache->ways ||
-            other->line != cache->line || strcmp(other->traits ?: "", cache->traits ?: "") != 0)
-            return true;
-    }
-    return old->caches.count != new->caches.count;
-}
-
 static void add_runs(struct document *document, const struct profile *old,
                      const struct profile *new)
 {
@@ -211,9 +203,9 @@ static void add_runs(struct document *document, const struct profile *old,
     document_paragraph(document, "Old: %.*s. New: %.*s. Each ratio is new over old.",
                        LONGEST_COMMAND, old->command ?: "unknown", LONGEST_COMMAND,
                        new->command ?: "unknown");
-    document_value(document, "same_caches", cell_flag(!caches_differ(old, new)));
+    document_value(document, "same_caches", cell_flag(!cache_that_differs(old, new)));
     document_value(document, "complete", cell_flag(old->complete && new->complete));
-    if (caches_differ(old, new))
+    if (cache_that_differs(old, new))
         document_paragraph(document, "The two were made with different caches, which changes the "
                                      "misses too. --I1, --D1, --L2 and --LL fix the caches.");
     if (max(old->ranks, 1U) != max(new->ranks, 1U))

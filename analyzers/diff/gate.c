@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyzers/diff/measure.h"
+#include "objgrind/profile/spread.h"
 
 enum {
     MILLION = 1000000
@@ -16,9 +17,9 @@ struct error *gate_add_limit(struct gate *gate, const char *text)
     sscanf(text, " %31[^: ] : %lf %% %n", limit.measure, &percent, &length);
     if (!length || text[length] || !(percent >= -100 && percent <= MILLION))
         return error_new("'%s' is not an event and a percentage, as in D1mr:2%%", text);
-    if (!is_measure_name(limit.measure)) {
+    if (!events_of_measure(limit.measure)) {
         CLEANUP(arena_deinit) struct arena arena = {0};
-        const char *known = "D1m, D2m, DLm, Stall";
+        const char *known = "D1m, D2m, DLm";
         for (enum event event = 0; event < EVENT_COUNT; event++)
             known = arena_format(&arena, "%s, %s", known, event_name(event));
         return error_new("'%s' is not one of %s", limit.measure, known);

@@ -2,22 +2,13 @@
 
 #include "objgrind/profile/spread.h"
 
-static const char stall_name[] = "Stall";
-
-static void add_event(struct measure *measure, enum event event, unsigned weight,
-                      event_set available)
-{
-    if (event == EVENT_COUNT || !weight || !event_set_has(available, event))
-        return;
-    measure->events |= event_bit(event);
-    measure->weights[event] = weight;
-}
-
-static void add_misses(struct measure *measure, unsigned level, unsigned weight,
+static void add_events(struct measure *measure, const char *name, unsigned weight,
                        event_set available)
 {
-    add_event(measure, event_at_level(EVENT_D1MR, level), weight, available);
-    add_event(measure, event_at_level(EVENT_D1MW, level), weight, available);
+    event_set_for_each (event, weight ? events_of_measure(name) & available : 0) {
+        measure->events |= event_bit(event);
+        measure->weights[event] = weight;
+    }
 }
 
 struct measure miss_cost(event_set available)
@@ -25,24 +16,15 @@ struct measure miss_cost(event_set available)
     struct measure measure = {.is_estimate = true};
     const struct profile both = {.events = available};
     for (unsigned level = 0; level < EVENT_LEVELS; level++)
-        add_misses(&measure, level, profile_miss_weight(&both, level), available);
+        add_events(&measure, misses_measure(level), profile_miss_weight(&both, level), available);
     return measure;
 }
 
 struct measure measure_named(const char *name, event_set available)
 {
-    struct measure measure = {.is_estimate = strcmp(name, stall_name) == 0};
-    add_event(&measure, event_by_name(name), 1, available);
-    for (unsigned level = 0; level < EVENT_LEVELS; level++) {
-        if (strcmp(name, misses_measure(level)) == 0)
-            add_misses(&measure, level, 1, available);
-    }
+    struct measure measure = {.is_estimate = event_by_name(name) == EVENT_STALL};
+    add_events(&measure, name, 1, available);
     return measure.is_estimate && !measure.events ? miss_cost(available) : measure;
-}
-
-bool is_measure_name(const char *name)
-{
-    return measure_named(name, ~(event_set)0).events;
 }
 
 uint64_t measure_of(const struct measure *measure, const struct costs *costs)

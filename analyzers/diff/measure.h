@@ -10,8 +10,6 @@ struct measure {
     bool is_estimate;
 };
 
-/* Whether this build could measure it: an event's name, a level's misses ("D1m"), or "Stall". */
-bool is_measure_name(const char *name);
 /* The measure, as far as `available` holds it. Without the event, "Stall" is the miss cost. */
 struct measure measure_named(const char *name, event_set available);
 /* The miss cost, over the levels that are available. */

@@ -18,15 +18,8 @@ struct error *dhat_measure_named(const struct profile *profile, const char *name
     name = name
                ?: profile_is_sampled(profile) ? event_name(sampled_cost_event(profile))
                                               : misses_measure(0);
-    *measure = (struct dhat_measure){.name = name};
-    if (event_by_name(name) != EVENT_COUNT)
-        measure->events = event_bit(event_by_name(name));
-    for (unsigned level = 0; level < EVENT_LEVELS; level++) {
-        if (strcmp(name, misses_measure(level)) == 0)
-            measure->events = event_bit(event_at_level(EVENT_D1MR, level)) |
-                              event_bit(event_at_level(EVENT_D1MW, level));
-    }
-    measure->events &= profile->events & ~fetch_events();
+    *measure = (struct dhat_measure){
+        .name = name, .events = events_of_measure(name) & profile->events & ~fetch_events()};
     return measure->events ? NULL : error_new("the profile's objects have no event '%s'", name);
 }
 

@@ -36,5 +36,3 @@ static inline bool series_is_in_legend(const struct series *series)
 
 /* A string that is only ever text, in a script or in data. */
 void gnuplot_write_string(FILE *stream, const char *text);
-/* The blocks of one panel: its column names, its row names, then the series that have points. */
-void gnuplot_write_blocks(struct layout *layout, const struct chart *chart, FILE *stream);

@@ -76,7 +76,8 @@ static void write_point(const struct chart *chart, enum mark mark, const struct 
     putc('\n', stream);
 }
 
-void gnuplot_write_blocks(struct layout *layout, const struct chart *chart, FILE *stream)
+/* The blocks of one panel: its column names, its row names, then the series that have points. */
+static void write_blocks(struct layout *layout, const struct chart *chart, FILE *stream)
 {
     static const char *const headings[MARK_COUNT] = {[MARK_BARS] = "row\tfrom\tto",
                                                      [MARK_INTERVALS] = "x\trow\tfrom\tto",
@@ -102,5 +103,5 @@ void figure_write_data(const struct figure *figure, FILE *stream)
     CLEANUP(layout_deinit) struct layout layout;
     layout_init(&layout, figure);
     vector_for_each (chart, &figure->panels)
-        gnuplot_write_blocks(&layout, *chart, stream);
+        write_blocks(&layout, *chart, stream);
 }

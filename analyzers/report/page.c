@@ -19,9 +19,7 @@ void document_chapter(struct document *document, const char *title, const struct
     document->view.format = FORMAT_TEXT;
     document->is_in_chapter = true;
     document->finding_count = 0;
-    struct error *error = analyse(profile, document);
-    if (error)
-        error_free(error);
+    error_free(analyse(profile, document));
     if (document->blocks.count == start + 1)
         document->blocks.count = start;
     document->view = view;

@@ -22,26 +22,6 @@ static void rank(const struct summary *summary, ranking *items, uint32_t index,
     vector_push(items, (struct ranked){index, profile_rank_score(summary->profile, costs), costs});
 }
 
-/* The score is linear in the counts, so it can be taken from a row as it is packed. */
-static struct costs score_weights(const struct profile *profile)
-{
-    struct costs weights;
-    for (unsigned event = 0; event < EVENT_COUNT; event++) {
-        struct costs one = {0};
-        one.of[event] = 1;
-        weights.of[event] = profile_rank_score(profile, &one);
-    }
-    return weights;
-}
-
-static uint64_t weigh(const uint64_t *packed, const struct costs *weights)
-{
-    uint64_t score = 0;
-    event_set_for_each (event, *packed)
-        score += weights->of[event] * *++packed;
-    return score;
-}
-
 struct object_scores {
     uint64_t worst, latest;
     uint32_t latest_region;
@@ -50,7 +30,7 @@ struct object_scores {
 static void find_worst_regions(struct summary *summary)
 {
     const struct profile *profile = summary->profile;
-    struct costs weights = score_weights(profile);
+    struct costs weights = profile_rank_weights(profile);
     AUTO_FREE struct object_scores *scores = xcalloc(profile->objects.count, sizeof(*scores));
     summary->worst_regions = xcalloc(profile->objects.count, sizeof(*summary->worst_regions));
     memset(summary->worst_regions, 0xff, profile->objects.count * sizeof(*summary->worst_regions));
@@ -62,7 +42,7 @@ static void find_worst_regions(struct summary *summary)
                 continue;
             struct object_scores *own = &scores[row->object];
             own->latest = (own->latest_region == region ? own->latest : 0) +
-                          weigh(profile_packed_counts(profile, row->counts), &weights);
+                          packed_costs_weigh(profile_packed_counts(profile, row->counts), &weights);
             own->latest_region = region;
             if (own->latest > own->worst) {
                 own->worst = own->latest;

@@ -4,13 +4,16 @@ libobjgrind_a_SOURCES += \
 	%D%/digits.h \
 	%D%/events.c %D%/events.h \
 	%D%/filter.c %D%/filter.h \
+	%D%/grouping.c %D%/grouping.h \
 	%D%/lines.c %D%/lines.h \
 	%D%/merge.c %D%/merge.h \
 	%D%/profile.c %D%/profile.h \
 	%D%/read.c \
+	%D%/regions.c %D%/regions.h \
 	%D%/rollup.c %D%/rollup.h \
 	%D%/sampling.c %D%/sampling.h \
 	%D%/schema.c %D%/schema.h \
+	%D%/scores.c %D%/scores.h \
 	%D%/spread.c %D%/spread.h \
 	%D%/thread_rows.h %D%/thread_sums.c %D%/thread_sums.h \
 	%D%/traffic_rows.h \

@@ -21,13 +21,14 @@ void line_sums_init(struct line_sums *sums, const struct profile *profile)
     CLEANUP(index_map_deinit) struct index_map files = {0};
     CLEANUP(index_map_deinit) struct index_map lines = {0};
     AUTO_FREE uint32_t *line_of_row = xcalloc(profile->costs.count + 1, sizeof(*line_of_row));
+    struct costs weights = profile_rank_weights(profile);
     for (size_t row = 0; row < profile->costs.count; row++) {
         const struct profile_cost *cost = &profile->costs.items[row];
-        line_of_row[row] =
-            intern_line(sums, &files, &lines, &profile->instructions.items[cost->instruction]);
-        struct costs costs = {0};
-        profile_add_counts(profile, cost->counts, &costs);
-        uint64_t score = profile_rank_score(profile, &costs);
+        line_of_row[row] = row && cost->instruction == cost[-1].instruction
+                               ? line_of_row[row - 1]
+                               : intern_line(sums, &files, &lines,
+                                             &profile->instructions.items[cost->instruction]);
+        uint64_t score = packed_costs_weigh(profile_packed_counts(profile, cost->counts), &weights);
         sums->lines.items[line_of_row[row]].score += score;
         sums->total_score += score;
     }

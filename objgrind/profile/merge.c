@@ -207,28 +207,22 @@ static const char *describe_cache(struct arena *arena, const struct profile *pro
                         cache->traits ? "," : "", cache->traits ?: "");
 }
 
-/* Compares each cache that `names` has. */
-static struct error *check_caches(const struct intake *intake, const struct profile *names)
+static struct error *check_caches(const struct profile *own, const struct profile *others)
 {
+    const char *name = cache_that_differs(own, others);
+    if (!name)
+        return NULL;
     CLEANUP(arena_deinit) struct arena arena = {0};
-    vector_for_each (cache, &names->caches) {
-        const char *own = describe_cache(&arena, intake->from, cache->name);
-        const char *others = describe_cache(&arena, &intake->merger->merged, cache->name);
-        if (strcmp(own, others) != 0)
-            return error_new("the caches differ: its %s is %s, and the others' is %s", cache->name,
-                             own, others);
-    }
-    return NULL;
+    return error_new("the caches differ: its %s is %s, and the others' is %s", name,
+                     describe_cache(&arena, own, name), describe_cache(&arena, others, name));
 }
 
 static struct error *merge_tables(struct intake *intake)
 {
     struct profile *merged = &intake->merger->merged;
     bool is_first = !merged->ranks;
-    if (!is_first) {
-        TRY(check_caches(intake, intake->from));
-        TRY(check_caches(intake, merged));
-    }
+    if (!is_first)
+        TRY(check_caches(intake->from, merged));
     /* A sum to which some rank added nothing known is not known. */
     merged->events = is_first ? intake->from->events : merged->events & intake->from->events;
     TRY(merge_row(intake, &schema_tables[TABLE_RUN], merged, intake->from, is_first));

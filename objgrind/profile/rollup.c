@@ -1,9 +1,5 @@
 #include "objgrind/profile/rollup.h"
 
-#include "objgrind/profile/sampling.h"
-
-#include <inttypes.h>
-
 struct costs profile_totals(const struct profile *profile)
 {
     struct costs totals = {0};
@@ -60,32 +56,6 @@ struct costs *profile_costs_by_function(const struct profile *profile)
 struct costs *profile_costs_by_region(const struct profile *profile)
 {
     return sum_by(profile, region_key, profile_region_count(profile));
-}
-
-uint32_t region_function(const struct profile *profile, uint32_t region)
-{
-    const struct profile_loop *loop = region_loop(profile, region);
-    return loop ? loop->function : region - profile->loops.count;
-}
-
-void grouping_init(struct grouping *grouping, const uint32_t *group_of, size_t stride, size_t items,
-                   size_t groups)
-{
-    size_t step = stride / sizeof(*group_of);
-    uint32_t *starts = grouping->starts = xcalloc(groups + 1, sizeof(*starts));
-    grouping->members = xcalloc(items + 1, sizeof(*grouping->members));
-    for (size_t item = 0; item < items; item++)
-        starts[group_of[item * step]]++;
-    for (size_t group = 0; group < groups; group++)
-        starts[group + 1] += starts[group];
-    for (size_t item = items; item-- > 0;)
-        grouping->members[--starts[group_of[item * step]]] = item;
-}
-
-void grouping_deinit(struct grouping *grouping)
-{
-    free(grouping->starts);
-    free(grouping->members);
 }
 
 void region_breakdown_init_groups(struct region_breakdown *breakdown, const struct profile *profile,
@@ -151,117 +121,4 @@ void region_breakdown_deinit(struct region_breakdown *breakdown)
     vector_free(&breakdown->slots);
     if (!breakdown->borrows_rows)
         grouping_deinit(&breakdown->rows);
-}
-
-struct site_text source_site(struct source_position position)
-{
-    struct site_text site = {""};
-    if (position.file)
-        snprintf(site.text, sizeof(site.text), position.line ? "%.255s:%u" : "%.255s",
-                 basename(position.file), position.line);
-    return site;
-}
-
-struct site_text code_site(const struct profile *profile, uint32_t function, uint64_t address)
-{
-    uint32_t module = profile->functions.items[function].module;
-    const char *path = module == NO_INDEX ? NULL : profile->modules.items[module].path;
-    struct site_text site;
-    snprintf(site.text, sizeof(site.text), "%.255s%s0x%" PRIx64, path ? basename(path) : "",
-             path ? "+" : "", address);
-    return site;
-}
-
-struct site_text place_site(const struct profile *profile, uint32_t function, uint64_t address,
-                            struct source_position position)
-{
-    return position.file ? source_site(position) : code_site(profile, function, address);
-}
-
-char *format_lines(const uint32_t *lines, size_t count)
-{
-    char *text;
-    size_t length;
-    FILE *out = open_memstream(&text, &length);
-    for (size_t first = 0, last = 0; first < count; first = ++last) {
-        while (last + 1 < count && lines[last + 1] <= lines[last] + 1)
-            last++;
-        fprintf(out, "%s%u", first ? ", " : "", lines[first]);
-        if (lines[last] > lines[first])
-            fprintf(out, "-%u", lines[last]);
-    }
-    fclose(out);
-    return text;
-}
-
-struct site_text region_site(const struct profile *profile, uint32_t region)
-{
-    const struct profile_loop *loop = region_loop(profile, region);
-    if (!loop)
-        return (struct site_text){"(no loop)"};
-    if (loop->source.file && loop->source.line)
-        return source_site(loop->source);
-    return code_site(profile, loop->function, loop->address);
-}
-
-const char *region_owner(const struct profile *profile, uint32_t region)
-{
-    const struct profile_loop *loop = region_loop(profile, region);
-    if (loop && loop->owner)
-        return loop->owner;
-    return profile->functions.items[region_function(profile, region)].name ?: "???";
-}
-
-const char *region_title(struct arena *arena, const struct profile *profile, uint32_t region)
-{
-    struct site_text site = region_site(profile, region);
-    const char *owner = region_owner(profile, region);
-    return region_loop(profile, region) ? arena_format(arena, "%s in %s", site.text, owner)
-                                        : arena_format(arena, "%s %s", owner, site.text);
-}
-
-const struct profile_cache *profile_cache_named(const struct profile *profile, const char *name)
-{
-    vector_for_each (cache, &profile->caches) {
-        if (strcmp(cache->name, name) == 0)
-            return cache;
-    }
-    return NULL;
-}
-
-uint64_t profile_miss_score(const struct profile *profile, const struct costs *costs)
-{
-    if (profile_is_sampled(profile))
-        return costs->of[sampled_cost_event(profile)];
-    uint64_t score = 0;
-    for (unsigned level = 0; level < EVENT_LEVELS; level++)
-        score += profile_miss_weight(profile, level) * costs_data_misses(costs, level);
-    return score;
-}
-
-const char *miss_class_name(unsigned class)
-{
-    static const char *const names[CLASS_COUNT] = {"cold", "capacity", "conflict", "coherence"};
-    return names[class];
-}
-
-struct miss_cause main_miss_cause(const struct profile *profile, const struct costs *costs)
-{
-    struct miss_cause cause = {0};
-    uint64_t most = 0;
-    for (unsigned level = 0; level < EVENT_LEVELS; level++) {
-        /* A prefetched miss counts a tenth, so that the cause is that of the stalls. */
-        uint64_t misses = costs_data_misses(costs, level);
-        uint64_t hidden = min(costs->of[EVENT_D1PREF + level], misses);
-        uint64_t score = profile_miss_weight(profile, level) * (10 * misses - 9 * hidden);
-        cause.level = score > most ? level : cause.level;
-        most = max(most, score);
-    }
-    most = 0;
-    for (unsigned i = 0; i < CLASS_COUNT; i++) {
-        uint64_t misses = costs->of[event_at_level(FIRST_CLASS + i, cause.level)];
-        cause.class = misses > most ? miss_class_name(i) : cause.class;
-        most = max(most, misses);
-    }
-    return cause;
 }

@@ -8,6 +8,16 @@ const char *misses_measure(unsigned level)
     return names[level];
 }
 
+event_set events_of_measure(const char *name)
+{
+    for (unsigned level = 0; level < EVENT_LEVELS; level++) {
+        if (strcmp(name, misses_measure(level)) == 0)
+            return event_bit(event_at_level(EVENT_D1MR, level)) |
+                   event_bit(event_at_level(EVENT_D1MW, level));
+    }
+    return event_by_name(name) == EVENT_COUNT ? 0 : event_bit(event_by_name(name));
+}
+
 static void add_spread(struct profile *profile, uint32_t object, const char *measure,
                        uint64_t value)
 {

@@ -8,6 +8,9 @@
 /* "D1m": read and write misses together, since the least sum is not the sum of the least. */
 const char *misses_measure(unsigned level);
 
+/* The events that such a name or an event's own stands for; none if it is neither. */
+event_set events_of_measure(const char *name);
+
 /* Makes a run's own profile a merged one of a single rank. */
 void profile_become_rank(struct profile *profile);
 

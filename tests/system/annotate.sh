@@ -67,6 +67,15 @@ test_sources_may_move_change_or_be_missing() {
     assert_contains text "is not a file"
 }
 
+# gcc ends a line at a lone CR too. A tab stop counts characters, not bytes.
+test_lines_are_numbered_and_spaced_as_an_editor_has_them() {
+    printf 'volatile int x;\rint main(void)\r{\r/*é*/\tx = 1;\r}\r' >mac.c
+    gcc -g -O2 mac.c -o mac
+    profile -- ./mac
+    objgrind annotate profile --format=json --object=x >lines.json
+    assert_equal "$(jq -r '.lines[0] | "\(.line):\(.text)"' lines.json)" '4:/*é*/   x = 1;'
+}
+
 test_code_without_lines_is_listed_by_function() {
     objgrind annotate "$FIXTURE" --format=json >lines.json
     assert_json lines.json '[.lines[:3][] | [.site, .line, .events.D1mr + .events.D1mw]] ==

@@ -107,7 +107,7 @@ test_refusals() {
     for limit in D1mr D1mr:2 D1mr:% :2% D1mr:nan% D1mr:2%x D1mr:2,5%; do
         assert_fails 2 'is not an event and a percentage' objgrind diff "$OLD" "$OLD" --fail-above=$limit
     done
-    assert_fails 2 "'L1' is not one of" objgrind diff "$OLD" "$OLD" --fail-above=L1:2%
+    assert_fails 2 "'L1' is not one of D1m, D2m, DLm, Ir," objgrind diff "$OLD" "$OLD" --fail-above=L1:2%
     assert_fails 2 usage objgrind diff "$OLD"
     edit 's/4242 1$/4242 0/' 's/"D1" 49152/"D1" 24576/'
     assert_fails 2 'new profile is incomplete' objgrind diff "$OLD" new --fail-above=Ir:2%

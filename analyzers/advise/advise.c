@@ -1,5 +1,6 @@
 #include "analyzers/advise/advise.h"
 
+#include "analyzers/advise/screening.h"
 #include "analyzers/interchange/interchange.h"
 #include "analyzers/padding/padding.h"
 #include "analyzers/split/candidates.h"
@@ -13,11 +14,7 @@ static candidate_proposer *const proposers[] = {
 enum {
     MOST_COMBINATIONS = 4,
     SHORTEST_SAMPLED_RUN = 128 << 20, /* Words */
-    SAMPLE_ALLOWANCE = 2,   /* A sample need show only this part of a gain that would be listed */
-    LEAST_GAIN_PERCENT = 3, /* Of the whole run */
 };
-
-typedef VECTOR(struct trial) trial_list;
 
 static void trials_deinit(trial_list *trials)
 {
@@ -60,82 +57,6 @@ static void add_trial(trial_list *trials, struct candidate *const *members, size
         vector_push(&vector_last(trials)->members, members[i]);
 }
 
-/* The misses of a level that the sample has passed over, as in a short phase, and that it may cure.
- */
-static double unseen_misses(const struct survey *survey, const struct candidate *candidate,
-                            unsigned level, double seen)
-{
-    double all = (double)costs_data_misses(&survey->totals, level), own = 0;
-    vector_for_each (object, &candidate->objects)
-        own += (double)costs_data_misses(&survey->object_costs[*object], level);
-    return max(0.9 * all - SAMPLE_ONE_IN * seen, 0) * own / max(all, 1);
-}
-
-/*
- * A sample has too many cold misses, so each level's share of gain is applied to the whole run's
- * misses there. A level that loses is taken to stay the same.
- */
-static bool may_gain(const struct survey *survey, const struct costs *before,
-                     const struct trial *trial)
-{
-    const struct costs *after = &trial->totals;
-    double gain = 0;
-    for (unsigned level = 0; level < EVENT_LEVELS; level++) {
-        double old = (double)costs_data_misses(before, level),
-               new = (double)costs_data_misses(after, level);
-        double all = (double)costs_data_misses(&survey->totals, level);
-        gain += (double)profile_miss_weight(&survey->profile, level) *
-                ((new < old ? all *(1 - new / old) : 0) +
-                 unseen_misses(survey, trial->members.items[0], level, old));
-    }
-    /* The TLBs and the prefetcher may gain where no level does. The last has been allowed for. */
-    unsigned last = EVENT_LEVELS - 1;
-    uint64_t spared = costs_data_misses(before, last) -
-                      min(costs_data_misses(before, last), costs_data_misses(after, last));
-    double left = (double)(profile_rank_score(&survey->profile, after) +
-                           spared * profile_miss_weight(&survey->profile, last)) /
-                  (double)(1 + profile_rank_score(&survey->profile, before));
-    return is_worth_trying(survey, (uint64_t)(SAMPLE_ALLOWANCE * gain)) ||
-           100 * SAMPLE_ALLOWANCE * (1 - left) > LEAST_GAIN_PERCENT;
-}
-
-static bool share_an_object(const struct candidate *a, const struct candidate *b)
-{
-    vector_for_each (first, &a->objects) {
-        vector_for_each (second, &b->objects) {
-            if (*first == *second)
-                return true;
-        }
-    }
-    return false;
-}
-
-static double gain_of(const struct survey *survey, const struct trial *unchanged,
-                      const struct trial *trial)
-{
-    return (double)profile_rank_score(&survey->profile, &unchanged->totals) -
-           (double)profile_rank_score(&survey->profile, &trial->totals);
-}
-
-/* Whether the same kind of edit to the same struct gains a third more. The last trial is no edit.
- */
-static bool is_outdone(const struct survey *survey, const trial_list *sampled,
-                       const struct trial *trial)
-{
-    const struct trial *unchanged = vector_last(sampled);
-    const struct candidate *own = trial->members.items[0];
-    double gain = gain_of(survey, unchanged, trial);
-    for (const struct trial *rival = sampled->items; rival < unchanged; rival++) {
-        const struct candidate *other = rival->members.items[0];
-        if (own->moves_fields && gain > 0 && !rival->is_withdrawn &&
-            strcmp(own->kind, other->kind) == 0 && share_an_object(own, other) &&
-            3 * gain_of(survey, unchanged, rival) > 4 * gain)
-            return true;
-    }
-    return false;
-}
-
-/* New layouts are many, dear to simulate, and often useless, which a sample shows. */
 static struct error *list_trials(const struct advice *advice, trial_list *trials)
 {
     struct survey sample = advice->survey;
@@ -152,9 +73,8 @@ static struct error *list_trials(const struct advice *advice, trial_list *trials
         return NULL;
     add_trial(&sampled, NULL, 0);
     TRY(trials_run(&sample, sampled.items, sampled.count));
-    const struct trial *unchanged = vector_last(&sampled);
-    for (const struct trial *trial = sampled.items; trial < unchanged; trial++) {
-        if (may_gain(&sample, &unchanged->totals, trial) && !is_outdone(&sample, &sampled, trial))
+    for (const struct trial *trial = sampled.items; trial < vector_last(&sampled); trial++) {
+        if (passes_screening(&sample, &sampled, trial))
             add_trial(trials, trial->members.items, 1);
     }
     return NULL;
@@ -177,7 +97,7 @@ static struct error *try_each(struct advice *advice)
 static bool are_alternatives(const struct candidate *a, const struct candidate *b)
 {
     if ((a->moves_fields || b->moves_fields) && !a->loops.count && !b->loops.count)
-        return share_an_object(a, b);
+        return candidates_share_an_object(a, b);
     vector_for_each (first, &a->layout) {
         vector_for_each (second, &b->layout) {
             if (first->object == second->object && first->pad_bytes && second->pad_bytes)

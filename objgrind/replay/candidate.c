@@ -34,6 +34,17 @@ void candidate_add_object(struct candidate *candidate, uint32_t object)
     vector_push(&candidate->objects, object);
 }
 
+bool candidates_share_an_object(const struct candidate *a, const struct candidate *b)
+{
+    vector_for_each (first, &a->objects) {
+        vector_for_each (second, &b->objects) {
+            if (*first == *second)
+                return true;
+        }
+    }
+    return false;
+}
+
 const char *candidate_object_names(struct candidate *candidate, const struct survey *survey)
 {
     enum {

@@ -49,6 +49,7 @@ void candidates_deinit(candidate_list *candidates);
 
 /* Unless it is there already. */
 void candidate_add_object(struct candidate *candidate, uint32_t object);
+bool candidates_share_an_object(const struct candidate *a, const struct candidate *b);
 /* "u", "u and v", "a, b and c", or "a, b, c and 9 more". It lives in the candidate's arena. */
 const char *candidate_object_names(struct candidate *candidate, const struct survey *survey);
 /* The part of profile_miss_score that is due to conflicts. */
@@ -62,6 +63,8 @@ struct trial {
     struct costs totals;
     bool is_withdrawn; /* A stage has not worked, and the totals mean nothing */
 };
+
+typedef VECTOR(struct trial) trial_list;
 
 /* Simulates each trial, on all cores: over the whole trace, unless the survey `is_sample`. */
 MUST_CHECK struct error *trials_run(const struct survey *survey, struct trial *trials,

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "objgrind/profile/cache_sets.h"
 #include "objgrind/profile/sampling.h"
 
 enum {
@@ -11,17 +12,6 @@ enum {
     LEAST_COST_SHARE = 200, /* Of the whole run's miss cost */
     MOST_SETS = 1 << 16,
 };
-
-uint64_t cache_sets(const struct profile_cache *cache)
-{
-    return cache && cache->ways && cache->line ? cache->bytes / cache->line / cache->ways : 0;
-}
-
-uint64_t sets_reached(const struct profile_cache *cache, uint64_t stride)
-{
-    uint64_t way = cache_sets(cache) * cache->line;
-    return way ? way / max(greatest_common_divisor(way, stride), cache->line) : 0;
-}
 
 void conflicts_init(struct conflicts *conflicts, const struct profile *profile)
 {

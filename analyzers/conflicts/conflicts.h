@@ -57,10 +57,6 @@ bool costs_matter(const struct conflicts *conflicts, const struct costs *costs, 
 /* A bit for each level at which they matter, and many of them are of the conflict class. */
 unsigned conflict_levels(const struct conflicts *conflicts, const struct costs *costs);
 
-uint64_t cache_sets(const struct profile_cache *cache);
-/* How many of a cache's sets a walk with this stride uses. */
-uint64_t sets_reached(const struct profile_cache *cache, uint64_t stride);
-
 /* Set pressure and distances, for the first few loops that it is called with. */
 void add_pattern_charts(struct document *document, const struct conflicts *conflicts,
                         uint32_t region, const struct miss_pattern *pattern);

@@ -3,6 +3,7 @@
 
 #include "analyzers/conflicts/conflicts.h"
 #include "objgrind/base/quantity.h"
+#include "objgrind/profile/cache_sets.h"
 #include "objgrind/profile/sampling.h"
 
 enum {

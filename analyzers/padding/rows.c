@@ -2,6 +2,7 @@
 
 #include "analyzers/padding/padding.h"
 #include "analyzers/padding/suspects.h"
+#include "objgrind/profile/cache_sets.h"
 
 enum {
     MOST_CANDIDATES = 4,
@@ -140,7 +141,7 @@ static void explain(struct candidate *candidate, const struct survey *survey,
                                       "At %s, a stride of %" PRIu64
                                       " bytes reaches %u of %s's %" PRIu64 " sets.",
                                       site.text, stride, sets_walked(cache, stride),
-                                      level_name(level), cache->bytes / cache->ways / cache->line)
+                                      level_name(level), cache_sets(cache))
                        : arena_format(&candidate->arena,
                                       "At %s, rows that are used together share sets of %s.",
                                       site.text, level_name(level)));

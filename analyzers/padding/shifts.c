@@ -2,6 +2,7 @@
 
 #include "analyzers/padding/padding.h"
 #include "analyzers/padding/suspects.h"
+#include "objgrind/profile/cache_sets.h"
 
 enum {
     MOST_BLOCKS = 256,
@@ -33,7 +34,7 @@ static block_list blocks_in_lockstep(const struct survey *survey, const suspect_
 static void stagger(const struct survey *survey, const block_list *blocks, layout_changes *changes)
 {
     const struct profile_cache *cache = profile_data_cache(&survey->profile, 0);
-    uint64_t sets = cache->bytes / cache->ways / cache->line;
+    uint64_t sets = cache_sets(cache);
     uint64_t apart = blocks->count * LINES_APART <= sets ? LINES_APART : 1;
     AUTO_FREE uint32_t *starts = xcalloc(sets, sizeof(*starts)); /* Blocks at or near each set */
     vector_for_each (index, blocks) {

@@ -1,23 +1,13 @@
 #include "analyzers/padding/suspects.h"
 
+#include "objgrind/profile/cache_sets.h"
+
 enum {
     /* Of a loop's conflicts: an object with less than this part is a bystander. */
     LEAST_SHARE = 200,
     /* Of the run's cost. Many loops that each have a little may add up. */
     LEAST_LOOP_SHARE = 1000,
 };
-
-uint32_t sets_walked(const struct profile_cache *cache, uint64_t stride)
-{
-    uint64_t sets = cache->bytes / cache->ways / cache->line, reached = 0;
-    AUTO_FREE bool *seen = xcalloc(sets, sizeof(*seen));
-    for (uint64_t step = 0; step < sets; step++) {
-        bool *set = &seen[step * stride / cache->line % sets];
-        reached += !*set;
-        *set = true;
-    }
-    return reached;
-}
 
 static bool is_crowded(const struct profile *profile, const struct survey_walk *walk)
 {

@@ -15,6 +15,3 @@ typedef VECTOR(struct suspect) suspect_list;
 
 /* Leaves out objects that cannot be moved, and those that suffer little. */
 suspect_list find_suspects(const struct survey *survey);
-
-/* How many of a cache's sets a long walk with this stride keeps to, at a time. */
-uint32_t sets_walked(const struct profile_cache *cache, uint64_t stride);

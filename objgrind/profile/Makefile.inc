@@ -1,4 +1,5 @@
 libobjgrind_a_SOURCES += \
+	%D%/cache_sets.c %D%/cache_sets.h \
 	%D%/cursor.c %D%/cursor.h \
 	%D%/detail_rows.h %D%/uses.c %D%/uses.h \
 	%D%/digits.h \

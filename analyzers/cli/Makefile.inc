@@ -5,6 +5,7 @@ bin_objgrind_SOURCES += \
 	%D%/help.c %D%/help.h \
 	%D%/main.c \
 	%D%/manual.c \
+	%D%/overwriting.c %D%/overwriting.h \
 	%D%/spelling.c %D%/spelling.h \
 	%D%/terminal.c %D%/terminal.h
 dist_doc_DATA += docs/command-line.md

@@ -23,11 +23,10 @@ static struct error *run_advise(int argc, char **argv, int *exit_status)
     const struct command_option own[] = {
         {"plan", .text = &path}, FILTER_OPTIONS(&operand.arguments), {0}};
     TRY(parse_trace_arguments(argc, argv, own, &operand));
-    if (path && (is_trace_file(path) || is_profile_file(path)))
-        return error_new("%s is a trace or profile, and --plan would replace it", path);
+    TRY(check_are_distinct((const char *[]){path, operand.arguments.output}, 2));
     CLEANUP(output_file_deinit) struct output_file plan = {0};
     if (path)
-        TRY(output_file_open(&plan, path));
+        TRY(open_answer_file(&operand.arguments, path, &plan));
     TRY(open_trace_operand(&operand));
     CLEANUP(advice_deinit) struct advice advice = {0};
     TRY(advice_find(&advice, &operand.replay, &operand.arguments.filter));

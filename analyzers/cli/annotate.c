@@ -5,12 +5,12 @@
 #include "analyzers/cli/command.h"
 #include "analyzers/cli/common.h"
 #include "analyzers/summary/report.h"
+#include "objgrind/base/text.h"
 
 /* A damaged or missing profile deserves its own message, and not one about sources. */
 static bool names_profile(const char *operand)
 {
-    return strncmp(basename(operand), "objgrind.out", strlen("objgrind.out")) == 0 ||
-           is_profile_file(operand);
+    return starts_with(basename(operand), "objgrind.out") || is_profile_file(operand);
 }
 
 static struct error *run_annotate(int argc, char **argv, int *exit_status)

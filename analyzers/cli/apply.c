@@ -9,7 +9,6 @@
 #include "analyzers/cli/common.h"
 #include "analyzers/cli/terminal.h"
 #include "analyzers/cli/valgrind.h"
-#include "objgrind/base/output_file.h"
 #include "placement/apply/apply_report.h"
 #include "placement/solver/plan.h"
 #include "placement/solver/topology.h"
@@ -76,16 +75,6 @@ static struct error *run_program(char **program, int *exit_status)
     return NULL;
 }
 
-/* A report that cannot be written should not cost a whole run. */
-static struct error *check_output(const struct arguments *arguments)
-{
-    if (!arguments->output)
-        return NULL;
-    TRY(check_output_is_no_operand(arguments));
-    CLEANUP(output_file_deinit) struct output_file trial = {0};
-    return output_file_open(&trial, arguments->output);
-}
-
 static struct error *run(int argc, char **argv, int *exit_status)
 {
     AUTO_FREE option_values nodes = {0};
@@ -94,7 +83,6 @@ static struct error *run(int argc, char **argv, int *exit_status)
     TRY(parse_arguments(argc, argv, options, &arguments));
     if (arguments.program != arguments.operands + 1 || !arguments.program[0])
         return error_new("give one plan and a program: `objgrind apply app.plan -- ./app`");
-    TRY(check_output(&arguments));
     CLEANUP(problem_deinit) struct problem plan = {0};
     TRY(plan_read(&plan, arguments.operands[0]));
     vector_for_each (request, &nodes)

@@ -44,9 +44,7 @@ struct error *find_newest_profile(char **path)
 struct error *read_narrowed_profile(const struct arguments *arguments, const char *path,
                                     struct profile *profile)
 {
-    /* A look at a pipe would use up its start. */
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && is_trace_file(path))
+    if (is_trace_file(path))
         return error_new("%s is a trace; `objgrind replay` makes a profile of it", path);
     TRY(profile_read(profile, path));
     TRY(filter_check(&arguments->filter, profile));
@@ -88,28 +86,17 @@ struct error *read_two_profiles(const struct arguments *arguments, struct profil
     return error;
 }
 
-struct error *check_output_is_no_operand(const struct arguments *arguments)
+struct error *check_output(const struct arguments *arguments, const char *path, enum file_kind kind)
 {
-    struct stat output, input;
-    if (stat(arguments->output, &output) != 0 || !S_ISREG(output.st_mode))
-        return NULL;
-    for (int i = 0; i < arguments->operand_count; i++) {
-        if (stat(arguments->operands[i], &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return error_new("%s is an input, and -o would replace it", arguments->output);
-    }
-    return NULL;
+    return check_is_no_input(path, (const char *const *)arguments->operands,
+                             arguments->operand_count)
+               ?: check_writable(path, kind);
 }
 
 struct error *open_answer_file(const struct arguments *arguments, const char *path,
                                struct output_file *file)
 {
-    struct arguments redirected = *arguments;
-    redirected.output = path;
-    TRY(check_output_is_no_operand(&redirected));
-    if (is_profile_file(path))
-        return error_new("%s is a profile, and -o would replace it", path);
-    return output_file_open(file, path);
+    return check_output(arguments, path, FILE_ANSWER) ?: output_file_open(file, path);
 }
 
 struct error *write_output(const struct arguments *arguments,
@@ -122,7 +109,7 @@ struct error *write_output(const struct arguments *arguments,
         return write(what, stdout);
     }
     CLEANUP(output_file_deinit) struct output_file file = {0};
-    TRY(open_answer_file(arguments, arguments->output, &file));
+    TRY(output_file_open(&file, arguments->output));
     TRY(write(what, file.stream));
     return output_file_commit(&file);
 }

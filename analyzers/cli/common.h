@@ -12,6 +12,7 @@
  */
 #pragma once
 
+#include "analyzers/cli/overwriting.h"
 #include "analyzers/report/document.h"
 #include "objgrind/base/output_file.h"
 #include "objgrind/profile/filter.h"
@@ -85,16 +86,17 @@ MUST_CHECK struct error *read_profile_operand(const struct arguments *arguments,
 /* The first two operands, whole, and side by side. */
 MUST_CHECK struct error *read_two_profiles(const struct arguments *arguments, struct profile *first,
                                            struct profile *second);
-/* For a command that was given -o. */
-MUST_CHECK struct error *check_output_is_no_operand(const struct arguments *arguments);
-/* Refuses to replace an operand or a profile. */
+/* As check_writable, and it must be no operand. parse_arguments has done this for -o. */
+MUST_CHECK struct error *check_output(const struct arguments *arguments, const char *path,
+                                      enum file_kind kind);
+/* Checks and opens the file of some other option. */
 MUST_CHECK struct error *open_answer_file(const struct arguments *arguments, const char *path,
                                           struct output_file *file);
-/* Writes to standard output, or to the file of -o, under the same rules as write_document. */
+/* Writes to standard output, or to the file of -o. */
 MUST_CHECK struct error *write_output(const struct arguments *arguments,
                                       struct error *(*write)(const void *what, FILE *stream),
                                       const void *what);
-/* To standard output, or to a file that appears whole. Never replaces an operand or a profile. */
+/* To standard output, or to a file that appears whole. */
 MUST_CHECK struct error *write_document(const struct arguments *arguments,
                                         struct document *document);
 

@@ -2,7 +2,6 @@
 #include "objgrind/engine/engine.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -11,6 +10,7 @@
 #include "analyzers/cli/result_files.h"
 #include "analyzers/cli/simulated_agent.h"
 #include "analyzers/summary/brief.h"
+#include "objgrind/base/host.h"
 #include "objgrind/replay/recording.h"
 #include "objgrind/stream/receiver.h"
 
@@ -77,11 +77,7 @@ static struct error *configure(struct service *service, char **options)
     char **arguments = options;
     for (; *arguments && strcmp(*arguments, "--") != 0; arguments++)
         TRY(engine_options_parse(&service->options, *arguments));
-    size_t length;
-    FILE *command = open_memstream(&service->command, &length);
-    for (char **word = arguments + (*arguments != NULL); *word; word++)
-        fprintf(command, "%s%s", *word, word[1] ? " " : "");
-    fclose(command);
+    service->command = join_words(arguments + (*arguments != NULL));
     service->files.pattern = service->options.out_file;
     TRY(engine_options_finish(&service->options));
     TRY(result_files_check(&service->files));
@@ -95,9 +91,7 @@ static struct error *write_files(struct service *service, struct result_files *f
 {
     CLEANUP(profile_deinit) struct profile profile = {0};
     engine_profile(service->engine, &profile);
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, HOST_NAME_MAX);
-    profile.host = string_table_intern(&profile.strings, host);
+    profile.host = string_table_intern(&profile.strings, host_name().text);
     profile.command = string_table_intern(&profile.strings, service->command);
     profile.pid = files->pid;
     profile.complete = complete;

@@ -1,6 +1,6 @@
 #include "analyzers/cli/help.h"
 
-#include <stdbool.h>
+#include "objgrind/base/text.h"
 
 enum {
     CODE_INDENT = 2,
@@ -28,7 +28,7 @@ static void add_line(struct help *help, struct help_item *open, char *line)
 {
     size_t indent = strspn(line, " ");
     char *text = line + indent;
-    if (strncmp(line, usage_label, strlen(usage_label)) == 0) {
+    if (starts_with(line, usage_label)) {
         vector_push(&help->items, (struct help_item){HELP_USAGE, line + strlen(usage_label), NULL});
     } else if (strcmp(line, "Examples:") == 0) {
         vector_push(&help->items, (struct help_item){HELP_EXAMPLE, "", NULL});

@@ -35,9 +35,7 @@ static struct error *write_profile(const struct arguments *arguments,
     CLEANUP(result_files_deinit) struct result_files files = {.pattern = out_file, .pid = getpid()};
     AUTO_FREE char *wanted = NULL;
     TRY(result_files_wanted_path(&files, &wanted));
-    struct arguments as_output = *arguments;
-    as_output.output = wanted;
-    TRY(check_output_is_no_operand(&as_output));
+    TRY(check_output(arguments, wanted, FILE_PROFILE));
     TRY(result_files_check(&files));
     CLEANUP(profile_deinit) struct profile profile = {0};
     import_recording(recording, options, &profile);

@@ -45,16 +45,18 @@ static struct error *run_merge(int argc, char **argv, int *exit_status)
 {
     (void)exit_status;
     struct arguments arguments;
-    TRY(parse_arguments(argc, argv, NULL, &arguments));
-    if (!arguments.operand_count || !arguments.output)
+    const char *path = NULL;
+    const struct command_option own[] = {{"output", .text = &path}, {0}};
+    TRY(parse_arguments(argc, argv, own, &arguments));
+    if (!arguments.operand_count || !path || strcmp(path, "-") == 0)
         return error_new("usage: objgrind merge PROFILE... -o FILE");
     if (arguments.view.format != FORMAT_TEXT || arguments.view.top)
         return error_new(
             "merge writes a whole profile; `objgrind report` gives other formats of it");
     /* The sum cannot be taken apart again, and a second `merge * -o all` would count it twice. */
-    TRY(check_output_is_no_operand(&arguments));
+    TRY(check_output(&arguments, path, FILE_PROFILE));
     CLEANUP(output_file_deinit) struct output_file file = {0};
-    TRY(output_file_open(&file, arguments.output));
+    TRY(output_file_open(&file, path));
     CLEANUP(merger_deinit) struct merger merger = {0};
     TRY(add_files(&merger, &arguments));
     profile_write(merger_finish(&merger), file.stream);

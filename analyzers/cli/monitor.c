@@ -133,28 +133,18 @@ static struct error *set_frame(struct request *request, int64_t usual, int64_t s
     return NULL;
 }
 
-/* A run may be long, so what would stop its report is found before it. */
-static struct error *check_output(const struct request *request, const char *input)
+static struct error *check_files(const struct request *request)
 {
     const char *output = request->arguments.output;
-    if (!output)
-        return NULL;
-    if (is_frames_file(output) || (request->store && strcmp(output, request->store) == 0))
-        return error_new("%s is a frames file, and -o would replace it", output);
-    struct arguments inputs = {
-        .output = output, .operands = (char **)&input, .operand_count = !!input};
-    TRY(check_output_is_no_operand(&inputs));
-    inputs.operands = (char **)request->files.items;
-    inputs.operand_count = request->files.count;
-    TRY(check_output_is_no_operand(&inputs));
-    CLEANUP(output_file_deinit) struct output_file trial = {0};
-    return access(output, F_OK) == 0 ? NULL : output_file_open(&trial, output);
+    return check_are_distinct((const char *[]){output, request->store}, 2)
+               ?: check_is_no_input(output, &request->events, 1)
+               ?: check_is_no_input(output, request->files.items, request->files.count);
 }
 
 static struct error *play_events(struct request *request)
 {
     CLEANUP(recorded_deinit) struct recorded recorded = {0};
-    TRY(recorded_read(&recorded, request->events));
+    TRY(recorded_read(&recorded, request->events, MAX_EVENTS_HELD));
     request->setup.clock = CLOCK_RECORDED;
     request->setup.language.decimals = recorded.decimals;
     int64_t duration = recorded_duration(&recorded), usual = 1;
@@ -317,7 +307,7 @@ static struct error *check_mode(const struct request *request)
             return error_new("--%s goes with --simulate",
                              request->machine[i] ? machine_options[i] : "run-option");
     }
-    return check_output(request, request->events);
+    return check_files(request);
 }
 
 static struct error *run_monitor(int argc, char **argv, int *exit_status)

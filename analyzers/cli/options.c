@@ -154,7 +154,9 @@ struct error *parse_arguments(int argc, char **argv, const struct command_option
         TRY(settle_plot_options(arguments));
     if (arguments->view.table && arguments->view.format != FORMAT_CSV)
         return error_new("--table applies only to --format=csv");
-    return top ? NULL : error_new("--top must be at least 1");
+    if (!top)
+        return error_new("--top must be at least 1");
+    return check_output(arguments, arguments->output, FILE_ANSWER);
 }
 
 void arguments_deinit(struct arguments *arguments)

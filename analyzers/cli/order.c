@@ -8,27 +8,6 @@ enum {
     USUAL_TLB_ENTRIES = 64
 };
 
-static bool is_elf_file(const char *path)
-{
-    char start[4] = "";
-    FILE *stream = fopen(path, "re");
-    bool is_elf = stream && fread(start, sizeof(start), 1, stream) && !memcmp(start, "\177ELF", 4);
-    if (stream)
-        fclose(stream);
-    return is_elf;
-}
-
-/* Before the long work, so that a bad path loses none of it. */
-static struct error *open_wanted(struct output_file *file, const char *path)
-{
-    if (!path)
-        return NULL;
-    TRY(output_file_open(file, path));
-    if (file->temporary && (is_trace_file(path) || is_profile_file(path) || is_elf_file(path)))
-        return error_new("%s is a trace, a profile or a program, and would be replaced", path);
-    return NULL;
-}
-
 static struct error *write_wanted(struct output_file *file, const struct link_order *order,
                                   void (*write)(const struct link_order *, FILE *))
 {
@@ -36,11 +15,6 @@ static struct error *write_wanted(struct output_file *file, const struct link_or
         return NULL;
     write(order, file->stream);
     return output_file_commit(file);
-}
-
-static bool are_same(const char *a, const char *b)
-{
-    return a && b && strcmp(a, b) == 0;
 }
 
 static struct error *run_order(int argc, char **argv, int *exit_status)
@@ -55,15 +29,15 @@ static struct error *run_order(int argc, char **argv, int *exit_status)
                                          {0}};
     CLEANUP(trace_operand_deinit) struct trace_operand operand = {0};
     TRY(parse_trace_arguments(argc, argv, own, &operand));
-    const char *output = operand.arguments.output;
     if (tlb_entries < 1 || tlb_entries > CACHE_MAX_WAYS)
         return error_new("--tlb-entries must be from 1 to %d", CACHE_MAX_WAYS);
-    if (are_same(script, symbols) || are_same(script, output) || are_same(symbols, output))
-        return error_new("--script, --symbols and -o each need a file of their own");
+    TRY(check_are_distinct((const char *[]){script, symbols, operand.arguments.output}, 3));
     CLEANUP(output_file_deinit) struct output_file script_file = {0};
     CLEANUP(output_file_deinit) struct output_file symbols_file = {0};
-    TRY(open_wanted(&script_file, script));
-    TRY(open_wanted(&symbols_file, symbols));
+    if (script)
+        TRY(open_answer_file(&operand.arguments, script, &script_file));
+    if (symbols)
+        TRY(open_answer_file(&operand.arguments, symbols, &symbols_file));
     TRY(open_trace_operand(&operand));
 
     CLEANUP(link_order_deinit) struct link_order order = {0};

@@ -1,6 +1,4 @@
 /* objgrind place: which object goes in which memory. */
-#include <sys/stat.h>
-
 #include "analyzers/cli/command.h"
 #include "analyzers/cli/trace_operand.h"
 #include "objgrind/base/output_file.h"
@@ -34,41 +32,15 @@ static void request_deinit(struct request *request)
     trace_operand_deinit(&request->trace);
 }
 
-static bool same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    if (!a || !b)
-        return false;
-    if (stat(a, &first) != 0 || stat(b, &second) != 0)
-        return strcmp(a, b) == 0;
-    return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-/* Opening a named pipe, even for a look, would let its other end go. */
-static bool names_trace(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && is_trace_file(path);
-}
-
 static struct error *check_outputs(const struct request *request)
 {
     const char *outputs[] = {request->plan, request->flexmalloc, request->arguments.output};
+    const char *inputs[] = {request->memories, request->objects};
     for (size_t i = 0; i < ARRAY_SIZE(outputs); i++) {
-        bool is_input =
-            same_file(outputs[i], request->memories) || same_file(outputs[i], request->objects);
-        for (int operand = 0; operand < request->arguments.operand_count; operand++)
-            is_input |= same_file(outputs[i], request->arguments.operands[operand]);
-        if (is_input)
-            return error_new("%s is an input, and would be replaced", outputs[i]);
-        if (outputs[i] && is_profile_file(outputs[i]))
-            return error_new("%s is a profile, and would be replaced", outputs[i]);
-        if (outputs[i] && names_trace(outputs[i]))
-            return error_new("%s is a trace, and would be replaced", outputs[i]);
-        if (same_file(outputs[i], outputs[(i + 1) % ARRAY_SIZE(outputs)]))
-            return error_new("%s is named for two outputs", outputs[i]);
+        TRY(check_is_no_input(outputs[i], inputs, ARRAY_SIZE(inputs)));
+        TRY(check_output(&request->arguments, outputs[i], FILE_ANSWER));
     }
-    return NULL;
+    return check_are_distinct(outputs, ARRAY_SIZE(outputs));
 }
 
 static struct error *parse_seconds(const char *text, double *seconds)
@@ -85,7 +57,7 @@ static struct error *parse_operands(int argc, char **argv, const struct command_
 {
     for (int i = 1; i < argc && !request->has_trace; i++) {
         bool names_program = !strcmp(argv[i - 1], "--") && !is_profile_file(argv[i]);
-        request->has_trace = names_program || names_trace(argv[i]);
+        request->has_trace = names_program || is_trace_file(argv[i]);
     }
     if (!request->has_trace)
         return parse_arguments(argc, argv, options, &request->arguments);

@@ -5,6 +5,7 @@
 
 #include "analyzers/cli/command.h"
 #include "analyzers/report/figure.h"
+#include "objgrind/base/text.h"
 
 #define CALL_PREFIX "plot "
 
@@ -52,7 +53,7 @@ static enum chart_kind kind_named(const char *name)
 void add_plot_options(const char *command, struct arguments *arguments, option_list *options)
 {
     static const char *const levels[] = {"L1", "L2", "LL", NULL};
-    if (strncmp(command, CALL_PREFIX, strlen(CALL_PREFIX)) != 0)
+    if (!starts_with(command, CALL_PREFIX))
         return;
     struct plot_view *plot = &arguments->view.plot;
     *plot = (struct plot_view){kind_named(command + strlen(CALL_PREFIX)), NO_INDEX, NO_INDEX,
@@ -135,7 +136,7 @@ struct error *write_plot(const struct arguments *arguments, const struct documen
     if (!arguments->output)
         return arguments->saved_plot ? NULL : figure_draw(&figure, stdout);
     CLEANUP(output_file_deinit) struct output_file file = {0};
-    TRY(open_answer_file(arguments, arguments->output, &file));
+    TRY(output_file_open(&file, arguments->output));
     TRY(figure_draw(&figure, file.stream));
     return output_file_commit(&file);
 }

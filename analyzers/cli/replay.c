@@ -5,7 +5,6 @@
 #include "analyzers/cli/new_profile.h"
 #include "analyzers/cli/result_files.h"
 #include "analyzers/cli/trace_operand.h"
-#include "objgrind/base/output_file.h"
 #include "objgrind/replay/dump.h"
 #include "objgrind/replay/stated.h"
 
@@ -64,19 +63,13 @@ static struct stage *after_changes(const struct request *request, struct stage *
                                   : last;
 }
 
-static struct error *write_dump(const struct request *request)
+static struct error *write_dump(const void *what, FILE *stream)
 {
-    const char *path = request->operand.arguments.output;
-    CLEANUP(output_file_deinit) struct output_file file = {0};
-    if (path && is_profile_file(path))
-        return error_new("%s is a profile, and -o would replace it", path);
-    if (path)
-        TRY(output_file_open(&file, path));
-    struct stage *first =
-        after_changes(request, dump_stage_new(request->dump, file.stream ?: stdout));
+    const struct request *request = what;
+    struct stage *first = after_changes(request, dump_stage_new(request->dump, stream));
     struct error *error = replay_run(&request->operand.replay, first);
     stages_free(first);
-    return error ?: output_file_commit(&file);
+    return error;
 }
 
 static struct error *simulate(const struct request *request, struct profile *profile)
@@ -101,10 +94,6 @@ static struct error *write_profile(const struct request *request)
     struct result_files files = {.pattern = request->operand.replay.options.out_file,
                                  .pid = getpid()};
     TRY(result_files_check(&files));
-    AUTO_FREE char *path = NULL;
-    TRY(result_files_wanted_path(&files, &path));
-    if (is_trace_file(path))
-        return error_new("%s is a trace, and the profile would replace it", path);
     CLEANUP(profile_deinit) struct profile profile = {0};
     TRY(simulate(request, &profile));
     TRY(result_files_write(&files, &profile));
@@ -118,7 +107,9 @@ static struct error *run_replay(int argc, char **argv, int *exit_status)
     TRY(parse_request(argc, argv, &request));
     TRY(open_trace_operand(&request.operand));
     TRY(resolve_changes(&request));
-    return request.dump == NO_INDEX ? write_profile(&request) : write_dump(&request);
+    return request.dump == NO_INDEX
+               ? write_profile(&request)
+               : write_output(&request.operand.arguments, write_dump, &request);
 }
 
 static const struct command replay_command = {

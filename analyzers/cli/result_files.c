@@ -6,10 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analyzers/cli/overwriting.h"
 #include "analyzers/cli/thread_files.h"
 #include "callgrind-compat/callgrind.h"
 #include "objgrind/base/output_file.h"
 #include "objgrind/base/parallel.h"
+#include "objgrind/base/text.h"
 
 enum {
     FILE_COUNT = 3
@@ -22,7 +24,7 @@ char *result_sibling(const char *profile_path, const char *prefix, const char *s
     /* KCachegrind lists only callgrind.out*, and with a file opens all whose names begin with its.
      */
     const char *name = basename(profile_path), *rest = name;
-    if (strncmp(name, default_stem, strlen(default_stem)) == 0)
+    if (starts_with(name, default_stem))
         rest += strlen(default_stem);
     return xformat("%.*s%s%s%s%s", (int)(name - profile_path), profile_path, prefix,
                    rest == name ? "." : "", rest, suffix);
@@ -106,6 +108,7 @@ struct error *result_files_check(const struct result_files *files)
 {
     AUTO_FREE char *path = NULL;
     TRY(result_files_wanted_path(files, &path));
+    TRY(check_writable(path, FILE_PROFILE));
     CLEANUP(discard_all) struct output_file outputs[FILE_COUNT] = {0};
     return open_all(path, outputs);
 }

@@ -1,26 +1,19 @@
 /* `objgrind sample`: profiles a program that runs natively. */
-#include <limits.h>
 #include <unistd.h>
 
 #include "analyzers/cli/command.h"
 #include "analyzers/cli/new_profile.h"
 #include "analyzers/cli/result_files.h"
 #include "analyzers/cli/valgrind.h"
+#include "objgrind/base/host.h"
 #include "objgrind/sampler/heap_log.h"
 #include "objgrind/sampler/live.h"
 
 static void describe_run(char *const *command, struct profile *profile)
 {
-    AUTO_FREE char *text = NULL;
-    size_t length;
-    FILE *stream = open_memstream(&text, &length);
-    for (char *const *word = command; *word; word++)
-        fprintf(stream, "%s%s", *word, word[1] ? " " : "");
-    fclose(stream);
+    AUTO_FREE char *text = join_words(command);
     profile->command = string_table_intern(&profile->strings, text);
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, HOST_NAME_MAX);
-    profile->host = string_table_intern(&profile->strings, host);
+    profile->host = string_table_intern(&profile->strings, host_name().text);
 }
 
 static struct error *find_preload(char **path)

@@ -1,17 +1,20 @@
 #include "analyzers/cli/terminal.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "objgrind/base/clock.h"
 
 enum {
     USUAL_COLUMNS = 80,
     FEWEST_COLUMNS = 40,
     MOST_COLUMNS = 1000,
-    PATIENCE_MS = 300,
-    REFRESH_MS = 100,
 };
+
+#define PATIENCE_SECONDS 0.3
+#define REFRESH_SECONDS 0.1
 
 static bool takes_escapes(FILE *stream)
 {
@@ -32,27 +35,20 @@ void fit_view_to_stream(struct document_view *view, FILE *stream)
     view->has_colour = takes_escapes(stream) && !*(getenv("NO_COLOR") ?: "");
 }
 
-static uint64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
-}
-
 void show_progress(const char *work, double share_done)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static uint64_t due;
+    static double due;
     static bool is_shown;
     pthread_mutex_lock(&lock);
     if (!due)
-        due = takes_escapes(stderr) ? now_ms() + PATIENCE_MS : UINT64_MAX;
+        due = takes_escapes(stderr) ? seconds_now() + PATIENCE_SECONDS : INFINITY;
     if (share_done >= 1) {
         fputs(is_shown ? "\r\033[K" : "", stderr);
         is_shown = false;
-    } else if (now_ms() >= due) {
+    } else if (seconds_now() >= due) {
         fprintf(stderr, "\r%s: %d%%\033[K", work, (int)(100 * share_done));
-        due = now_ms() + REFRESH_MS;
+        due = seconds_now() + REFRESH_SECONDS;
         is_shown = true;
     }
     pthread_mutex_unlock(&lock);

@@ -41,8 +41,6 @@ struct error *parse_trace_arguments(int argc, char **argv, const struct command_
     if (arguments->program ? arguments->program != arguments->operands
                            : arguments->operand_count > 1)
         return error_new("name one trace, or a program after `--`");
-    if (arguments->output && is_trace_file(arguments->output))
-        return error_new("%s is a trace, and -o would replace it", arguments->output);
     return NULL;
 }
 

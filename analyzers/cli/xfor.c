@@ -2,20 +2,20 @@
 #include "analyzers/cli/common.h"
 #include "analyzers/xfor/order.h"
 #include "analyzers/xfor/translate.h"
-#include "objgrind/base/output_file.h"
+
+static struct error *write_text(const void *what, FILE *stream)
+{
+    const struct xfor_output *output = what;
+    fwrite(output->text.items, 1, output->text.count, stream);
+    return NULL;
+}
 
 static struct error *write_translation(const struct arguments *arguments,
                                        const struct xfor_source *source, bool is_compact)
 {
     CLEANUP(output_deinit) struct xfor_output output = {0};
     TRY(xfor_translate(source, is_compact, &output));
-    CLEANUP(output_file_deinit) struct output_file file = {0};
-    if (arguments->output) {
-        TRY(check_output_is_no_operand(arguments));
-        TRY(output_file_open(&file, arguments->output));
-    }
-    fwrite(output.text.items, 1, output.text.count, file.stream ?: stdout);
-    return arguments->output ? output_file_commit(&file) : NULL;
+    return write_output(arguments, write_text, &output);
 }
 
 static struct error *run_xfor(int argc, char **argv, int *exit_status)

@@ -4,21 +4,11 @@
 #include <sys/stat.h>
 
 #include "objgrind/base/line_reader.h"
-
-static void close_stream(FILE **stream)
-{
-    if (*stream)
-        fclose(*stream);
-}
+#include "objgrind/base/paths.h"
 
 bool is_frames_file(const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-    CLEANUP(close_stream) FILE *stream = fopen(path, "re");
-    char start[sizeof(PROTOCOL_NAME "\t")];
-    return stream && fgets(start, sizeof(start), stream) && strcmp(start, PROTOCOL_NAME "\t") == 0;
+    return file_starts_with(path, PROTOCOL_NAME "\t");
 }
 
 struct error *journal_open(struct journal *journal, const struct setup *setup, const char *path)

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <sys/stat.h>
 
 #include "analyzers/monitor/observer.h"
+#include "objgrind/base/paths.h"
 #include "objgrind/base/spreadsheet.h"
 
 #define DIGITS "0123456789"
@@ -12,7 +12,6 @@
 
 enum {
     FEW_EVENTS = 1 << 18, /* More than these are read twice, and not held */
-    MAX_MILLIONS_HELD = 20
 };
 
 enum {
@@ -141,8 +140,8 @@ static __int128 magnitude(__int128 number)
 
 static struct error *survey_row(const struct spreadsheet_row *row, void *context)
 {
-    const size_t limit = MAX_MILLIONS_HELD * 1000000UL;
     struct recorded *recorded = context;
+    const size_t limit = recorded->limit;
     struct recorded_event event;
     TRY(read_event(recorded, row, &event));
     TRY(note_tap(recorded, &event));
@@ -156,8 +155,7 @@ static struct error *survey_row(const struct spreadsheet_row *row, void *context
     recorded->sum_of_times += event.time;
     event.row = recorded->count++;
     if (recorded->count > limit && (recorded->is_unsorted || recorded->most_held > limit))
-        return error_new("more than %d million events must be in order of time, and not in a pipe",
-                         MAX_MILLIONS_HELD);
+        return error_new("more than %zu events must be in order of time, and not in a pipe", limit);
     if (recorded->count <= recorded->most_held)
         vector_push(&recorded->events, event);
     else
@@ -171,30 +169,30 @@ static int by_time(const void *first, const void *second)
     return compare_values(a->time, b->time) ?: compare_values(a->row, b->row);
 }
 
-static struct error *survey_file(struct recorded *recorded, const char *path, size_t most_held)
+static struct error *survey_file(struct recorded *recorded, const char *path, size_t limit,
+                                 size_t most_held)
 {
-    *recorded = (struct recorded){.path = path, .most_held = most_held};
+    *recorded = (struct recorded){.path = path, .limit = limit, .most_held = most_held};
     TRY(spreadsheet_read(path, columns, survey_row, recorded));
     return recorded->count ? NULL : error_new("%s holds no event", path);
 }
 
-struct error *recorded_read(struct recorded *recorded, const char *path)
+struct error *recorded_read(struct recorded *recorded, const char *path, size_t limit)
 {
-    struct stat status;
-    bool can_reread = stat(path, &status) == 0 && S_ISREG(status.st_mode);
-    TRY(survey_file(recorded, path, can_reread ? FEW_EVENTS : SIZE_MAX));
+    TRY(survey_file(recorded, path, limit,
+                    is_regular_file(path) ? min(FEW_EVENTS, limit) : SIZE_MAX));
     if (recorded->is_unsorted && !recorded->events.count) {
         recorded_deinit(recorded);
-        TRY(survey_file(recorded, path, SIZE_MAX));
+        TRY(survey_file(recorded, path, limit, SIZE_MAX));
     }
     if (recorded->is_unsorted)
         vector_sort(&recorded->events, by_time);
     /* Rules work in doubles, where times since 1970 in nanoseconds would lose their last digits. */
-    __int128 unit = power_of_ten(9 - recorded->decimals), limit = unit * (NEVER / 4);
+    __int128 unit = power_of_ten(9 - recorded->decimals), bound = unit * (NEVER / 4);
     if (magnitude(recorded->latest) >= unit << 53)
         recorded->origin = recorded->earliest;
-    if (magnitude(recorded->earliest - recorded->origin) >= limit ||
-        magnitude(recorded->latest - recorded->origin) >= limit || recorded->largest >= limit)
+    if (magnitude(recorded->earliest - recorded->origin) >= bound ||
+        magnitude(recorded->latest - recorded->origin) >= bound || recorded->largest >= bound)
         return error_new("%s: with %u decimals, its numbers need more than 18 digits", path,
                          recorded->decimals);
     return NULL;

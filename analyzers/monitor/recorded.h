@@ -3,6 +3,10 @@
 
 #include "analyzers/monitor/journal.h"
 
+enum {
+    MAX_EVENTS_HELD = 20000000
+};
+
 struct recorded_event {
     __int128 time; /* In billionths, as are the others */
     __int128 value, length;
@@ -21,14 +25,15 @@ struct recorded {
     const char *path;
     /* In order of time, and then of the file. None if the file is long and is in that order. */
     VECTOR(struct recorded_event) events;
-    size_t most_held, count;
+    size_t limit, most_held, count;
     bool is_unsorted;
     unsigned decimals;
     __int128 origin, earliest, latest, largest; /* The last is of values and lengths */
     double sum_of_times;
 };
 
-MUST_CHECK struct error *recorded_read(struct recorded *recorded, const char *path);
+/* Refuses more than `limit` events if it would have to hold them: in a pipe, or out of order. */
+MUST_CHECK struct error *recorded_read(struct recorded *recorded, const char *path, size_t limit);
 void recorded_deinit(struct recorded *recorded);
 
 /* From the first event to the last, in units of 10^-decimals. */

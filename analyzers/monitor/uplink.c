@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analyzers/monitor/network.h"
+#include "objgrind/base/host.h"
 
 enum {
     NUMBERS_IN_BATCH = 8192
@@ -82,9 +83,7 @@ void uplink_deinit(struct uplink *uplink)
 
 void uplink_introduce(struct uplink *uplink, int pid)
 {
-    char host[256] = "";
-    gethostname(host, sizeof(host) - 1);
-    buffer_printf(&uplink->observer.messages, "agent\t%s\t%d\n", host, pid);
+    buffer_printf(&uplink->observer.messages, "agent\t%s\t%d\n", host_name().text, pid);
     flush(uplink);
 }
 

@@ -5,12 +5,14 @@ libobjgrind_a_SOURCES += \
 	%D%/clock.h \
 	%D%/cpu.h \
 	%D%/error.c %D%/error.h \
+	%D%/host.h \
 	%D%/index_map.c %D%/index_map.h \
 	%D%/line_reader.c %D%/line_reader.h \
 	%D%/memory.c %D%/memory.h \
 	%D%/output_file.c %D%/output_file.h \
 	%D%/parallel.c %D%/parallel.h \
 	%D%/parallel_output.c %D%/parallel_output.h \
+	%D%/paths.c %D%/paths.h \
 	%D%/printable.c %D%/printable.h \
 	%D%/quantity.c %D%/quantity.h \
 	%D%/spreadsheet.c %D%/spreadsheet.h %D%/spreadsheet_number.c \

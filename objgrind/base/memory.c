@@ -98,3 +98,14 @@ void sparse_free(void *memory, size_t bytes)
     if (memory)
         munmap(memory, bytes);
 }
+
+char *join_words(char *const *words)
+{
+    size_t bytes = 1;
+    for (char *const *word = words; *word; word++)
+        bytes += strlen(*word) + 1;
+    char *text = xcalloc(bytes, 1), *end = text;
+    for (char *const *word = words; *word; word++)
+        end = stpcpy(stpcpy(end, word == words ? "" : " "), *word);
+    return text;
+}

@@ -17,6 +17,8 @@ void *xrealloc_aligned(void *memory, size_t kept_bytes, size_t bytes, size_t ali
 char *xstrdup(const char *text);
 char *xformat(const char *format, ...) PRINTF_LIKE(1, 2);
 char *xvformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
+/* With a space between each two. The list ends with NULL. */
+char *join_words(char *const *words);
 
 /* For a block that will be used all over, which then takes far fewer faults and TLB misses. */
 void use_huge_pages_if_large(void *memory, size_t bytes);

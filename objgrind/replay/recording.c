@@ -1,9 +1,9 @@
 #include "objgrind/replay/recording.h"
 
 #include <inttypes.h>
-#include <limits.h>
-#include <unistd.h>
 
+#include "objgrind/base/host.h"
+#include "objgrind/base/text.h"
 #include "objgrind/engine/delay_options.h"
 #include "objgrind/engine/ledger.h"
 
@@ -14,7 +14,7 @@ static bool is_kept(const char *option)
         "--I1=",      "--D1=",    "--L2=",      "--LL=", "--trace=", "--objgrind-out-file=",
         "--machine=", "--model=", "--topology="};
     for (size_t i = 0; i < ARRAY_SIZE(dropped); i++) {
-        if (strncmp(option, dropped[i], strlen(dropped[i])) == 0)
+        if (starts_with(option, dropped[i]))
             return false;
     }
     return true;
@@ -23,11 +23,9 @@ static bool is_kept(const char *option)
 struct error *recording_init(struct recording *recording, const char *path, const char *command,
                              char **arguments, const struct engine_options *options)
 {
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, HOST_NAME_MAX);
     AUTO_FREE byte_vector facts = {0};
     facts_add(&facts, "command=%s", command);
-    facts_add(&facts, "host=%s", host);
+    facts_add(&facts, "host=%s", host_name().text);
     facts_add(&facts, "processor=%s", options->processor);
     facts_add(&facts, "files=%s", options->tracing == TRACE_ONLY ? "disk" : "copied");
     facts_add(&facts, "option=--model=%s", model_name(options->model));

@@ -6,6 +6,8 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "objgrind/base/paths.h"
+#include "objgrind/base/text.h"
 #include "objgrind/stream/trace_codec.h"
 
 struct trace_reader {
@@ -107,7 +109,7 @@ static struct error *check_first_line(const struct trace *trace)
     char line[sizeof(TRACE_FIRST_LINE) + 8] = "";
     if (pread(trace->descriptor, line, sizeof(line) - 1, 0) < 0)
         return error_errno("cannot read %s", trace->path);
-    if (strncmp(line, TRACE_MAGIC, strlen(TRACE_MAGIC)) != 0)
+    if (!starts_with(line, TRACE_MAGIC))
         return error_new("%s is not a trace; `objgrind run --trace=yes` writes objgrind.trace.PID",
                          trace->path);
     if (trace->bytes < strlen(TRACE_FIRST_LINE))
@@ -116,7 +118,7 @@ static struct error *check_first_line(const struct trace *trace)
     if (version > 1)
         return error_new("%s is a trace of version %lu, which needs a later objgrind", trace->path,
                          version);
-    if (strncmp(line, TRACE_FIRST_LINE, strlen(TRACE_FIRST_LINE)) != 0)
+    if (!starts_with(line, TRACE_FIRST_LINE))
         return error_new("%s is damaged in its first line; was it copied as text?", trace->path);
     return NULL;
 }
@@ -177,18 +179,14 @@ void trace_close(struct trace *trace)
 
 bool is_trace_file(const char *path)
 {
-    CLEANUP(trace_close) struct trace trace = {0};
-    struct error *error = open_file(&trace, path);
-    bool is_trace = !error;
-    error_free(error);
-    return is_trace;
+    return file_starts_with(path, TRACE_MAGIC);
 }
 
 const char *facts_next(const byte_vector *facts, const char *key, const char *after)
 {
     const char *fact = after ? after + strlen(after) + 1 : (const char *)facts->items;
     for (; fact && fact < (const char *)facts->items + facts->count; fact += strlen(fact) + 1) {
-        if (strncmp(fact, key, strlen(key)) == 0 && fact[strlen(key)] == '=')
+        if (starts_with(fact, key) && fact[strlen(key)] == '=')
             return fact + strlen(key) + 1;
     }
     return NULL;

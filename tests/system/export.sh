@@ -67,7 +67,7 @@ test_bad_requests_are_refused_and_lose_nothing() {
     assert_fails 2 "'csv' is not cachegrind, dhat or xml" objgrind export p --format=csv
     assert_fails 2 "no event 'Ir'" objgrind export p --format=dhat --event=Ir
     assert_fails 2 "only to --format=dhat" objgrind export p --event=Dr
-    assert_fails 2 "would replace it" objgrind export p -o p
+    assert_fails 2 "would be replaced" objgrind export p -o p
     assert_fails 2 "cannot write" objgrind export p --format=xml -o /dev/full
     cmp p "$FIXTURE"
 }

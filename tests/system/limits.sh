@@ -105,13 +105,58 @@ test_xml() {
         --keep=<(plan 200000 '<pages from="%d" memory="A"/>') >/dev/null
 }
 
-# A block of facts whose one frame says that it expands to 1 GiB, as 64 KiB may.
+# little NUMBER BYTES: as a trace holds it.
+little() {
+    local byte
+    for ((byte = 0; byte < $2; byte++)); do
+        printf '%b' "\\x$(printf %02x $(($1 >> 8 * byte & 255)))"
+    done
+}
+
+# block KIND: of a trace, around the parts in ./parts.
+block() {
+    local bytes kind
+    bytes=$(stat -c %s parts)
+    printf -v kind %d "'$1"
+    little "$kind" 4 && little $((~(kind + bytes))) 4 && little "$bytes" 8 && cat parts
+}
+
+# part_header BYTES: a zstd frame that expands to so many.
+part_header() {
+    printf '\x28\xb5\x2f\xfd\xe0' && little "$1" 8
+}
+
+# part TEXT: stored as it is, with a NUL after it.
+part() {
+    part_header $((${#1} + 1)) && little $(((${#1} + 1) * 8 + 1)) 3 && printf '%s\0' "$1"
+}
+
+# Each says that it expands to more than the limit, as zstd allows for its size.
 test_a_trace_that_would_expand() {
-    {
-        printf 'objgrind trace 1\nF\0\0\0\xb9\xff\xfe\xff\0\0\1\0\0\0\0\0'
-        printf '\x28\xb5\x2f\xfd\xa0\0\0\0\x40' && head -c 65536 /dev/zero
-    } >trace
+    { part_header $((1 << 30)) && head -c 64K /dev/zero; } >parts
+    { echo 'objgrind trace 1' && block F; } >trace
     refuses "trace holds more than 64 MiB of options" replay trace
+    { part path=/app && part_header $(((16 << 30) + 1)) && head -c 1M /dev/zero; } >parts
+    { echo 'objgrind trace 1' && block C; } >trace
+    refuses "trace holds more than 16384 MiB of copied files" replay trace
+}
+
+test_a_trace_chooses_no_file_to_write_or_read() {
+    local option
+    part option=--detail=yes >parts
+    { cat "$FIXTURES/release-0.1.trace" && block Z; } >trace
+    objgrind replay trace --objgrind-out-file=profile >/dev/null
+    for option in --objgrind-out-file=chosen --trace=yes "--machine=$FIXTURES/caches.hwloc.xml"; do
+        part "option=$option" >parts
+        { cat "$FIXTURES/release-0.1.trace" && block Z; } >trace
+        refuses "it has an option that no run records" replay trace
+    done
+    assert_equal "$(find . -name '*chosen*' -o -name 'objgrind.*')" ""
+}
+
+test_a_machine_file_without_an_end() {
+    assert_fails 2 "is larger than the limit of 64 MiB" \
+        capped 256 replay "$FIXTURES/version1.trace" --machine=<(yes "<!-- $(repeat 99 %d) -->")
 }
 
 run_tests "$@"

@@ -22,12 +22,14 @@ WRITERS=(
     "xfor loops -o out/kept"
     "monitor --events=events --store=out/frames"
     "monitor frames -o out/kept"
+    "plot objects profile --save=out/kept"
 )
 # These need shared memory, which `ulimit -f` refuses.
 RUNNERS=(
     "monitor --store=out/frames -- true"
     "apply plan -o out/kept -- ./program"
 )
+! command -v gnuplot >/dev/null || RUNNERS+=("plot objects profile --format=svg -o out/kept")
 
 copy_inputs() {
     local kind
@@ -85,6 +87,9 @@ fill_and_write() {
     if can_sample; then RUNNERS+=("sample --source=timer --objgrind-out-file=out/kept -- true"); fi
     assert_refusals "No space left" unlimited "${WRITERS[@]}" "${RUNNERS[@]}" \
         "run -q --trace=yes --objgrind-out-file=out/kept -- true"
+    # The folder and the hidden file fit, but not a byte in it.
+    XDG_CONFIG_HOME=$PWD/out assert_fails 2 "No space left" objgrind calibrate
+    assert_equal "$(ls -A out/objgrind)" "" "what calibrate has left"
 }
 
 test_a_full_disk() {
@@ -101,7 +106,8 @@ protect_and_write() {
     mount -o remount,ro,bind out
     # A run is refused before its program starts.
     assert_refusals Read-only unlimited "${WRITERS[@]}" "${RUNNERS[@]}" \
-        {"run -q",sample}" --objgrind-out-file=out/kept -- touch ran"
+        {"run -q",sample}" --objgrind-out-file=out/kept -- touch ran" \
+        {sample,advise,curve,threads}" -o out/kept -- touch ran" "calibrate --save=no -o out/kept"
     XDG_CONFIG_HOME=$PWD/out assert_fails 2 "cannot write" objgrind calibrate
     [[ ! -e ran ]] || fail "a program has run"
 }
@@ -121,6 +127,24 @@ fill_while_storing() {
 
 test_frames_that_fill_the_disk_replace_none_and_decide_nothing() {
     on_small_disk fill_while_storing
+}
+
+test_no_output_replaces_what_took_a_run_or_a_build() {
+    copy_inputs
+    local command earlier
+    for earlier in "$FIXTURES"/release-0.1.{profile,trace,frames} /bin/true; do
+        cp "$earlier" out/kept
+        for command in "${WRITERS[@]}" "${RUNNERS[@]}" \
+            {"run -q",sample}" --objgrind-out-file=out/kept -- touch ran" "calibrate -o out/kept"; do
+            [[ $command == *out/frames* || $command == *--save* ]] && continue
+            [[ $earlier == *.profile && $command =~ ^merge|out-file ]] && continue
+            # shellcheck disable=SC2086 # a command and its options
+            objgrind $command >said 2>&1 && fail "$command has succeeded over $earlier"
+            assert_contains said "and would be replaced"
+            cmp "$earlier" out/kept
+        done
+    done
+    [[ ! -e ran ]] || fail "a program has run"
 }
 
 test_a_program_that_cannot_start_replaces_no_file() {

@@ -80,7 +80,7 @@ test_refusals() {
     refuse 'cannot run ./absent' -- ./absent
     refuse 'no tap named Typo' --events=events.csv --assert='t(Typo[i]) < 1'
     refuse 'neither a length' --events=events.csv --assert='L(In[i]) < 1'
-    refuse 'would replace it' --events=events.csv -o events.csv
+    refuse 'would be replaced' --events=events.csv -o events.csv
     refuse 'not a frames file' --store=events.csv -- touch ran
     printf '\nt(In[i]) <\n' >rules
     refuse 'rules:2: ' --events=events.csv --rules=rules

@@ -148,7 +148,7 @@ test_stated_changes_give_the_misses_of_arithmetic() {
     assert_fails 2 "no object is called tabel" replayed --pad=tabel:64
     assert_fails 2 "give OBJECT:BYTES" replayed --shift=table
     assert_fails 2 "over 4 GiB" replayed --pad=table:1G
-    assert_fails 2 "is a trace" objgrind replay trace -o trace
+    assert_fails 2 "is an input" objgrind replay trace -o trace
     assert_fails 2 "is a trace" objgrind replay trace --objgrind-out-file=trace
 }
 

@@ -1,7 +1,10 @@
 #include <inttypes.h>
 #include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "analyzers/monitor/hub.h"
+#include "analyzers/monitor/recorded.h"
 #include "analyzers/monitor/verdict.h"
 #include "tests/unit/unit.h"
 
@@ -310,4 +313,30 @@ TEST(an_agent_that_breaks_the_protocol_is_refused)
         buffer_printf(&peer->input, "%s", cases[i][0]);
         assert_error(hub_read(&hub, peer), cases[i][1]);
     }
+}
+
+static struct error *read_events(const char *text, bool is_piped, size_t limit)
+{
+    int ends[2];
+    if (is_piped)
+        ck_assert_int_eq(pipe(ends), 0);
+    else
+        ends[1] = dup(ends[0] = memfd_create("events", 0));
+    dprintf(ends[1], "tap,time\n%s", text);
+    close(ends[1]);
+    AUTO_FREE char *path = xformat("/dev/fd/%d", ends[0]);
+    CLEANUP(recorded_deinit) struct recorded recorded = {0};
+    struct error *error = recorded_read(&recorded, path, limit);
+    close(ends[0]);
+    return error;
+}
+
+TEST(only_events_that_must_be_held_have_a_limit)
+{
+    const char *sorted = "A,1\nA,2\nA,3\nA,4\n", *unsorted = "A,1\nA,2\nA,3\nA,0\n";
+    assert_ok(read_events(sorted, false, 3));
+    assert_ok(read_events(sorted, true, 4));
+    assert_ok(read_events(unsorted, false, 4));
+    assert_error(read_events(sorted, true, 3), ":5: more than 3 events must be in order");
+    assert_error(read_events(unsorted, false, 3), ":5: more than 3 events must be in order");
 }

@@ -5,6 +5,8 @@
  * of them counts only for those that the program hardly uses singly.
  */
 #include "analyzers/split/structs.h"
+#include "objgrind/base/search.h"
+#include "objgrind/base/text.h"
 
 enum {
     SINGLE_USE_RATIO = 4
@@ -22,23 +24,13 @@ typedef VECTOR(struct touch) touch_list;
 static bool is_copying_function(const char *name)
 {
     name += strspn(name, "_");
-    return strncmp(name, "memcpy", 6) == 0 || strncmp(name, "memmove", 7) == 0 ||
-           strncmp(name, "memset", 6) == 0 || strncmp(name, "mempcpy", 7) == 0;
+    return starts_with(name, "memcpy") || starts_with(name, "memmove") || starts_with(name, "memset") || starts_with(name, "mempcpy");
 }
 
 /* The first field that ends after `offset`. */
 static uint32_t field_from(const struct struct_profile *record, uint64_t offset)
 {
-    uint32_t low = 0, high = record->fields.count;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        const struct field *field = &record->fields.items[middle];
-        if (field->offset + field->bytes <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return partition_point(field, record->fields.items, record->fields.count, field->offset + field->bytes <= offset);
 }
 
 static struct touch touch_of(const struct struct_profile *record, const struct use_index *uses,

@@ -18,6 +18,7 @@ libobjgrind_a_SOURCES += \
 	%D%/spreadsheet.c %D%/spreadsheet.h %D%/spreadsheet_number.c \
 	%D%/radix_sort.c %D%/radix_sort.h \
 	%D%/range_set.c %D%/range_set.h \
+	%D%/search.h \
 	%D%/string_table.c %D%/string_table.h \
 	%D%/text.h \
 	%D%/vector.h \

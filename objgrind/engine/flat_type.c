@@ -1,6 +1,7 @@
 #include "objgrind/engine/flat_type.h"
 
 #include "objgrind/base/text.h"
+#include "objgrind/base/search.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -184,10 +185,7 @@ struct flat_type flatten_type(const struct binary_type *type, struct arena *aren
 
 uint32_t flat_type_field_at(const struct flat_type *flat, uint64_t offset)
 {
-    uint32_t found = 0;
-    for (size_t count = flat->fields.count; count > 1; count -= count / 2)
-        found += flat->fields.items[found + count / 2].offset <= offset ? count / 2 : 0;
-    return found;
+    return partition_point(field, flat->fields.items + 1, flat->fields.count - 1, field->offset <= offset);
 }
 
 bool has_flexible_member(const struct binary_type *type)

@@ -1,5 +1,7 @@
 #include "objgrind/engine/statics.h"
 
+#include "objgrind/base/search.h"
+
 /* Whether [start, start + bytes) holds the address. Narrows the span to where that stays so. */
 static bool narrow(struct span *span, uint64_t address, uint64_t start, uint64_t bytes)
 {
@@ -14,14 +16,7 @@ static bool narrow(struct span *span, uint64_t address, uint64_t start, uint64_t
 static const struct binary_symbol *find_symbol(const struct binary_symbol *symbols, size_t count,
                                                uint64_t bias, uint64_t address, struct span *span)
 {
-    size_t above = 0;
-    for (size_t end = count; above < end;) {
-        size_t middle = (above + end) / 2;
-        if (symbols[middle].address + bias <= address)
-            above = middle + 1;
-        else
-            end = middle;
-    }
+    size_t above = partition_point(symbol, symbols, count, symbol->address + bias <= address);
     if (above < count)
         narrow(span, address, symbols[above].address + bias, symbols[above].bytes);
     if (above && narrow(span, address, symbols[above - 1].address + bias, symbols[above - 1].bytes))

@@ -1,5 +1,7 @@
 #include "placement/solver/moves.h"
 
+#include "objgrind/base/search.h"
+
 static int by_rate(const void *a, const void *b)
 {
     const struct move *left = a, *right = b;
@@ -42,10 +44,7 @@ double move_list_price(const struct move_list *list, double pages)
         low = high;
         high = min(high + stride, count);
     }
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        *(before[middle].pages < target ? &low : &high) = middle;
-    }
+    low += partition_point(total, before + low + 1, high - low - 1, total->pages < target);
     return before[low].regret - before[list->next].regret +
            (target - before[low].pages) * list->moves.items[low].rate;
 }

@@ -78,14 +78,11 @@ test_arrays_that_are_read_together_are_regrouped() {
     assert_predicted regroup "x,y,z" gather.c -DEDITED
 }
 
+# Only the constructor touches three of the fields, which bursts might not see.
 test_the_elements_of_a_vector_are_split() {
+    local CACHES=("${CACHES[@]}" --detail=yes)
     advise bodies.cc
-    # Only the constructor touches the other three, and their grouping varies with the environment.
-    if jq -e 'any(.advice[].groups[]; . == ["id", "charge"])' advice.json >/dev/null; then
-        assert_predicted split "x,speed mass label id,charge" bodies.cc -DEDITED
-    else
-        assert_predicted split "x,speed mass id,charge,label" bodies.cc -DEDITED -DONE_REST
-    fi
+    assert_predicted split "x,speed mass label id,charge" bodies.cc -DEDITED
 }
 
 test_a_derived_type_of_fortran_is_split() {

@@ -5,6 +5,7 @@
 #include "objgrind/base/quantity.h"
 #include "objgrind/base/string_table.h"
 #include "tests/unit/unit.h"
+#include "objgrind/base/search.h"
 
 TEST(index_map_agrees_with_an_array)
 {
@@ -76,4 +77,13 @@ TEST(an_output_appears_only_when_committed)
     output_file_deinit(&file);
     ck_assert_int_eq(unlink(path), 0);
     ck_assert_int_eq(rmdir(folder), 0);
+}
+
+TEST(a_search_finds_every_partition_point)
+{
+    const size_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
+    for (size_t count = 0; count <= ARRAY_SIZE(numbers); count++) {
+        for (size_t bound = 0; bound <= count + 1; bound++)
+            ck_assert_uint_eq(partition_point(number, numbers, count, *number < bound), min(bound, count));
+    }
 }

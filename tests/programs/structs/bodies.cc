@@ -8,18 +8,12 @@ enum { BODIES = 10000 * SCALE, STEPS = 30 };
 
 #ifdef EDITED
 struct Motion { double x, speed; };
-#ifdef ONE_REST
-struct Rest { long id; double charge; char label[24]; };
-#else
 struct Rest { long id; double charge; };
 struct Label { char label[24]; };
-#endif
 std::vector<Motion> bodies(BODIES);
 std::vector<double> masses(BODIES);
 std::vector<Rest> rest(BODIES);
-#ifndef ONE_REST
 std::vector<Label> labels(BODIES);
-#endif
 #define MASS(i) masses[i]
 #else
 #ifdef COOKIE

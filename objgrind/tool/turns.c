@@ -13,7 +13,7 @@ enum {
 static Bool is_enabled, is_threaded, is_held;
 static UInt live = 1, number, chunks;
 static ThreadId highest_id;
-static ThreadId creator; /* Until it runs again */
+static Bool has_just_created;
 
 /* Times are in turns that have been ended here, from 1. */
 static ULong ended_turns = 1, woken_since;
@@ -38,9 +38,9 @@ void turns_note_creation(ThreadId parent, ThreadId child)
         return;
     is_threaded = True;
     live++;
-    creator = parent;
+    has_just_created = True;
     highest_id = max(highest_id, max(parent, child));
-    ready_since[parent] = ready_since[child] = ended_turns;
+    ready_since[child] = ended_turns;
 }
 
 void turns_note_exit(ThreadId tid)
@@ -99,17 +99,22 @@ static void pass_turn(void)
     turns_end();
 }
 
-/* Valgrind stops a thread each time that it creates one, so the first would get far ahead. */
 void turns_note_running(ThreadId tid)
 {
-    if (!is_threaded)
-        return;
-    ready_since[tid] = 0;
-    if (creator && ready_since[creator] &&
-        ended_turns - ready_since[creator] < live + MOST_LATE_TURNS)
-        pass_turn();
-    else
-        creator = VG_INVALID_THREADID;
+    if (is_threaded)
+        ready_since[tid] = 0;
+}
+
+/*
+ * The linker puts this in place of Valgrind's own, which stops a thread each time that it creates
+ * one. The first would then get far ahead of the last.
+ */
+void __wrap_vgPlain_vg_yield(void), __real_vgPlain_vg_yield(void);
+void __wrap_vgPlain_vg_yield(void)
+{
+    if (!has_just_created)
+        __real_vgPlain_vg_yield();
+    has_just_created = False;
 }
 
 static void end_turn_if_due(void)

@@ -19,6 +19,7 @@ libobjgrind_a_SOURCES += \
 	%D%/radix_sort.c %D%/radix_sort.h \
 	%D%/range_set.c %D%/range_set.h \
 	%D%/search.h \
+	%D%/streaming.h \
 	%D%/string_table.c %D%/string_table.h \
 	%D%/text.h \
 	%D%/vector.h \

@@ -1,7 +1,6 @@
 #include "objgrind/tool/sender.h"
 
-#include <emmintrin.h>
-
+#include "objgrind/base/streaming.h"
 #include "objgrind/tool/launch.h"
 #include "objgrind/tool/turns.h"
 
@@ -11,7 +10,6 @@ enum {
     MFD_CLOEXEC = 1,
     /* Translating them takes milliseconds, in which the engine can read about their code. */
     CHUNK_SEGMENTS = 256,
-    LINE_WORDS = 8,
 };
 
 struct link {
@@ -46,13 +44,9 @@ static unsigned position(void)
 /* Copies whole lines, as many as hold these words. */
 static void copy_stage(size_t words)
 {
-    __m128i *to = (__m128i *)(current_chunk()->words + link.words);
-    const __m128i *from = (const __m128i *)sender_stage;
-    for (size_t word = 0; word < words; word += LINE_WORDS) {
-#pragma GCC unroll 4
-        for (unsigned i = 0; i < LINE_WORDS / 2; i++)
-            _mm_stream_si128(to++, *from++);
-    }
+    uint64_t *to = current_chunk()->words + link.words;
+    for (size_t word = 0; word < words; word += LINE_WORDS)
+        stream_line(to + word, sender_stage + word);
 }
 
 static Word must(Word result, const HChar *what)

@@ -27,6 +27,7 @@ libobjgrind_a_SOURCES += \
 	%D%/ledger_calls.c \
 	%D%/ledger_records.c \
 	%D%/locals.c %D%/locals.h \
+	%D%/lower_caches.c %D%/lower_caches.h \
 	%D%/modules.c %D%/modules.h \
 	%D%/object_cache.c %D%/object_cache.h \
 	%D%/object_map.c %D%/object_map.h \

@@ -1,6 +1,6 @@
 #include "objgrind/engine/chunk_pool.h"
 
-#include <emmintrin.h>
+#include "objgrind/base/streaming.h"
 
 enum {
     SLAB_BYTES = 4 << 20,
@@ -12,6 +12,7 @@ void chunk_pool_deinit(struct chunk_pool *pool)
 {
     vector_for_each (slab, &pool->slabs) {
         for (struct woven_chunk *chunk = *slab; chunk < *slab + SLAB_CHUNKS; chunk++) {
+            vector_free(&chunk->records);
             vector_free(&chunk->first.misses);
             vector_free(&chunk->first.handovers);
         }
@@ -29,15 +30,12 @@ static void add_slab(struct chunk_pool *pool)
         pool->unused[i].next = &pool->unused[i + 1];
 }
 
-/* By streaming stores, since another core will read them, and not soon. */
+/* Another core will read them, and not soon. */
 static void copy_words(uint64_t *to, const uint64_t *from, size_t count)
 {
-    for (size_t line = 0; line < count; line += 8) {
-        __builtin_prefetch(from + line + AHEAD_WORDS);
-#pragma GCC unroll 4
-        for (size_t word = line; word < line + 8; word += 2)
-            _mm_stream_si128((__m128i *)(to + word),
-                             _mm_loadu_si128((const __m128i *)(from + word)));
+    for (size_t word = 0; word < count; word += LINE_WORDS) {
+        __builtin_prefetch(from + word + AHEAD_WORDS);
+        stream_line(to + word, from + word);
     }
     _mm_sfence();
 }
@@ -51,12 +49,12 @@ struct woven_chunk *chunk_pool_copy(struct chunk_pool *pool, const struct chunk 
     pool->unused = take(copy->next);
     pthread_mutex_unlock(&pool->lock);
 
-    struct chunk_buffer *buffer = &copy->buffer;
-    copy_words(buffer->words, chunk->words, chunk->word_count);
-    memcpy(buffer->records, chunk->records, chunk->record_words * sizeof(uint64_t));
+    copy_words(copy->words, chunk->words, chunk->word_count);
+    copy->records.count = copy->first.misses.count = copy->first.handovers.count = 0;
+    vector_reserve(&copy->records, 1);
+    vector_append(&copy->records, chunk->records, chunk->record_words);
     copy->chunk =
-        (struct chunk){buffer->words, buffer->records, chunk->word_count, chunk->record_words};
-    copy->first.misses.count = copy->first.handovers.count = 0;
+        (struct chunk){copy->words, copy->records.items, chunk->word_count, chunk->record_words};
     return copy;
 }
 

@@ -1,6 +1,7 @@
 #include "objgrind/engine/weave.h"
 
 #include "objgrind/engine/chunk_pool.h"
+#include "objgrind/engine/lower_caches.h"
 #include "objgrind/engine/ordering.h"
 
 enum {
@@ -13,47 +14,44 @@ enum {
 };
 
 /* Misses go down in batches. They keep their order in an L2, and are coarsely mixed below it. */
-struct second_level {
-    struct cache cache;
-    struct woven_piece *waiting; /* The only one with misses on their way here, if any */
+struct miss_batch {
+    struct miss_batch *next;
+    struct woven_piece *piece; /* If NULL, the lower caches are to be emptied */
+    uint32_t core, count;
+    struct miss misses[]; /* With room for what `descend` wants after them */
+};
+
+/* The batch that is gathering for one L2. */
+struct open_batch {
+    struct woven_piece *piece;
     uint32_t core;
-    size_t first_miss;
+    VECTOR(struct miss) misses;
 };
 
 struct weave {
     struct simulation *simulation;
-    const struct engine_options *options;
     struct ordering ordering;
     struct cores cores;
-    VECTOR(struct second_level) second_levels;
-    VECTOR(struct cache) last_levels;
+    VECTOR(struct open_batch) open_batches;
+    struct miss_batch *batches, **end_of_batches; /* Closed since a chunk was last given out */
 
     uint64_t calm_words, fed;
     struct woven_chunk *oldest, *newest; /* Of the list of those that are held */
     size_t held;
+
+    /* Other threads use these. */
     _Alignas(64) struct chunk_pool pool;
+    _Alignas(64) struct lower_caches lower;
 };
 
 struct weave *weave_new(struct simulation *simulation, const struct engine_options *options)
 {
     struct weave *weave = sparse_alloc(sizeof(*weave));
     weave->simulation = simulation;
-    weave->options = options;
+    weave->end_of_batches = &weave->batches;
     cores_init(&weave->cores, &options->machine, options->layout, take(simulation->first_level));
-    vector_push(&weave->second_levels, {.cache = simulation->lower[0]});
-    vector_push(&weave->last_levels, simulation->lower[1]);
-    memset(simulation->lower, 0, sizeof(simulation->lower));
+    lower_caches_init(&weave->lower, simulation, options->layout);
     return weave;
-}
-
-static void free_lower_levels(struct weave *weave)
-{
-    vector_for_each (level, &weave->second_levels)
-        cache_deinit(&level->cache);
-    vector_for_each (cache, &weave->last_levels)
-        cache_deinit(cache);
-    vector_free(&weave->second_levels);
-    vector_free(&weave->last_levels);
 }
 
 static void drop_second_piece(struct woven_chunk *chunk)
@@ -65,13 +63,25 @@ static void drop_second_piece(struct woven_chunk *chunk)
     free(piece);
 }
 
+static void drop_first_batch(struct miss_batch **list)
+{
+    struct miss_batch *batch = *list;
+    *list = batch->next;
+    free(batch);
+}
+
 void weave_free(struct weave *weave)
 {
     if (!weave)
         return;
     cores_deinit(&weave->cores);
-    free_lower_levels(weave);
+    lower_caches_deinit(&weave->lower);
     ordering_deinit(&weave->ordering);
+    vector_for_each (open, &weave->open_batches)
+        vector_free(&open->misses);
+    vector_free(&weave->open_batches);
+    while (weave->batches)
+        drop_first_batch(&weave->batches);
     for (struct woven_chunk *chunk = weave->oldest; weave->held--; chunk = chunk->next) {
         while (chunk->first.next)
             drop_second_piece(chunk);
@@ -80,83 +90,40 @@ void weave_free(struct weave *weave)
     sparse_free(weave, sizeof(*weave));
 }
 
-static struct second_level *second_level_of(struct weave *weave, uint32_t core)
+static struct miss_batch *add_batch(struct weave *weave, struct woven_piece *piece, uint32_t core,
+                                    uint32_t count)
 {
-    const struct cache_geometry *geometry = &weave->options->machine.caches[CACHE_L2];
-    uint32_t number = core_l2(&weave->cores.layout, core);
-    while (unlikely(weave->second_levels.count <= number)) {
-        vector_push(&weave->second_levels, {.waiting = NULL});
-        if (!geometry->bytes)
-            continue;
-        cache_init(&vector_last(&weave->second_levels)->cache, geometry);
-        shadow_save_memory(&vector_last(&weave->second_levels)->cache.shadow);
-    }
-    return &weave->second_levels.items[number];
+    size_t room = count + 1 + MISS_LOOKAHEAD;
+    struct miss_batch *batch = xreallocarray(NULL, 1, sizeof(*batch) + room * sizeof(struct miss));
+    *batch = (struct miss_batch){NULL, piece, core, count};
+    *weave->end_of_batches = batch;
+    weave->end_of_batches = &batch->next;
+    return batch;
 }
 
-static struct cache *last_level_of(struct weave *weave, uint32_t core)
+static void close_batch(struct weave *weave, struct open_batch *open)
 {
-    uint32_t number = core_last_level(&weave->cores.layout, core);
-    while (weave->last_levels.count <= number) {
-        vector_push(&weave->last_levels, {.tags = NULL});
-        cache_init(vector_last(&weave->last_levels), &weave->options->machine.caches[CACHE_LL]);
-    }
-    return &weave->last_levels.items[number];
-}
-
-/* A hit on a stale copy is a coherence miss. */
-static outcome_t distrust(outcome_t outcome, enum stale_copies stale, bool has_l2)
-{
-    if (has_l2 && outcome_class(outcome, 1) == NO_MISS) {
-        if (!(stale & STALE_IN_L2))
-            return outcome;
-        outcome |= MISS_COHERENCE << OUTCOME_LEVEL_BITS;
-    }
-    if (stale & STALE_IN_LAST_LEVEL && outcome_class(outcome, 2) == NO_MISS)
-        outcome |= MISS_COHERENCE << 2 * OUTCOME_LEVEL_BITS;
-    return outcome;
-}
-
-/* Leaves room for so many more, and for the end of the list. */
-static struct miss *end_of_misses(struct woven_piece *piece, size_t more)
-{
-    vector_reserve(&piece->misses, piece->misses.count + more + 1 + MISS_LOOKAHEAD);
-    return piece->misses.items + piece->misses.count;
-}
-
-static void finish_descent(struct weave *weave, struct second_level *level)
-{
-    struct woven_piece *piece = take(level->waiting);
-    if (!piece)
+    size_t count = open->misses.count;
+    if (!count)
         return;
-    struct miss *end = end_of_misses(piece, 0);
-    struct miss *first = piece->misses.items + level->first_miss;
-    const struct descent_route route = {piece->chunk->chunk.words,
-                                        piece->misses.items,
-                                        {&level->cache, last_level_of(weave, level->core)}};
-    end->word = NO_WORD;
-    for (struct miss *next = first; next < end;)
-        next = descend(weave->simulation, &route, next, NO_WORD);
-    for (struct miss *miss = first; piece->handovers.count && miss < end; miss++) {
-        if (miss->part && !word_is_fetch(route.words[miss->word]))
-            miss->outcome = distrust(miss->outcome, miss->part, level->cache.tags);
-    }
+    struct miss_batch *batch = add_batch(weave, open->piece, open->core, count);
+    memcpy(batch->misses, open->misses.items, count * sizeof(*batch->misses));
+    batch->misses[count].word = NO_WORD;
+    open->misses.count = 0;
 }
 
-/* Adds the slice's misses, which lie at the end of its piece's. */
-static void queue_descent(struct weave *weave, struct woven_piece *piece, uint32_t core,
-                          size_t count)
+static struct open_batch *batch_for(struct weave *weave, struct woven_piece *piece, uint32_t core)
 {
-    struct second_level *level = second_level_of(weave, core);
-    if (level->waiting != piece) {
-        finish_descent(weave, level);
-        level->waiting = piece;
-        level->core = core;
-        level->first_miss = piece->misses.count;
+    uint32_t number = core_l2(&weave->cores.layout, core);
+    if (unlikely(number >= weave->open_batches.count))
+        vector_resize(&weave->open_batches, number + 1);
+    struct open_batch *open = &weave->open_batches.items[number];
+    if (unlikely(open->piece != piece)) {
+        close_batch(weave, open);
+        open->piece = piece;
     }
-    piece->misses.count += count;
-    if (piece->misses.count - level->first_miss + count > DESCENT_CAPACITY)
-        finish_descent(weave, level);
+    open->core = core;
+    return open;
 }
 
 /* Each line that a core misses soon after losing it makes them shorter again. */
@@ -179,15 +146,19 @@ static bool run_slice(struct weave *weave, bool presses_on)
     struct woven_chunk *chunk = piece->chunk;
     uint32_t siblings = weave->cores.layout.threads_per_core;
     struct slice slice = {next.thread, siblings == 1 ? next.seat : next.seat / siblings,
-                          chunk->buffer.words, next.stint.from, next.stint.to};
+                          chunk->words, next.stint.from, next.stint.to};
     /* The thread's next slice, which has long left the host's nearer caches. */
     for (size_t i = 0; i < SLICE_WORDS; i += 8)
         __builtin_prefetch(slice.words + slice.to + i, 0, 2);
-    struct miss *misses = end_of_misses(piece, MAX_MISSES_PER_WORD * (slice.to - slice.from));
+    struct open_batch *open = batch_for(weave, piece, slice.core);
+    vector_reserve(&open->misses,
+                   open->misses.count + MAX_MISSES_PER_WORD * (slice.to - slice.from));
+    struct miss *misses = open->misses.items + open->misses.count;
     size_t count = cores_run(&weave->cores, &slice, misses, &piece->handovers) - misses;
     chunk->unsimulated_words -= slice.to - slice.from;
-    if (count)
-        queue_descent(weave, piece, slice.core, count);
+    open->misses.count += count;
+    if (open->misses.count + count > DESCENT_CAPACITY)
+        close_batch(weave, open);
     adapt_slices(weave, &slice);
     return true;
 }
@@ -196,10 +167,10 @@ static void empty_caches(struct weave *weave)
 {
     while (run_slice(weave, true)) {
     }
-    vector_for_each (level, &weave->second_levels)
-        finish_descent(weave, level);
+    vector_for_each (open, &weave->open_batches)
+        close_batch(weave, open);
     cores_empty(&weave->cores);
-    free_lower_levels(weave);
+    add_batch(weave, NULL, 0, 0);
 }
 
 static NEVER_INLINE void begin_piece(struct woven_chunk *chunk, uint32_t thread)
@@ -219,8 +190,7 @@ static inline void add_words(struct weave *weave, struct woven_chunk *chunk, siz
     if (unlikely(chunk->last_thread != weave->ordering.running))
         begin_piece(chunk, weave->ordering.running);
     chunk->unsimulated_words += to - from;
-    ordering_add_words(&weave->ordering, chunk->buffer.words,
-                       (struct stint){chunk->last, from, to});
+    ordering_add_words(&weave->ordering, chunk->words, (struct stint){chunk->last, from, to});
 }
 
 void weave_release(struct weave *weave, struct woven_chunk *chunk)
@@ -244,7 +214,7 @@ static void hold(struct weave *weave, struct woven_chunk *copy)
 /* Each would end a stretch of the ledger's. */
 static void drop_sync_records(struct woven_chunk *copy)
 {
-    uint64_t *records = copy->buffer.records, *kept = records;
+    uint64_t *records = copy->records.items, *kept = records;
     for (size_t at = 0, words; at < copy->chunk.record_words; at += words) {
         const struct record *record = (const struct record *)(records + at);
         words = 1 + record->payload_words;
@@ -278,20 +248,6 @@ void weave_feed(struct weave *weave, struct woven_chunk *copy)
     drop_sync_records(copy);
 }
 
-static void join_pieces(struct weave *weave, struct woven_chunk *chunk)
-{
-    vector_for_each (level, &weave->second_levels) {
-        if (level->waiting && level->waiting->chunk == chunk)
-            finish_descent(weave, level);
-    }
-    struct woven_piece *all = &chunk->first;
-    for (; all->next; drop_second_piece(chunk)) {
-        vector_append(&all->misses, all->next->misses.items, all->next->misses.count);
-        vector_append(&all->handovers, all->next->handovers.items, all->next->handovers.count);
-    }
-    end_of_misses(all, 0)->word = NO_WORD;
-}
-
 size_t weave_round_chunks(const struct weave *weave)
 {
     size_t threads = 1 + weave->ordering.further_threads;
@@ -316,10 +272,39 @@ struct woven_chunk *weave_next(struct weave *weave, bool flush)
         while (chunk->unsimulated_words && run_slice(weave, presses_on)) {
         }
     }
-    join_pieces(weave, chunk);
+    vector_for_each (open, &weave->open_batches) {
+        if (open->misses.count && open->piece->chunk == chunk)
+            close_batch(weave, open);
+    }
+    chunk->batches = take(weave->batches);
+    weave->end_of_batches = &weave->batches;
     weave->oldest = chunk->next;
     weave->held--;
     return chunk;
+}
+
+static void run_batch(struct weave *weave, struct miss_batch *batch)
+{
+    struct woven_piece *piece = batch->piece;
+    if (!piece) {
+        lower_caches_deinit(&weave->lower);
+        return;
+    }
+    lower_caches_run(&weave->lower, batch->core, piece->chunk->chunk.words, batch->misses);
+    vector_append(&piece->misses, batch->misses, batch->count);
+}
+
+void weave_finish(struct weave *weave, struct woven_chunk *chunk)
+{
+    for (; chunk->batches; drop_first_batch(&chunk->batches))
+        run_batch(weave, chunk->batches);
+    struct woven_piece *all = &chunk->first;
+    for (; all->next; drop_second_piece(chunk)) {
+        vector_append(&all->misses, all->next->misses.items, all->next->misses.count);
+        vector_append(&all->handovers, all->next->handovers.items, all->next->handovers.count);
+    }
+    vector_reserve(&all->misses, all->misses.count + 1 + MISS_LOOKAHEAD);
+    all->misses.items[all->misses.count].word = NO_WORD;
 }
 
 bool weave_inherited_page(const struct weave *weave, uint64_t address)

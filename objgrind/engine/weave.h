@@ -26,22 +26,25 @@ struct woven_piece {
 
 struct woven_chunk {
     struct chunk chunk;
-    /* When it is given out, this has all. The misses are as simulate_lower_levels leaves them. */
+    /* Once it is finished, this has all. The misses are as simulate_lower_levels leaves them. */
     struct woven_piece first;
     uint64_t serial; /* From 1 */
 
     /* The weave's own: */
     struct woven_chunk *next;
+    struct miss_batch *batches; /* Up to its last, with those of later chunks between them */
     size_t unsimulated_words;
     struct woven_piece *last;
     uint32_t last_thread; /* NO_INDEX until it has words */
-    _Alignas(64) struct chunk_buffer buffer;
+    VECTOR(uint64_t) records;
+    _Alignas(64) uint64_t margin[CHUNK_MARGIN_WORDS];
+    uint64_t words[CHUNK_MAX_WORDS + CHUNK_MARGIN_WORDS];
 };
 
 /* From the words of its `chunk`. */
 static inline const struct woven_chunk *woven_chunk_of(const uint64_t *words)
 {
-    return (const void *)((const char *)words - offsetof(struct woven_chunk, buffer.words));
+    return (const void *)((const char *)words - offsetof(struct woven_chunk, words));
 }
 
 /* Whether a simulation must give way to a weave, from this chunk on. */
@@ -65,7 +68,9 @@ struct woven_chunk *weave_copy(struct weave *weave, const struct chunk *chunk);
 void weave_feed(struct weave *weave, struct woven_chunk *copy);
 /* The oldest chunk, or NULL if it should wait for more; with `flush`, only if there is none. */
 struct woven_chunk *weave_next(struct weave *weave, bool flush);
-/* Call, on any thread, when done with one that has been given out. */
+/* Runs the lower levels for each that is given out, in order. One other thread may do so. */
+void weave_finish(struct weave *weave, struct woven_chunk *chunk);
+/* Call, on any thread, when done with one that has been finished. */
 void weave_release(struct weave *weave, struct woven_chunk *chunk);
 
 /* How many chunks the live threads fill with a turn each. The weave works in bursts of so many. */

@@ -56,7 +56,14 @@ void weaver_free(struct weaver *weaver)
     free(weaver);
 }
 
-/* All of these are called with the lock held, and let go of it while they work. */
+static void charge(struct weaver *weaver, struct woven_chunk *woven)
+{
+    weave_finish(weaver->weave, woven);
+    ledger_take(weaver->ledger, &woven->chunk, woven->first.misses.items);
+    weave_release(weaver->weave, woven);
+}
+
+/* From here to weaver_feed, functions hold the lock, and let go of it while they work. */
 
 #define UNLOCKED(weaver, work)                                                                     \
     do {                                                                                           \
@@ -104,9 +111,7 @@ static bool charge_one(struct weaver *weaver)
 {
     if (weaver->charged == weaver->woven)
         return false;
-    struct woven_chunk *woven = weaver->chunks[weaver->charged % SLOTS];
-    UNLOCKED(weaver, ledger_take(weaver->ledger, &woven->chunk, woven->first.misses.items));
-    weave_release(weaver->weave, woven);
+    UNLOCKED(weaver, charge(weaver, weaver->chunks[weaver->charged % SLOTS]));
     weaver->charged++;
     note_room(weaver);
     return true;

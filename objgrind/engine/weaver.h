@@ -1,6 +1,6 @@
 /*
  * The pipeline of a threaded run. The feeding thread copies each chunk, a second thread weaves, and
- * a third keeps the ledger.
+ * a third runs the lower levels and keeps the ledger.
  *
  * A weave can do nothing until every thread has had a turn, and then has a whole round to do. So
  * the queues around it hold a round, and the recorder and the ledger work on through its bursts.

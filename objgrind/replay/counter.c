@@ -64,6 +64,7 @@ static void count_chunk(struct counter *self, struct chunk chunk, const struct m
 static void count_woven_chunks(struct counter *self, bool flush)
 {
     for (struct woven_chunk *woven; self->weave && (woven = weave_next(self->weave, flush));) {
+        weave_finish(self->weave, woven);
         count_chunk(self, woven->chunk, woven->first.misses.items);
         weave_release(self->weave, woven);
     }

@@ -208,7 +208,7 @@ static NEVER_INLINE void follow_miss(struct cores *cores, const struct slice *sl
 }
 
 /* The core's own if it has lost the line, and those that a write would make. */
-static inline void prefetch_losses(const struct cores *cores, uint32_t core, uint64_t word)
+ALWAYS_INLINE void prefetch_losses(const struct cores *cores, uint32_t core, uint64_t word)
 {
     uint64_t line = data_address(word) >> cores->line_shift;
     const struct line_entry *entry = directory_peek(&cores->directory, line);

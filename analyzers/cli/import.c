@@ -38,7 +38,7 @@ static struct error *write_profile(const struct arguments *arguments,
     TRY(check_output(arguments, wanted, FILE_PROFILE));
     TRY(result_files_check(&files));
     CLEANUP(profile_deinit) struct profile profile = {0};
-    import_recording(recording, options, &profile);
+    TRY(import_recording(recording, options, &profile));
     TRY(result_files_write(&files, &profile));
     if (options->first_missing)
         fprintf(stderr,

@@ -1,11 +1,14 @@
 #include "objgrind/sampler/import.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "objgrind/sampler/attribution.h"
+#include "objgrind/base/paths.h"
+#include "objgrind/base/text.h"
 
 static struct error *map_file(struct perf_recording *recording, int descriptor)
 {
@@ -90,14 +93,13 @@ enum sample_source source_of_architecture(const char *name)
 {
     if (strcmp(name, "aarch64") == 0)
         return SOURCE_SPE;
-    return strncmp(name, "ppc", 3) == 0 ? SOURCE_POWER : SOURCE_HARDWARE;
+    return starts_with(name, "ppc") ? SOURCE_POWER : SOURCE_HARDWARE;
 }
 
 /* Older versions of perf pad a short build id with zeros. */
 static bool is_build(const char *path, const char *build_id)
 {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!is_regular_file(path))
         return false;
     struct binary *binary;
     struct error *error = binary_open(path, &binary);
@@ -167,12 +169,14 @@ static void find_wanted_processes(const struct perf_recording *recording, uint64
     }
 }
 
-void import_recording(struct perf_recording *recording, struct import_options *options,
+struct error *import_recording(struct perf_recording *recording, struct import_options *options,
                       struct profile *profile)
 {
     struct import import = {recording, options, {0}};
     CLEANUP(index_map_deinit) struct index_map wanted = {0};
     find_wanted_processes(recording, options->pid, &wanted);
+    if (!wanted.count)
+        return error_new("process %" PRIu64 " has no samples; --list shows which have", options->pid);
     const pattern_list no_wrappers = {0};
     CLEANUP(attribution_deinit) struct attribution attribution;
     attribution_init(&attribution, recording->source, &no_wrappers);
@@ -193,4 +197,5 @@ void import_recording(struct perf_recording *recording, struct import_options *o
     profile->processor = string_table_intern(&profile->strings, recording->processor);
     profile->command = string_table_intern(&profile->strings, recording->command);
     vector_free(&import.local_paths);
+    return NULL;
 }

@@ -44,7 +44,7 @@ struct import_options {
 };
 
 /* Fills a zeroed profile. */
-void import_recording(struct perf_recording *recording, struct import_options *options,
+MUST_CHECK struct error *import_recording(struct perf_recording *recording, struct import_options *options,
                       struct profile *profile);
 
 /* perf_file.c and perf_text.c. Each reads `bytes`, and leaves `order` unsorted. */

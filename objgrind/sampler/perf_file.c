@@ -1,4 +1,5 @@
 /* Reads perf.data, in the form that seeks and in the form that perf writes to a pipe. */
+#include "objgrind/base/text.h"
 #include "objgrind/sampler/import.h"
 
 enum {
@@ -94,10 +95,8 @@ static void add_event(struct file_reader *reader, struct byte_cursor attributes,
 static void add_build_id(struct perf_recording *recording, const char *path, const uint8_t *id,
                          size_t bytes)
 {
-    char text[2 * BUILD_ID_BYTES + 1] = "";
-    for (size_t i = 0; i < min(bytes, BUILD_ID_BYTES); i++)
-        snprintf(text + 2 * i, 3, "%02x", id[i]);
-    note_build_id(recording, path, text);
+    char text[2 * BUILD_ID_BYTES + 1];
+    note_build_id(recording, path, spell_hexadecimal(text, id, min(bytes, BUILD_ID_BYTES)));
 }
 
 static void take_build_id(struct perf_recording *recording, struct perf_event_header header,

@@ -1,5 +1,7 @@
 #include "objgrind/sampler/processes.h"
 
+#include "objgrind/base/text.h"
+
 static struct process *current(struct processes *processes)
 {
     return &processes->all.items[processes->current];
@@ -191,7 +193,7 @@ static bool is_in_operator_new(struct modules *modules, struct code_place place)
     const struct binary_function *function =
         binary ? binary_function_at(binary, place.address - 1) : NULL;
     const char *symbol = function && function->symbol ? function->symbol : "";
-    return strncmp(symbol, "_Znwm", 5) == 0 || strncmp(symbol, "_Znam", 5) == 0;
+    return starts_with(symbol, "_Znwm") || starts_with(symbol, "_Znam");
 }
 
 /* To the recorder, operator new is the allocator; here it is a caller of malloc. */

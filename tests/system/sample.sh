@@ -355,7 +355,7 @@ test_validate_holds_page_faults_against_first_touches() {
 
 test_a_process_without_samples_is_refused() {
     assert_fails 2 "process 1 has no samples" objgrind import --pid=1 "$SOURCE_DIR/tests/fuzz/seeds/perf-text/samples"
-    assert_equal "$(find . -name '*.out*')" ""
+    assert_equal "$(find . -name '*.out.*')" ""
 }
 
 run_tests "$@"

@@ -12,6 +12,7 @@ libobjgrind_a_SOURCES += \
 	%D%/lru.h \
 	%D%/predictor.h \
 	%D%/prefetcher.h \
+	%D%/probes.h \
 	%D%/tlb.c %D%/tlb.h \
 	%D%/replacement.h \
 	%D%/restamp.c %D%/restamp.h \

@@ -9,19 +9,14 @@
 #include "objgrind/sim/stamped_set.h"
 
 enum {
-    LANES = STAMP_LANES,
-    USUAL_HINT_BITS = 13,
-    USUAL_SETS = 64,
+    USUAL_HINT_BITS = 15,
+    HIT_GROUP = 4,
+    /* In words. A probe that has only just been stored in a vector is slow to load. */
+    PROBES_AHEAD = 128,
+    PREFETCH_DISTANCE = 512,
 };
 #define TOUCHED_BYTES (1ULL << 32 >> 3)
-
-/*
- * A probe is a near key, with its top bit set for code and its low bits hashed. The two below would
- * be code in the highest near lines, which count as far; with 64-byte lines Valgrind puts none
- * there.
- */
-#define INSTRUCTION_PROBES (1U << 31)
-#define ODD_PROBE UINT32_MAX /* Of a word that needs a second line, or a far one */
+/* Like ODD_PROBE, it is in the range of no line. */
 #define NO_HINT (UINT32_MAX - FIRST_LEVEL_SLOTS)
 
 static void init_cache(struct first_level *level, struct first_cache *cache,
@@ -29,7 +24,7 @@ static void init_cache(struct first_level *level, struct first_cache *cache,
 {
     line_keys_init(&cache->keys, geometry);
     cache->ways = geometry->ways;
-    cache->set_stride = round_up(geometry->ways, LANES);
+    cache->set_stride = round_up(geometry->ways, STAMP_LANES);
     cache->first_slot = first_slot;
     cache->is_plru = geometry->replacement == REPLACE_PLRU;
     uint32_t used = cache->keys.sets * cache->set_stride;
@@ -51,6 +46,7 @@ struct first_level *first_level_new(const struct machine *machine)
     level->hint_bits = min(max(32 - __builtin_clz(2 * slots), USUAL_HINT_BITS), 16);
     for (uint32_t i = 0; i < 1U << level->hint_bits; i++)
         level->hints[i] = NO_HINT;
+    probe_rules_init(&level->probe_rules, level->instructions.keys.shift, level->data.keys.shift);
     level->now = NO_STAMP + 1;
     level->last_stamp = PADDING_STAMP - MAX_MISSES_PER_WORD * FIRST_LEVEL_STRIP;
     level->most_ghosts = 4 * level->data.slot_count + 2048;
@@ -73,68 +69,13 @@ void first_level_free(struct first_level *level)
     sparse_free(level, sizeof(*level));
 }
 
-/* Keeps the usual set's bits, parts large powers of two, and twice is the identity. */
-#define SCRAMBLE(probe, bits)                                                                      \
-    ((probe) ^ (((probe) >> (bits)) * 0x9e3779b1U >> (32 - (bits)) & -(uint32_t)USUAL_SETS))
-
-struct lines {
-    uint64_t first, last;
-};
-
-static inline struct lines lines_of(const struct first_level *level, uint64_t word)
-{
-    if (word_is_fetch(word))
-        return (struct lines){fetch_address(word) >> level->instructions.keys.shift,
-                              fetch_last_address(word) >> level->instructions.keys.shift};
-    return (struct lines){data_address(word) >> level->data.keys.shift,
-                          data_last_address(word) >> level->data.keys.shift};
-}
-
-typedef void probe_function(struct first_level *level, const uint64_t *words, size_t count,
-                            unsigned bits);
-
-static inline void find_probes_portable(struct first_level *level, const uint64_t *words,
-                                        size_t count, unsigned bits)
-{
-    for (size_t i = 0; i < count; i++) {
-        struct lines lines = lines_of(level, words[i]);
-        uint32_t probe = lines.first | (word_is_fetch(words[i]) ? INSTRUCTION_PROBES : 0);
-        bool is_plain = lines.first % FAR_KEYS == lines.last && probe < NO_LINE_KEY;
-        level->strip[i] = is_plain ? SCRAMBLE(probe, bits) : ODD_PROBE;
-    }
-}
-
-/* For lines of 64 bytes. */
-AVX2_CODE static inline void find_probes_avx2(struct first_level *level, const uint64_t *words,
-                                              size_t count, unsigned bits)
-{
-    typedef uint32_t lanes __attribute__((vector_size(32), may_alias));
-    typedef int32_t signed_lanes __attribute__((vector_size(32)));
-    __m256i farthest = {0};
-    for (size_t i = 0; i < count; i += LANES) {
-        const float *pairs = (const float *)(words + i);
-        __m256 a = _mm256_loadu2_m128(pairs + 8, pairs),
-               b = _mm256_loadu2_m128(pairs + 12, pairs + 4);
-        lanes low = (lanes)_mm256_shuffle_ps(a, b, 0x88),
-              high = (lanes)_mm256_shuffle_ps(a, b, 0xdd);
-        lanes kind_and_far = high & (INSTRUCTION_PROBES | 0xffffe0);
-        lanes probe = low >> 6 | high << 26 | (high & INSTRUCTION_PROBES);
-        lanes reach = (lanes)_mm256_blendv_ps((__m256)(high >> 24 & 31),
-                                              (__m256)((low & 0x18) << 2), (__m256)high);
-        lanes odd = (lanes)((signed_lanes)((low & 63) + reach) > 63);
-        *(lanes *)(level->strip + i) = SCRAMBLE(probe, bits) | odd;
-        farthest = _mm256_max_epi32(farthest, (__m256i)kind_and_far);
-    }
-    if (unlikely(!_mm256_testz_si256(farthest, farthest)))
-        find_probes_portable(level, words, count, bits);
-}
-
 /* What a variant fixes at compile time. */
 struct variant {
     probe_function *find_probes;
-    find_function *find;       /* In the data cache */
-    replace_function *replace; /* Likewise */
-    uint32_t data_stride;      /* If not 0, the data cache has the usual sets and hints */
+    find_function *find;              /* In the data cache */
+    replace_function *replace;        /* Likewise */
+    uint32_t data_stride;             /* If not 0, the data cache has the usual sets and hints */
+    replace_function *replace_oldest; /* For instructions in sets of the same stride */
 };
 
 ALWAYS_INLINE unsigned hint_bits(const struct first_level *level, struct variant variant)
@@ -161,36 +102,41 @@ ALWAYS_INLINE enum miss_class classify(struct first_level *level, uint32_t tag, 
     return MISS_COLD + (before >> tag % 64 & 1);
 }
 
+ALWAYS_INLINE struct cache_set set_by_tag(struct first_level *level, struct variant variant,
+                                          bool is_fetch, uint32_t tag)
+{
+    if (!is_fetch && variant.data_stride) {
+        size_t first = (size_t)(tag % USUAL_SETS) * variant.data_stride;
+        return (struct cache_set){level->tags + first, level->stamps + first,
+                                  .stride = variant.data_stride};
+    }
+    uint32_t key = scramble(tag, hint_bits(level, variant)) ^ (is_fetch ? INSTRUCTION_PROBES : 0);
+    return set_of(level, is_fetch ? &level->instructions : &level->data, key);
+}
+
 /* A way's tag is its line's probe, or for a far line what would be that. */
 ALWAYS_INLINE enum miss_class look_up(struct first_level *level, struct variant variant,
                                       bool is_fetch, bool is_near, uint32_t tag, stamp_t now)
 {
-    unsigned bits = hint_bits(level, variant);
-    uint32_t mask = (1U << bits) - 1;
-    struct cache_set set;
-    if (is_fetch || !variant.data_stride) {
-        set = set_of(level, is_fetch ? &level->instructions : &level->data,
-                     SCRAMBLE(tag, bits) ^ (is_fetch ? INSTRUCTION_PROBES : 0));
-    } else {
-        size_t first = (size_t)(tag % USUAL_SETS) * variant.data_stride;
-        set = (struct cache_set){level->tags + first, level->stamps + first,
-                                 .stride = variant.data_stride};
-    }
-    size_t way = (is_fetch ? find_portable : variant.find)(set, tag);
-    enum miss_class class = NO_MISS;
-    if (likely(way == set.stride)) {
-        class = is_fetch ? MISS_CAPACITY : classify(level, tag, now);
-        struct victim victim = (is_fetch ? replace_portable : variant.replace)(set, tag, now);
-        level->hints[victim.tag & mask] = NO_HINT;
-        if (!is_fetch)
-            ghosts_add(&level->ghosts, victim.tag, victim.stamp, now);
-        way = victim.way;
-    } else {
+    uint32_t mask = (1U << hint_bits(level, variant)) - 1;
+    struct cache_set set = set_by_tag(level, variant, is_fetch, tag);
+    bool is_like_data = !is_fetch || set.stride == variant.data_stride;
+    size_t first_slot = set.tags - level->tags;
+    size_t way = is_like_data ? variant.find(set, tag) : find_portable(set, tag);
+    if (unlikely(way != set.stride)) {
         set.stamps[way] = now;
+        level->hints[tag & mask] = is_near ? tag ^ (first_slot + way) : NO_HINT;
+        return NO_MISS;
     }
-    if (likely(is_near))
-        level->hints[tag & mask] = tag ^ (set.tags - level->tags + way);
-    return class;
+    struct victim victim = !is_fetch                      ? variant.replace(set, tag, now)
+                           : is_like_data && !set.is_plru ? variant.replace_oldest(set, tag, now)
+                                                          : replace_portable(set, tag, now);
+    level->hints[victim.tag & mask] = NO_HINT;
+    level->hints[tag & mask] = is_near ? tag ^ (first_slot + victim.way) : NO_HINT;
+    if (is_fetch)
+        return MISS_CAPACITY;
+    ghosts_add(&level->ghosts, victim.tag, victim.stamp, now);
+    return classify(level, tag, now);
 }
 
 /* In registers, since long displacements and constants would halve the rate of decoding. */
@@ -200,14 +146,15 @@ struct hit_tables {
     size_t mask;
 };
 
-/* Stamps the line if its hint knows where it is. */
-ALWAYS_INLINE bool hit_by_hint(struct hit_tables tables, size_t probe, stamp_t now)
+ALWAYS_INLINE struct hit_tables hit_tables(struct first_level *level, struct variant variant)
 {
-    size_t slot = tables.hints[probe & tables.mask] ^ probe;
-    if (unlikely(slot > tables.mask))
-        return false;
-    tables.stamps[slot] = now;
-    return true;
+    return (struct hit_tables){level->hints, level->stamps, (1U << hint_bits(level, variant)) - 1};
+}
+
+/* Where the line is, or more than the mask if its hint does not know. */
+ALWAYS_INLINE size_t hinted_slot(struct hit_tables tables, uint32_t probe)
+{
+    return tables.hints[probe & (uint32_t)tables.mask] ^ probe;
 }
 
 /* Any word at all. Each of its lines takes a time; gives the last. */
@@ -215,18 +162,20 @@ ALWAYS_INLINE int32_t run_word(struct first_level *level, struct variant variant
                                size_t index, int32_t now)
 {
     bool is_fetch = word_is_fetch(word), missed = false;
-    struct lines lines = lines_of(level, word);
+    struct line_span lines = word_lines(&level->probe_rules, word);
     unsigned bits = hint_bits(level, variant);
     for (uint64_t line = lines.first; line <= lines.last; line++, now++) {
         uint32_t key = !is_fetch ? line_key(&level->data.keys, line)
                        : line < NO_LINE_KEY - INSTRUCTION_PROBES
                            ? line
                            : line_keys_far(&level->instructions.keys, line);
-        uint32_t tag = SCRAMBLE(key ^ (is_fetch ? INSTRUCTION_PROBES : 0), bits);
-        if (key < FAR_KEYS &&
-            hit_by_hint((struct hit_tables){level->hints, level->stamps, (1U << bits) - 1}, tag,
-                        now))
+        uint32_t tag = scramble(key ^ (is_fetch ? INSTRUCTION_PROBES : 0), bits);
+        struct hit_tables tables = hit_tables(level, variant);
+        size_t slot = hinted_slot(tables, tag);
+        if (key < FAR_KEYS && slot <= tables.mask) {
+            tables.stamps[slot] = now;
             continue;
+        }
         enum miss_class class = look_up(level, variant, is_fetch, key < FAR_KEYS, tag, now);
         if (class != NO_MISS && (is_fetch || !missed))
             *level->next_miss++ = (struct miss){index, class, line - lines.first};
@@ -235,51 +184,97 @@ ALWAYS_INLINE int32_t run_word(struct first_level *level, struct variant variant
     return now - 1;
 }
 
+/*
+ * Stamps lines until a hint does not know one; false then. Loads and stores bound this loop, and go
+ * fastest in groups. The empty asms keep the compiler to that order.
+ */
+ALWAYS_INLINE bool hit_group(struct hit_tables tables, const uint32_t *probes, size_t *now)
+{
+    size_t slots[HIT_GROUP];
+#pragma GCC unroll 2
+    for (unsigned i = 0; i < HIT_GROUP; i += 2) {
+        uint64_t pair;
+        memcpy(&pair, probes + i, sizeof(pair));
+        __asm__("" : "+r"(pair));
+        slots[i] = hinted_slot(tables, pair);
+        slots[i + 1] = hinted_slot(tables, pair >> 32);
+        __asm__ volatile("" : "+r"(slots[i]), "+r"(slots[i + 1]));
+    }
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < HIT_GROUP; i++) {
+        if (unlikely(slots[i] > tables.mask))
+            return false;
+        tables.stamps[slots[i]] = (*now)++;
+        __asm__ volatile("" : "+r"(*now) : : "memory");
+    }
+    return true;
+}
+
+/* Works out a strip's probes. Most are done between hits, which leave the vector units idle. */
+struct prober {
+    struct probe_rules rules;
+    unsigned bits;
+    uintptr_t origin; /* Plus twice a probe's address, its word's */
+    uint32_t *next, *end;
+};
+
+ALWAYS_INLINE void find_probes(struct prober *prober, struct variant variant, uint32_t *probes)
+{
+    const uint64_t *words = (const uint64_t *)(prober->origin + 2 * (uintptr_t)probes);
+    __builtin_prefetch(words + PREFETCH_DISTANCE, 0, 0);
+    variant.find_probes(&prober->rules, words, prober->bits, probes);
+}
+
+ALWAYS_INLINE void find_more_probes(struct prober *prober, struct variant variant)
+{
+    if (likely(prober->next < prober->end)) {
+        find_probes(prober, variant, prober->next);
+        prober->next += KEY_LANES;
+    }
+}
+
+/* The last vector is done at once, since the odd probe that ends the strip may lie in it. */
+ALWAYS_INLINE struct prober start_probing(struct first_level *level, struct variant variant,
+                                          const uint64_t *words, size_t count)
+{
+    struct prober prober = {level->probe_rules, hint_bits(level, variant),
+                            (uintptr_t)words - 2 * (uintptr_t)level->strip, level->strip,
+                            level->strip + (count - 1) / KEY_LANES * KEY_LANES};
+    while (prober.next < min(prober.end, level->strip + PROBES_AHEAD))
+        find_more_probes(&prober, variant);
+    find_probes(&prober, variant, prober.end);
+    level->strip[count] = ODD_PROBE;
+    return prober;
+}
+
 typedef int32_t word_function(struct first_level *level, uint64_t word, size_t index, int32_t now);
 
 ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant, word_function *any,
                              const uint64_t *words, size_t from, size_t count)
 {
-    unsigned bits = hint_bits(level, variant);
-    variant.find_probes(level, words + from, count, bits);
-    struct hit_tables tables = {level->hints, level->stamps, (1U << bits) - 1};
-    __asm__("" : "+r"(tables.hints), "+r"(tables.stamps), "+r"(tables.mask));
-    ptrdiff_t now = level->now, start = now; /* Word i has the time start + i */
-    struct miss *next_miss = level->next_miss;
-    /* Plus twice a probe's address, the word a strip later. All at once, they would stall. */
-    uintptr_t ahead = (uintptr_t)(words + from) + FIRST_LEVEL_STRIP * sizeof(*words) -
-                      2 * (uintptr_t)level->strip;
-    level->strip[count] = ODD_PROBE;
+    struct prober prober = start_probing(level, variant, words + from, count);
+    size_t now = level->now, start = now; /* Word i has the time start + i */
     for (;; now++) {
-        /* The odd probe at the end stops this. The empty asm keeps `now` from being recomputed. */
-        const uint32_t *probes = level->strip + (now - start);
-#define HIT(i)                                                                                     \
-    (hit_by_hint(tables, probes[i], now) && ({                                                     \
-         now++;                                                                                    \
-         __asm__("" : "+r"(now));                                                                  \
-         1;                                                                                        \
-     }))
-        while (
-            likely(HIT(0) && HIT(1) && HIT(2) && HIT(3) && HIT(4) && HIT(5) && HIT(6) && HIT(7))) {
-            __builtin_prefetch((const void *)(ahead + 2 * (uintptr_t)probes));
-            probes += 8;
+        struct hit_tables tables = hit_tables(level, variant);
+        __asm__("" : "+r"(tables.hints), "+r"(tables.stamps), "+r"(tables.mask));
+        for (const uint32_t *probes = level->strip + (now - start);; probes += 2 * HIT_GROUP) {
+            find_more_probes(&prober, variant);
+            if (!hit_group(tables, probes, &now) || !hit_group(tables, probes + HIT_GROUP, &now))
+                break;
         }
-        __builtin_prefetch((const void *)(ahead + 2 * (uintptr_t)probes));
-#undef HIT
         size_t i = now - start;
         uint32_t probe = level->strip[i];
         if (likely(probe < INSTRUCTION_PROBES)) {
             enum miss_class class = look_up(level, variant, false, true, probe, now);
             if (likely(class != NO_MISS))
-                memcpy(next_miss++, &(uint64_t){(from + i) | class << 16}, sizeof(*next_miss));
+                memcpy(level->next_miss++, &(uint64_t){(from + i) | class << 16},
+                       sizeof(struct miss));
             continue;
         }
-        level->next_miss = next_miss;
         if (i == count)
             break;
         now = any(level, words[from + i], from + i, now);
         start = now - i;
-        next_miss = level->next_miss;
     }
     level->now = now;
 }
@@ -298,11 +293,15 @@ ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant, 
 
 /* Nearly every real core has 64 sets of 8 to 16 lines of 64 bytes. */
 DEFINE_VARIANT(run_portable, PORTABLE_VARIANT, find_probes_portable, find_portable,
-               replace_portable, 0)
-DEFINE_VARIANT(run_avx2, AVX2_VARIANT, find_probes_avx2, find_portable, replace_portable, 0)
-DEFINE_VARIANT(run_8_ways, AVX2_VARIANT, find_probes_avx2, find_avx2, replace_oldest_avx2, 8)
-DEFINE_VARIANT(run_8_in_tree, AVX2_VARIANT, find_probes_avx2, find_avx2, replace_in_tree_of_8, 8)
-DEFINE_VARIANT(run_16_ways, AVX2_VARIANT, find_probes_avx2, find_avx2, replace_oldest_avx2, 16)
+               replace_portable, 0, replace_portable)
+DEFINE_VARIANT(run_avx2, AVX2_VARIANT, find_probes_avx2, find_portable, replace_portable, 0,
+               replace_portable)
+DEFINE_VARIANT(run_8_ways, AVX2_VARIANT, find_probes_avx2, find_avx2, replace_oldest_avx2, 8,
+               replace_oldest_avx2)
+DEFINE_VARIANT(run_8_in_tree, AVX2_VARIANT, find_probes_avx2, find_avx2, replace_in_tree_of_8, 8,
+               replace_oldest_avx2)
+DEFINE_VARIANT(run_16_ways, AVX2_VARIANT, find_probes_avx2, find_avx2, replace_oldest_avx2, 16,
+               replace_oldest_avx2)
 
 static __typeof__(run_portable) *best_variant(const struct first_level *level)
 {
@@ -342,7 +341,7 @@ bool first_level_invalidate(struct first_level *level, uint64_t address)
 {
     if (unlikely(level->buffered))
         return buffered_cache_invalidate(level->buffered, address);
-    uint32_t key = data_key(level, address), tag = SCRAMBLE(key, level->hint_bits);
+    uint32_t key = data_key(level, address), tag = scramble(key, level->hint_bits);
     struct cache_set set = set_of(level, &level->data, key);
     size_t way = find_portable(set, tag);
     if (way == set.stride)
@@ -355,5 +354,5 @@ bool first_level_invalidate(struct first_level *level, uint64_t address)
 bool first_level_has_been_near(struct first_level *level, uint64_t address)
 {
     uint32_t key = data_key(level, address);
-    return level->touched[SCRAMBLE(key, level->hint_bits) / 64];
+    return level->touched[scramble(key, level->hint_bits) / 64];
 }

@@ -9,8 +9,8 @@
 
 #include "objgrind/base/access_word.h"
 #include "objgrind/sim/ghosts.h"
-#include "objgrind/sim/line_keys.h"
 #include "objgrind/sim/outcome.h"
+#include "objgrind/sim/probes.h"
 
 /* A word that missed. A fetch word has one of these for each of its lines that did. */
 struct miss {
@@ -22,7 +22,7 @@ struct miss {
 enum {
     MAX_MISSES_PER_WORD = 4,
     FIRST_LEVEL_SLOTS = 1 << 16,
-    FIRST_LEVEL_STRIP = 512, /* Words whose probes are worked out at a time */
+    FIRST_LEVEL_STRIP = 2048, /* Words between checks of the stamps and ghosts */
 };
 
 struct first_cache {
@@ -33,6 +33,7 @@ struct first_cache {
 };
 
 struct first_level {
+    struct probe_rules probe_rules;
     struct first_cache instructions, data;
     unsigned hint_bits;
     stamp_t now;

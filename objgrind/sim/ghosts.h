@@ -57,7 +57,7 @@ void ghosts_start_afresh(struct ghosts *ghosts, stamp_t now);
 /* Neighbours stay neighbours, as a stream then keeps to a few of the host's lines. */
 static inline uint32_t *ghosts_bucket(struct ghosts *ghosts, uint32_t key)
 {
-    return &ghosts->buckets[(key + (key / 64 * 0x9e3779b1U >> 16)) % (1U << GHOST_BUCKET_BITS)];
+    return &ghosts->buckets[(key + key / 128) % (1U << GHOST_BUCKET_BITS)];
 }
 
 static inline void ghosts_add(struct ghosts *ghosts, uint32_t key, stamp_t stamp, stamp_t now)
@@ -117,7 +117,7 @@ static inline bool ghosts_holds_stamp(struct ghosts *ghosts, stamp_t stamp, stam
     if (now - stamp <= (int32_t)ghosts->lines ||
         (stamp >= ghosts->safe_from && now < ghosts->safe_until))
         return true;
-    int32_t room = ghosts->lines - ghosts_count_newer(ghosts, stamp);
+    int32_t room = ghosts->lines - (ghosts_count_newer(ghosts, stamp) - 1); /* Less its own new one */
     if (room <= 0) {
         ghosts->forgotten = stamp;
         return false;
@@ -127,7 +127,7 @@ static inline bool ghosts_holds_stamp(struct ghosts *ghosts, stamp_t stamp, stam
     return true;
 }
 
-/* For a line that has missed, before it is filled: would the fully associative cache have hit? */
+/* For a line that has missed, once it is filled: would the fully associative cache have hit? */
 static inline bool ghosts_recall(struct ghosts *ghosts, uint32_t key, stamp_t now)
 {
     size_t index = *ghosts_bucket(ghosts, key);

@@ -93,11 +93,11 @@ AVX2_CODE static inline struct victim replace_lane(struct cache_set set, const s
         bits |= lane_bits(chosen[1]) << STAMP_LANES;
     size_t way = _tzcnt_u32(bits);
     struct victim victim = {way, set.tags[way], set.stamps[way]};
-    __m256i *tags = (__m256i *)set.tags, *stamps = (__m256i *)set.stamps;
+    __m256 *tags = (__m256 *)set.tags, *stamps = (__m256 *)set.stamps;
 #pragma GCC unroll 2
     for (unsigned i = 0; i < set.stride / STAMP_LANES; i++) {
-        tags[i] = _mm256_blendv_epi8(tags[i], _mm256_set1_epi32(tag), (__m256i)chosen[i]);
-        stamps[i] = _mm256_blendv_epi8(stamps[i], _mm256_set1_epi32(now), (__m256i)chosen[i]);
+        stamps[i] = _mm256_blendv_ps(stamps[i], (__m256)_mm256_set1_epi32(now), (__m256)chosen[i]);
+        tags[i] = _mm256_blendv_ps(tags[i], (__m256)_mm256_set1_epi32(tag), (__m256)chosen[i]);
     }
     return victim;
 }

@@ -1,0 +1,100 @@
+/*
+ * A probe is what a first level looks a word up by: a near key, with its top bit set for code and
+ * its low bits hashed.
+ */
+#pragma once
+
+#include <immintrin.h>
+
+#include "objgrind/base/access_word.h"
+#include "objgrind/base/cpu.h"
+#include "objgrind/sim/line_keys.h"
+
+enum {
+    USUAL_SETS = 64,
+};
+
+#define INSTRUCTION_PROBES (1U << 31)
+/*
+ * Of a word that needs a second line, or a far one. It would be code in the highest near line,
+ * which counts as far; with 64-byte lines Valgrind puts none there.
+ */
+#define ODD_PROBE UINT32_MAX
+
+#define SCRAMBLE_MULTIPLIER 0x9e3779b1U
+#define SCRAMBLE_BY(probe, bits, multiplier, above_set)                                            \
+    ((probe) ^ (((probe) >> (bits)) * (multiplier) >> (32 - (bits)) & (above_set)))
+
+/* Keeps the usual set's bits, parts large powers of two, and twice is the identity. */
+static inline uint32_t scramble(uint32_t probe, unsigned bits)
+{
+    return SCRAMBLE_BY(probe, bits, SCRAMBLE_MULTIPLIER, -(uint32_t)USUAL_SETS);
+}
+
+struct probe_rules {
+    unsigned instruction_shift, data_shift;
+    /* Constants, which GCC would otherwise build anew for every vector of words. */
+    key_vector kind, multiplier, above_set, turn, size_and_far, granules;
+};
+
+static inline void probe_rules_init(struct probe_rules *rules, unsigned instruction_shift,
+                                    unsigned data_shift)
+{
+    const key_vector all = {0}, lanes = {0, 1, 2, 3, 0, 1, 2, 3};
+    *rules = (struct probe_rules){instruction_shift,
+                                  data_shift,
+                                  .kind = all + INSTRUCTION_PROBES,
+                                  .multiplier = all + SCRAMBLE_MULTIPLIER,
+                                  .above_set = all - USUAL_SETS,
+                                  .turn = lanes * 0x04040404 + 0x02010003,
+                                  .size_and_far = all + 0xffffe01f,
+                                  .granules = all + 0x18};
+}
+
+struct line_span {
+    uint64_t first, last;
+};
+
+static inline struct line_span word_lines(const struct probe_rules *rules, uint64_t word)
+{
+    if (word_is_fetch(word))
+        return (struct line_span){fetch_address(word) >> rules->instruction_shift,
+                                  fetch_last_address(word) >> rules->instruction_shift};
+    return (struct line_span){data_address(word) >> rules->data_shift,
+                              data_last_address(word) >> rules->data_shift};
+}
+
+/* Turns KEY_LANES words into probes, whose low `bits` choose their hints. */
+typedef void probe_function(const struct probe_rules *rules, const uint64_t *words, unsigned bits,
+                            uint32_t *probes);
+
+static inline void find_probes_portable(const struct probe_rules *rules, const uint64_t *words,
+                                        unsigned bits, uint32_t *probes)
+{
+    for (size_t i = 0; i < KEY_LANES; i++) {
+        struct line_span lines = word_lines(rules, words[i]);
+        uint32_t probe = lines.first | (word_is_fetch(words[i]) ? INSTRUCTION_PROBES : 0);
+        bool is_plain = lines.first % FAR_KEYS == lines.last && probe < NO_LINE_KEY;
+        probes[i] = is_plain ? scramble(probe, bits) : ODD_PROBE;
+    }
+}
+
+/* For lines of 64 bytes. */
+AVX2_CODE static inline void find_probes_avx2(const struct probe_rules *rules,
+                                              const uint64_t *words, unsigned bits,
+                                              uint32_t *probes)
+{
+    const float *pairs = (const float *)words;
+    __m256 a = _mm256_loadu2_m128(pairs + 8, pairs), b = _mm256_loadu2_m128(pairs + 12, pairs + 4);
+    key_vector low = (key_vector)_mm256_shuffle_ps(a, b, 0x88),
+               high = (key_vector)_mm256_shuffle_ps(a, b, 0xdd);
+    key_vector probe = low >> 6 | high << 26 | (high & rules->kind);
+    /* A data word's size is turned to the bottom, so that far bits count as a huge one. */
+    key_vector size =
+        (key_vector)_mm256_shuffle_epi8((__m256i)high, (__m256i)rules->turn) & rules->size_and_far;
+    key_vector reach = (key_vector)_mm256_blendv_ps(
+        (__m256)size, (__m256)((low & rules->granules) << 2), (__m256)high);
+    key_vector offset = ~rules->above_set;
+    *(key_vector *)probes = SCRAMBLE_BY(probe, bits, rules->multiplier, rules->above_set) |
+                            ((low & offset) + reach > offset);
+}

@@ -25,8 +25,10 @@ static void annotation_init(struct annotation *annotation, const struct profile 
     }
 }
 
-static void annotation_deinit(struct annotation *annotation)
+static void release_annotation(void *data)
 {
+    struct annotation *annotation = data;
+    vector_free(&annotation->listed);
     vector_for_each (file, &annotation->files) {
         vector_free(&file->lines);
         vector_free(&file->worst);
@@ -46,7 +48,7 @@ static struct annotated_file *file_of(const struct annotation *annotation, uint3
                 : NULL;
 }
 
-const struct source_text *text_of(const struct annotation *annotation, struct annotated_file *file)
+void read_annotated_file(const struct annotation *annotation, struct annotated_file *file)
 {
     const struct annotate_options *options = annotation->options;
     if (!file->is_read && !options->omits_text) {
@@ -55,7 +57,6 @@ const struct source_text *text_of(const struct annotation *annotation, struct an
         file->failure = source_text_read(&file->text, path);
         file->is_read = true;
     }
-    return &file->text;
 }
 
 /* How many of their last components two paths share. */
@@ -102,8 +103,6 @@ static int worst_first(const void *left, const void *right, void *lines)
     return compare_values(line[b].score, line[a].score) ?: compare_values(a, b);
 }
 
-typedef VECTOR(uint32_t) line_list;
-
 static line_list list_lines(const struct annotation *annotation, const struct document *document)
 {
     struct profile_line *lines = annotation->sums.lines.items;
@@ -125,12 +124,12 @@ static line_list list_lines(const struct annotation *annotation, const struct do
 }
 
 /* "u, v, ...", of the line that was last selected. */
-static const char *name_objects(struct arena *arena, const struct annotation *annotation)
+static const char *name_objects(struct arena *arena, const struct profile *profile,
+                                const struct line_sums *sums)
 {
-    const struct profile *profile = annotation->profile;
     const char *names = NULL;
     unsigned named = 0;
-    vector_for_each (used, &annotation->sums.breakdown.objects) {
+    vector_for_each (used, &sums->breakdown.objects) {
         if (!profile_rank_score(profile, &used->costs))
             break;
         if (named++ == NAMED_OBJECTS)
@@ -141,32 +140,57 @@ static const char *name_objects(struct arena *arena, const struct annotation *an
     return names;
 }
 
-static void add_line_row(struct table *table, struct annotation *annotation, uint32_t index)
+static void add_shown_cells(struct table *table, const struct annotation *annotation,
+                            const struct line_sums *sums, const struct costs *costs)
+{
+    add_line_cells(table, annotation, costs);
+    table_row(table, cell_text(name_objects(&table->document->arena, annotation->profile, sums)));
+}
+
+static void add_line_row(struct table *table, const struct annotation *annotation,
+                         struct line_sums *sums, uint32_t index)
 {
     const struct profile *profile = annotation->profile;
-    const struct profile_line *line = &annotation->sums.lines.items[index];
+    const struct profile_line *line = &sums->lines.items[index];
     const struct profile_function *function = &profile->functions.items[line->function];
-    struct annotated_file *file = file_of(annotation, index);
-    struct costs costs = line_sums_select(&annotation->sums, index);
+    const struct annotated_file *file = file_of(annotation, index);
+    struct costs costs = line_sums_select(sums, index);
     struct site_text site = place_site(profile, line->function, function->address, line->source);
-    const char *text = file ? source_text_line(text_of(annotation, file), line->source.line) : NULL;
+    const char *text = file ? source_text_line(&file->text, line->source.line) : NULL;
     table_row(table, cell_text(site.text), cell_text(function->name), cell_text(line->source.file),
               file ? cell_integer(line->source.line) : cell_none(), cell_text(text),
               cell_events(&costs, profile->events));
-    if (table->nested) {
-        vector_for_each (used, &annotation->sums.breakdown.objects)
-            table_row(table->nested, cell_text(profile->objects.items[used->object].name),
-                      cell_events(&used->costs, profile->events & ~fetch_events()));
+    if (!table->nested) {
+        add_shown_cells(table, annotation, sums, &costs);
         return;
     }
-    add_line_cells(table, annotation, &costs);
-    table_row(table, cell_text(name_objects(&table->document->arena, annotation)));
-    if (file)
-        vector_push(&file->worst, line->source.line);
+    vector_for_each (used, &sums->breakdown.objects)
+        table_row(table->nested, cell_text(profile->objects.items[used->object].name),
+                  cell_events(&used->costs, profile->events & ~fetch_events()));
 }
 
-static void add_lines_table(struct document *document, struct annotation *annotation,
-                            const line_list *listed)
+static void add_line_rows(const void *data, size_t start, size_t end, struct table *table)
+{
+    const struct annotation *annotation = data;
+    struct line_sums own = annotation->sums;
+    own.breakdown = region_breakdown_share(&annotation->sums.breakdown);
+    for (size_t row = start; row < end; row++)
+        add_line_row(table, annotation, &own, annotation->listed.items[row]);
+    region_breakdown_deinit(&own.breakdown);
+}
+
+static void read_listed_files(struct annotation *annotation)
+{
+    vector_for_each (line, &annotation->listed) {
+        struct annotated_file *file = file_of(annotation, *line);
+        if (!file)
+            continue;
+        read_annotated_file(annotation, file);
+        vector_push(&file->worst, annotation->sums.lines.items[*line].source.line);
+    }
+}
+
+static void add_lines_table(struct document *document, const struct annotation *annotation)
 {
     struct table *table =
         document_table(document, "lines", {"Line", "site"}, {"Function", "function"},
@@ -177,15 +201,14 @@ static void add_lines_table(struct document *document, struct annotation *annota
     } else {
         table_nest(table, "objects", {NULL, "name"}, {NULL, "events"});
     }
-    vector_for_each (line, listed)
-        add_line_row(table, annotation, *line);
+    table_add_source(table, (struct row_source){add_line_rows, annotation, annotation->listed.count,
+                                                annotation->profile->costs.count});
 }
 
 /* The file of the worst line comes first. */
-static void add_listings(struct document *document, struct annotation *annotation,
-                         const line_list *listed)
+static void add_listings(struct document *document, struct annotation *annotation)
 {
-    vector_for_each (line, listed) {
+    vector_for_each (line, &annotation->listed) {
         struct annotated_file *file = file_of(annotation, *line);
         if (file && file->worst.items[0] == annotation->sums.lines.items[*line].source.line)
             add_listing(document, annotation, file);
@@ -199,11 +222,13 @@ static void add_listings(struct document *document, struct annotation *annotatio
 struct error *annotate_report(const struct profile *profile, const struct annotate_options *options,
                               struct document *document)
 {
-    CLEANUP(annotation_deinit) struct annotation annotation;
-    annotation_init(&annotation, profile, options);
+    struct annotation *annotation =
+        document_keep(document, sizeof(*annotation), release_annotation);
+    annotation_init(annotation, profile, options);
     for (size_t i = 0; i < options->source_count; i++)
-        TRY(choose_file(&annotation, options->sources[i]));
-    AUTO_FREE line_list listed = list_lines(&annotation, document);
+        TRY(choose_file(annotation, options->sources[i]));
+    line_list listed = annotation->listed = list_lines(annotation, document);
+    read_listed_files(annotation);
     if (!listed.count)
         document_paragraph(document, "No line has a data miss.");
     else
@@ -211,11 +236,11 @@ struct error *annotate_report(const struct profile *profile, const struct annota
             document, "The worst lines.%s Share is of the %s.",
             profile_is_sampled(profile) ? "" : " Columns named for a cache count its data misses.",
             profile_score_name(profile));
-    add_lines_table(document, &annotation, &listed);
-    if (listed.count && !file_of(&annotation, listed.items[0]))
+    add_lines_table(document, annotation);
+    if (listed.count && !file_of(annotation, listed.items[0]))
         document_paragraph(document, "Code without line numbers is listed by function. To see its "
                                      "lines, build it with -g.");
     if (document_is_for_people(document))
-        add_listings(document, &annotation, &listed);
+        add_listings(document, annotation);
     return NULL;
 }

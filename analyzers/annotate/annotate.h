@@ -18,6 +18,7 @@ struct annotate_options {
     bool omits_text;  /* No source file is read */
 };
 
+/* The profile must last until the document is rendered. */
 MUST_CHECK struct error *annotate_report(const struct profile *profile,
                                          const struct annotate_options *options,
                                          struct document *document);

@@ -16,16 +16,19 @@ struct annotated_file {
     struct error *failure; /* Why there is no text */
 };
 
+typedef VECTOR(uint32_t) line_list;
+
 struct annotation {
     const struct profile *profile;
     const struct annotate_options *options;
     struct line_sums sums;
+    line_list listed; /* Worst first */
     VECTOR(struct annotated_file) files;
     struct index_map file_by_path;
 };
 
 /* Reads it the first time. */
-const struct source_text *text_of(const struct annotation *annotation, struct annotated_file *file);
+void read_annotated_file(const struct annotation *annotation, struct annotated_file *file);
 
 /* The misses, or samples, and the share. */
 void add_line_columns(struct table *table, const struct profile *profile);

@@ -128,7 +128,7 @@ static bool has_changed(const struct annotation *annotation, const struct annota
 void add_listing(struct document *document, struct annotation *annotation,
                  struct annotated_file *file)
 {
-    text_of(annotation, file);
+    read_annotated_file(annotation, file);
     document_heading(document, "%s: %.1f%% of the %s", file->recorded,
                      100.0 * file->score / max(annotation->sums.total_score, 1),
                      profile_score_name(annotation->profile));

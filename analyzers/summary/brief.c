@@ -22,7 +22,7 @@ static void add_totals(struct document *document, const struct summary *summary)
 char *summary_brief(const struct profile *profile)
 {
     CLEANUP(summary_deinit) struct summary summary;
-    summary_init(&summary, profile);
+    summary_init(&summary, profile, true);
     CLEANUP(document_deinit) struct document document = {0};
     (profile_is_sampled(profile) ? add_sampling : add_totals)(&document, &summary);
     add_objects_table(&document, &summary, rows_to_list(&document, &summary.objects, BRIEF_OBJECTS),

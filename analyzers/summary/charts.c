@@ -41,7 +41,7 @@ static ranking largest_of(const struct document *document, const struct measure 
 {
     ranking items = {0};
     vector_for_each (item, all)
-        vector_push(&items, {item->index, amount_of(measure, item->costs), item->costs});
+        vector_push(&items, {item->index, amount_of(measure, item->costs), .costs = item->costs});
     ranking_sort(&items);
     items.count = chart_limit(document, ranking_count_missing(&items), usual);
     while (!document->view.top && items.count &&

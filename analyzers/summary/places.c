@@ -79,8 +79,9 @@ static void divide(struct division *division, const struct profile *profile,
         profile_add_counts(profile, row->counts, &division->places.items[number].costs);
     }
     vector_for_each (place, &division->places)
-        vector_push(&division->ranked, {place->instruction,
-                                        profile_rank_score(profile, &place->costs), &place->costs});
+        vector_push(&division->ranked,
+                    {place->instruction, profile_rank_score(profile, &place->costs),
+                     .costs = &place->costs});
     ranking_sort(&division->ranked);
 }
 
@@ -128,7 +129,7 @@ static void add_rows(const struct division *division, const struct summary *summ
     struct costs sum = {0};
     for (size_t i = listed; i < ranked->count; i++)
         costs_add(&sum, ranked->items[i].costs);
-    struct ranked rest = {NO_INDEX, profile_rank_score(summary->profile, &sum), &sum};
+    struct ranked rest = {NO_INDEX, profile_rank_score(summary->profile, &sum), .costs = &sum};
     if (listed == ranked->count)
         return;
     AUTO_FREE char *label = xformat("(%zu more)", ranked->count - listed);

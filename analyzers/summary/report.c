@@ -167,7 +167,7 @@ void summary_report_quoting(const struct profile *profile, const struct line_quo
                             struct document *document)
 {
     struct summary *summary = document_keep(document, sizeof(*summary), release_summary);
-    summary_init(summary, profile);
+    summary_init(summary, profile, document_is_for_people(document));
     bool is_page = document->view.format == FORMAT_HTML;
     size_t objects = rows_to_list(document, &summary->objects,
                                   is_page ? USUAL_OBJECTS_OF_A_PAGE : USUAL_OBJECTS);
@@ -179,7 +179,7 @@ void summary_report_quoting(const struct profile *profile, const struct line_quo
     summary_add_opening(document, profile);
     if (profile_is_sampled(profile))
         add_sampling(document, summary);
-    else
+    else if (summary->is_for_people)
         add_answer(document, summary);
     if (is_page) {
         add_page_findings(document, summary);

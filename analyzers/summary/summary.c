@@ -5,21 +5,22 @@
 static int worst_first(const void *left, const void *right)
 {
     const struct ranked *a = left, *b = right;
-    if (a->score != b->score)
-        return compare_values(b->score, a->score);
-    return compare_values(costs_accesses(b->costs), costs_accesses(a->costs))
+    return compare_values(b->score, a->score) ?: compare_values(b->accesses, a->accesses)
                ?: compare_values(a->index, b->index);
 }
 
 void ranking_sort(ranking *items)
 {
+    vector_for_each (item, items)
+        item->accesses = costs_accesses(item->costs);
     vector_sort(items, worst_first);
 }
 
 static void rank(const struct summary *summary, ranking *items, uint32_t index,
                  const struct costs *costs)
 {
-    vector_push(items, (struct ranked){index, profile_rank_score(summary->profile, costs), costs});
+    vector_push(
+        items, (struct ranked){index, profile_rank_score(summary->profile, costs), .costs = costs});
 }
 
 struct object_scores {
@@ -75,7 +76,8 @@ static void rank_regions(struct summary *summary)
     summary->total_score = profile_rank_score(profile, &summary->totals);
     ranking_sort(&summary->regions);
     region_breakdown_init(&summary->breakdown, profile);
-    find_worst_regions(summary);
+    if (summary->is_for_people)
+        find_worst_regions(summary);
 }
 
 static void rank_either(void *summary, size_t is_objects)
@@ -83,9 +85,9 @@ static void rank_either(void *summary, size_t is_objects)
     (is_objects ? rank_objects : rank_regions)(summary);
 }
 
-void summary_init(struct summary *summary, const struct profile *profile)
+void summary_init(struct summary *summary, const struct profile *profile, bool is_for_people)
 {
-    *summary = (struct summary){.profile = profile};
+    *summary = (struct summary){.profile = profile, .is_for_people = is_for_people};
     parallel_for(2, rank_either, summary);
 }
 

@@ -8,6 +8,7 @@ struct ranked {
     uint32_t index;
     uint64_t score; /* From profile_rank_score */
     const struct costs *costs;
+    uint64_t accesses; /* Set by ranking_sort, so that ties need no look at `costs` */
 };
 
 typedef VECTOR(struct ranked) ranking;
@@ -16,15 +17,16 @@ struct summary {
     const struct profile *profile;
     struct costs totals;
     uint64_t total_score;
-    ranking objects;         /* All of them */
-    ranking regions;         /* Those that cost anything */
-    uint32_t *worst_regions; /* By object; NO_INDEX for one that never misses */
+    ranking objects; /* All of them */
+    ranking regions; /* Those that cost anything */
+    bool is_for_people;
+    uint32_t *worst_regions; /* For people, by object; NO_INDEX for one that never misses */
 
     struct costs *object_costs, *region_costs;
     struct region_breakdown breakdown;
 };
 
-void summary_init(struct summary *summary, const struct profile *profile);
+void summary_init(struct summary *summary, const struct profile *profile, bool is_for_people);
 void summary_deinit(struct summary *summary);
 
 /* For looking at one region after another. Several threads may each have one. */

@@ -15,7 +15,7 @@ export LC_ALL=C
 # shellcheck source=tests/bench/workloads.sh
 . "$(dirname "$0")/workloads.sh"
 read -ra formats <<<"${FORMATS:-text json csv xml html markdown}"
-(($#)) || set -- rows={10K,1M} sites={10K,100K} events={100K,10M} lines={1K,100K} host=1 accesses={100M,10G}
+(($#)) || set -- rows={10K,1M} sites={10K,100K} events={100K,1M} lines={1K,10K} host=1 accesses={100M,10G}
 enter_scratch_folder
 wrap_engine
 cat >memories.xml <<END

@@ -28,7 +28,8 @@ void part_add(struct part *part, const struct struct_profile *record, const inde
     }
 }
 
-const char *struct_tag(const struct struct_profile *record, struct arena *arena)
+/* The type's name as an identifier: "node" for `struct node`. */
+static const char *struct_tag(const struct struct_profile *record, struct arena *arena)
 {
     const char *name = record->name ?: "";
     if (strncmp(name, "struct ", strlen("struct ")) == 0)

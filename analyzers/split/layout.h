@@ -23,9 +23,6 @@ static inline uint64_t part_bytes(const struct part *part)
     return round_up(part->end, max(part->alignment, 1));
 }
 
-/* The type's name as an identifier: "node" for `struct node`. */
-const char *struct_tag(const struct struct_profile *record, struct arena *arena);
-
 /* `struct TAG_SUFFIX { ... };`, on several lines. An empty suffix keeps the tag. */
 const char *declare_part(const struct struct_profile *record, const struct part *part,
                          const char *suffix, struct arena *arena);

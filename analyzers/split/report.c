@@ -21,8 +21,8 @@ struct report {
     VECTOR(const struct struct_profile *) listed;
 };
 
-struct cell cell_field_names(const struct struct_profile *record, const index_list *fields,
-                             struct arena *arena)
+static struct cell cell_field_names(const struct struct_profile *record, const index_list *fields,
+                                    struct arena *arena)
 {
     struct cell *names = arena_alloc(arena, (fields->count + 1) * sizeof(*names));
     for (size_t i = 0; i < fields->count; i++)

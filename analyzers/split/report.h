@@ -9,10 +9,6 @@ MUST_CHECK struct error *split_report(const struct profile *profile, struct docu
 /* For a page: what each object's own fields cost. */
 void add_fields_of_objects(const struct profile *profile, struct document *document);
 
-/* The names of these fields, as a list that lives in `arena`. */
-struct cell cell_field_names(const struct struct_profile *record, const index_list *fields,
-                             struct arena *arena);
-
 /* The struct as pahole shows it, with each field's heat and group. The caller frees it. */
 char *draw_layout(const struct struct_profile *record, const struct profile *profile,
                   bool has_misses);

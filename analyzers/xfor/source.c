@@ -299,7 +299,7 @@ static void tokenize(struct xfor_source *source)
     vector_free(&lexer.open_brackets);
 }
 
-struct error *xfor_source_init(struct xfor_source *source, const char *name, const char *text,
+static struct error *take_text(struct xfor_source *source, const char *name, const char *text,
                                size_t bytes)
 {
     if (bytes > XFOR_MAX_SOURCE_MIB << 20)
@@ -324,7 +324,7 @@ struct error *xfor_source_read(struct xfor_source *source, const char *path)
     size_t bytes = fread(text, 1, room, stream);
     struct error *error = ferror(stream) ? error_errno("cannot read %s", path) : NULL;
     fclose(stream);
-    return error ?: xfor_source_init(source, path, text, bytes);
+    return error ?: take_text(source, path, text, bytes);
 }
 
 void xfor_source_deinit(struct xfor_source *source)

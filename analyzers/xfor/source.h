@@ -44,9 +44,7 @@ struct xfor_source {
     struct arena arena;
 };
 
-/* Both fill a zeroed source. */
-MUST_CHECK struct error *xfor_source_init(struct xfor_source *source, const char *name,
-                                          const char *text, size_t bytes);
+/* Fills a zeroed source. */
 MUST_CHECK struct error *xfor_source_read(struct xfor_source *source, const char *path);
 void xfor_source_deinit(struct xfor_source *source);
 

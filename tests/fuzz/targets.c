@@ -19,6 +19,11 @@
 #define OBJECTS "name,bytes,load_misses\nu,2M,900\nv,6M,4000\ntable,4K,70\n"
 #define EVENTS "tap,time\nA,0\nQ,1\nB,4\nA,5\nQ,6\nQ.pop,7\nB,9\nQ.pop,20\nA,21\nB,40\n"
 
+#define TINY_PROFILE(source, events, counts)                                                       \
+    "objgrind profile 1\n[run] complete source\n1 \"" source "\"\n[functions] name\n\"f\"\n"       \
+    "[instructions] function\n0\n[objects] name kind\n\"table\" static\n"                          \
+    "[costs] instruction object " events "\n0 0 " counts "\n[end]\n"
+
 static bool succeeded(struct error *error)
 {
     bool has_failed = error;
@@ -40,6 +45,38 @@ static void check_plan(void)
     CHECK(succeeded(plan_read(&plan, "plan")));
 }
 
+/* Each would slow every input, so each takes a few. */
+static void try_rarer_command(size_t size)
+{
+    const char *format = any_format(size);
+    switch (size % 7) {
+    case 0:
+        WRITE_TEXT("simulated", TINY_PROFILE("simulation", "Dr D1mr DLmr", "90 50 20"));
+        WRITE_TEXT("sampled", TINY_PROFILE("pebs", "Samples", "900"));
+        OBJGRIND("validate", INPUT, "sampled", format);
+        OBJGRIND("validate", "simulated", INPUT, format);
+        break;
+    case 1:
+        OBJGRIND("report", INPUT, "--object=*e*", "--function=*_*", "--file=*.c", format);
+        break;
+    case 2:
+        OBJGRIND("diff", INPUT, "merged", "--fail-above=D1mr:2%", format);
+        break;
+    case 3:
+        OBJGRIND("threads", INPUT, "--all", format);
+        break;
+    case 4:
+        OBJGRIND("place", INPUT, "--memories=hbm-ddr", "--sweep=HBM", QUICKLY, format);
+        break;
+    case 5:
+        OBJGRIND("place", INPUT, "--memories=hbm-ddr", "--flexmalloc=locations", QUICKLY);
+        break;
+    default:
+        OBJGRIND("plot", (const char *[]){"heatmap", "sets", "fields", "ranges"}[size % 4], INPUT,
+                 "--save=figure");
+    }
+}
+
 static void fuzz_profile(const uint8_t *data, size_t size)
 {
     static const char *const analyses[] = {"report",  "conflicts", "split",   "branches",
@@ -52,6 +89,7 @@ static void fuzz_profile(const uint8_t *data, size_t size)
     OBJGRIND("export", INPUT, "--format", (const char *[]){"cachegrind", "dhat", "xml"}[size % 3]);
     CHECK(OBJGRIND("report", "merged", any_format(size + 1)));
     OBJGRIND("diff", INPUT, "merged", any_format(size));
+    try_rarer_command(size);
     if (OBJGRIND("place", INPUT, "--memories=scenario1", QUICKLY, "--plan=plan",
                  size % 2 ? "--split=yes" : "--split=no"))
         check_plan();
@@ -63,7 +101,12 @@ static void fuzz_trace(const uint8_t *data, size_t size)
     if (!OBJGRIND("replay", INPUT, TO_PROFILE, size % 2 ? "--detail=yes" : "--detail=no"))
         return;
     CHECK(OBJGRIND("report", "profile"));
-    OBJGRIND((const char *[]){"advise", "curve", "order", "threads", "advise"}[size % 5], INPUT);
+    static const char *const commands[][2] = {
+        {"advise", "--plan=plan"},    {"advise", "--page-size=2M"}, {"curve", "--top=3"},
+        {"order", "--script=script"}, {"threads", "--all"},         {"replay", "--dump=text"},
+        {"replay", "--pad=table:64"}};
+    const char *const *command = commands[size % ARRAY_SIZE(commands)];
+    OBJGRIND(command[0], INPUT, command[1], TO_PROFILE);
 }
 
 static void fuzz_perf(const uint8_t *data, size_t size)

@@ -13,12 +13,18 @@ static int32_t short_offset(int64_t offset)
     return (int32_t)max(min(offset, INT32_MAX), INT32_MIN);
 }
 
+/* It is as long as the elements' alignment, and at least a word. */
+static bool is_cookie_size(int64_t bytes)
+{
+    return bytes == 8 || bytes == 16 || bytes == 32 || bytes == 64;
+}
+
 struct pointer_path path_from(struct pointer_path path, int64_t offset)
 {
     if (path.steps)
         path.offsets[0] = short_offset((int64_t)path.offsets[0] - short_offset(offset));
     else
-        path.is_interior |= offset != 0;
+        path.is_interior |= offset != 0 && !(path.may_have_cookie && is_cookie_size(offset));
     return path;
 }
 
@@ -56,6 +62,7 @@ struct search {
     trail_vector trails;
     uint64_t trail_symbols; /* The bits of those whose moves would change the trails */
     unsigned steps_left, calls;
+    bool is_array_new;
     struct pointer_flow flow;
 };
 
@@ -73,7 +80,7 @@ static void find_trails(struct search *search, struct machine *machine)
     trail_vector *trails = &search->trails;
     trails->count = 0;
     search->trail_symbols = machine->moved_symbols = 0;
-    vector_push(trails, {.symbol = SYMBOL_BLOCK});
+    vector_push(trails, {SYMBOL_BLOCK, {.may_have_cookie = search->is_array_new}});
     vector_for_each (container, &search->containers)
         add_trail(trails, *container, (struct pointer_path){.is_container = true});
     for (size_t i = 0; i < trails->count && trails->count < MOST_TRAILS; i++) {
@@ -304,6 +311,7 @@ struct pointer_flow follow_pointer(struct binary *binary, struct function_code *
         vector_floor(&code->graph.instructions, return_address - 1);
     if (!call)
         return search.flow;
+    search.is_array_new = starts_with(target_symbol(binary, call->target) ?: "", "_Zna");
     CLEANUP(machine_deinit) struct machine machine;
     machine_init(&machine);
     approach(&search, &machine, call);

@@ -156,10 +156,11 @@ static bool is_single(const struct binary_type *element, uint64_t bytes)
     }; /* Wrappers add padding, so an array's size need not divide */
     if (!element->bytes)
         return element->kind != BINARY_TYPE_ARRAY;
-    uint64_t count = bytes / element->bytes;
+    uint64_t count = bytes / element->bytes, cookie = max(element->alignment, sizeof(uint64_t));
     return count < 2 || has_open_end(element) ||
            (count < SURELY_MANY && element->member_count &&
-            (bytes % element->bytes || is_polymorphic(element)));
+            ((bytes % element->bytes && bytes % element->bytes != cookie) ||
+             is_polymorphic(element)));
 }
 
 const struct binary_type *block_type(struct arena *arena, const struct binary_type *element,

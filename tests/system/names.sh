@@ -74,6 +74,24 @@ B->cells|double[900]|7200|1
 END
 }
 
+# Without the source, only the machine code shows that a pointer past new[]'s count is the array's.
+test_arrays_with_a_cookie_have_their_types() {
+    local level
+    for level in -O0 -O2; do
+        cp "$PROGRAMS/names/cookies.cc" .
+        g++ -g $level cookies.cc -o cookies
+        rm cookies.cc
+        profile -- ./cookies
+        assert_objects <<'END'
+local|Cell[100]|2408|1
+few|Cell[5]|128|1
+grid.cells|Cell[200]|4808|1
+pairs|Pair[300]|9616|1
+owned|Cell[400]|9608|1
+END
+    done
+}
+
 test_without_debug_information_wrappers_are_still_seen_through() {
     compile names/holders.c -g0
     profile -- ./holders

@@ -2,7 +2,8 @@
 #include "objgrind/engine/thread_use.h"
 
 enum {
-    RANGE_PERIOD = 16 /* One in so many losses also widens its thread's range */
+    RANGE_PERIOD = 16, /* One in so many losses also widens its thread's range */
+    MUTEX_SPAN = 16,   /* From the first to the last of the fields that locking uses */
 };
 
 static const struct flat_type *elements_of(struct thread_use *use, uint32_t object)
@@ -46,16 +47,32 @@ static struct located locate(struct thread_use *use, uint64_t address, struct to
 
 static struct sharing_count *count_of(struct thread_counts *counts, const struct sharing_key *key)
 {
-    uint64_t parts[sizeof(*key) / sizeof(uint64_t)], hash = 0;
-    memcpy(parts, key, sizeof(parts));
-    for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
-        hash = hash_mix(hash, parts[i]);
+    uint64_t hash = hash_bytes(0, key, sizeof(*key));
     uint32_t row = index_map_get(&counts->sharing_by_key, hash);
     if (unlikely(row == NO_INDEX)) {
         row = vector_push(&counts->sharings, {*key, 0, UINT64_MAX});
         index_map_put(&counts->sharing_by_key, hash, row);
     }
     return &counts->sharings.items[row];
+}
+
+static bool is_in_mutex_code(const struct thread_use *use, uint32_t site)
+{
+    const struct code *code = &use->ledger->code;
+    if (site == NO_INDEX || site / SEGMENT_MAX_ACCESSES >= code->details.count)
+        return false;
+    uint32_t function = code->details.items[site / SEGMENT_MAX_ACCESSES].function;
+    const struct binary_function *extent = code->modules->functions.items[function].extent;
+    return extent && extent->symbol &&
+           (strstr(extent->symbol, "pthread_mutex_") || strstr(extent->symbol, "lll_lock_"));
+}
+
+/* Locking reads a field that nobody writes, but no padding can part a mutex from itself. */
+static bool is_within_mutex(const struct thread_use *use, const struct sharing_key *key,
+                            int distance)
+{
+    return abs(distance) <= MUTEX_SPAN && is_in_mutex_code(use, key->victim.site) &&
+           is_in_mutex_code(use, key->writer.site);
 }
 
 static uint32_t describe_loss(struct thread_use *use, const uint64_t *word, struct sharing_key *key,
@@ -67,6 +84,8 @@ static uint32_t describe_loss(struct thread_use *use, const uint64_t *word, stru
     key->scope = own.block != other.block       ? SCOPE_LINE
                  : own.element != other.element ? SCOPE_BLOCK
                                                 : SCOPE_ELEMENT;
+    if (key->kind == SHARING_FALSE && is_within_mutex(use, key, distance))
+        key->kind = SHARING_TRUE;
     struct sharing_count *count = count_of(&use->counts, key);
     count->address = min(count->address, address);
     if (count->misses % RANGE_PERIOD == 0)

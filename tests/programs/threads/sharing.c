@@ -106,6 +106,15 @@ static void count_under_lock(long self)
     }
 }
 
+static void use_neighbouring_locks(long self)
+{
+    static _Alignas(64) pthread_mutex_t locks[MOST_THREADS];
+    for (long i = 0; i < rounds; i++) {
+        pthread_mutex_lock(&locks[self]);
+        pthread_mutex_unlock(&locks[self]);
+    }
+}
+
 static void use_sums_between_barriers(long self)
 {
     for (long phase = 0; phase < thread_count; phase++) {
@@ -161,6 +170,7 @@ static const struct way {
             {"sums", use_sums},
             {"condition", use_sums_on_condition},
             {"mutex", count_under_lock},
+            {"locks", use_neighbouring_locks},
             {"padded", use_padded},
             {"blocks", use_blocks},
             {"atomic", use_atomic},

@@ -51,6 +51,12 @@ static inline bool data_is_write(uint64_t word)
     return word >> DATA_TAG_SHIFT & DATA_TAG_WRITE;
 }
 
+/* Also true of the write of a read-modify-write. */
+static inline bool word_modifies(uint64_t word)
+{
+    return !word_is_fetch(word) && word >> DATA_TAG_SHIFT & DATA_TAG_MODIFIES;
+}
+
 /* Fetches [start, end), which touches four granules at most. Far code goes by its low bits. */
 static inline uint64_t fetch_word(uint32_t segment, uint64_t start, uint64_t end, unsigned accesses)
 {

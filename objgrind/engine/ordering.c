@@ -172,8 +172,7 @@ static NEVER_INLINE void add_words_beside_waits(struct ordering *ordering, const
 #pragma GCC unroll 4
     for (size_t i = ordering->spin_count ? stint.from : stint.to, end = stint.to; i < end; i++) {
         uint64_t word = words[i];
-        if (unlikely(spins[spin_slot(word)]) && !word_is_fetch(word) &&
-            word >> DATA_TAG_SHIFT & DATA_TAG_MODIFIES)
+        if (unlikely(spins[spin_slot(word)]) && word_modifies(word))
             follow_write(ordering, word, i, &stint);
     }
     add_run(ordering, &stint, stint.to);
@@ -189,10 +188,11 @@ void ordering_add_words(struct ordering *ordering, const uint64_t *words, struct
 
 static uint32_t object_at(struct ordering *ordering, uint64_t address)
 {
-    uint32_t number =
-        index_map_intern(&ordering->object_by_address, address, ordering->objects.count);
-    if (unlikely(number == ordering->objects.count))
-        vector_resize(&ordering->objects, number + 1);
+    uint32_t number = index_map_get(&ordering->object_by_address, address);
+    if (unlikely(number == NO_INDEX)) {
+        number = vector_push(&ordering->objects, {.holds = 0});
+        index_map_put(&ordering->object_by_address, address, number);
+    }
     return number;
 }
 

@@ -97,8 +97,10 @@ static void take_woven_chunks(struct weaver *weaver, bool flush)
 
 static bool weave_one(struct weaver *weaver)
 {
-    if (weaver->fed == weaver->copied)
+    if (weaver->fed == weaver->copied) {
+        pthread_cond_signal(&weaver->charging.has_work);
         return false;
+    }
     struct woven_chunk *chunk = weaver->chunks[weaver->fed++ % SLOTS];
     weaver->most_queued = min(LEAST_QUEUED + weave_round_chunks(weaver->weave), MOST_QUEUED);
     note_room(weaver);

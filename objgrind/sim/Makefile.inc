@@ -14,6 +14,7 @@ libobjgrind_a_SOURCES += \
 	%D%/prefetcher.h \
 	%D%/probes.h \
 	%D%/tlb.c %D%/tlb.h \
+	%D%/write_list.h \
 	%D%/replacement.h \
 	%D%/restamp.c %D%/restamp.h \
 	%D%/set_visits.h \

@@ -1,12 +1,7 @@
 #include "objgrind/sim/cores.h"
 
-#include <immintrin.h>
-
-#include "objgrind/base/cpu.h"
-
 #define ALL_BYTES UINT64_MAX
-#define WATCHED (1ULL << 63)
-#define MODIFIES_SHIFT (DATA_TAG_SHIFT + __builtin_ctz(DATA_TAG_MODIFIES))
+#define WATCHED (1ULL << 63) /* In a right: other cores have lost the line */
 
 enum {
     /* Their tables of losses lie together, so that huge pages can hold them. */
@@ -106,8 +101,7 @@ void cores_init(struct cores *cores, const struct machine *machine, struct core_
                             .line_shift = __builtin_ctz(data->line),
                             .loss_bits = min(max(64 - __builtin_clzll(lines), 12), 18),
                             .use_avx2 = cpu_has_avx2()};
-    for (unsigned mask = 1; mask < ARRAY_SIZE(cores->bit_numbers); mask++)
-        cores->bit_numbers[mask] = cores->bit_numbers[mask & (mask - 1)] << 8 | __builtin_ctz(mask);
+    write_list_init(&cores->writes);
     directory_init(&cores->directory);
     cores->directory.revoke = revoke_right;
     cores->directory.context = cores;
@@ -343,40 +337,21 @@ static NEVER_INLINE void follow_any_write(struct cores *cores, const struct slic
 static void follow_writes_portable(struct cores *cores, const struct slice *slice)
 {
     for (size_t i = slice->from; i < slice->to; i++) {
-        if (!word_is_fetch(slice->words[i]) && slice->words[i] >> MODIFIES_SHIFT & 1)
+        if (word_modifies(slice->words[i]))
             follow_any_write(cores, slice, i);
     }
-}
-
-/* Lists which of up to 256 words write, with no branch on them. Reads up to 7 more. */
-AVX2_CODE static inline size_t list_writes(const struct cores *cores, const uint64_t *words,
-                                           size_t count, uint8_t *list)
-{
-    size_t listed = 0;
-    uint64_t bases = 0;
-    unsigned writes = 0;
-    for (size_t i = 0; i < count; i += 8, bases += 0x0808080808080808) {
-        const float *pairs = (const float *)(words + i);
-        __m256i high = (__m256i)_mm256_shuffle_ps(_mm256_loadu2_m128(pairs + 8, pairs),
-                                                  _mm256_loadu2_m128(pairs + 12, pairs + 4), 0xdd);
-        writes = _mm256_movemask_ps(
-            (__m256)_mm256_andnot_si256(high, _mm256_slli_epi32(high, 63 - MODIFIES_SHIFT)));
-        uint64_t numbers = cores->bit_numbers[writes] + bases;
-        memcpy(list + listed, &numbers, sizeof(numbers));
-        listed += __builtin_popcount(writes);
-    }
-    return listed - __builtin_popcount(writes >> ((count - 1) % 8 + 1));
 }
 
 /* For lines of 64 bytes. */
 AVX2_CODE static void follow_writes_avx2(struct cores *cores, const struct slice *slice)
 {
     struct core *core = cores->all.items[slice->core];
-    uint8_t list[256 + 8];
+    const uint8_t *list = cores->writes.indices;
     uint64_t noted = 0; /* Doing this write again would change nothing */
-    for (size_t first = slice->from, end = slice->to; first < end; first += 256) {
+    for (size_t first = slice->from, end = slice->to; first < end; first += WRITE_LIST_WORDS) {
         const uint64_t *words = slice->words + first;
-        const uint8_t *list_end = list + list_writes(cores, words, min(end - first, 256), list);
+        const uint8_t *list_end =
+            list + write_list_fill(&cores->writes, words, min(end - first, WRITE_LIST_WORDS));
         for (const uint8_t *next = list; next < list_end; next++) {
             uint64_t word = words[*next], reach = _bextr_u64(word, DATA_TAG_SHIFT, 5);
             size_t slot = right_slot(word / 64);

@@ -10,6 +10,7 @@
 #include "objgrind/sim/core_layout.h"
 #include "objgrind/sim/directory.h"
 #include "objgrind/sim/first_level.h"
+#include "objgrind/sim/write_list.h"
 
 /* In the `part` of a data miss. */
 enum stale_copies {
@@ -66,7 +67,7 @@ struct cores {
     struct core_layout layout;
     unsigned line_shift, loss_bits;
     bool use_avx2;
-    uint64_t bit_numbers[256];   /* Of each mask, a byte for each */
+    struct write_list writes;
     uint32_t first_level_losses; /* Coherence misses there, since the caller zeroed this */
     struct directory directory;
     VECTOR(struct core *) all;

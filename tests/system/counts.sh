@@ -136,8 +136,4 @@ test_every_variant_of_the_engine_counts_alike() {
     cmp <(grep -A1 '^calls=' callgrind.out.profile.code) <(grep -A1 '^calls=' portable/*.code)
 }
 
-first_cpu() {
-    awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status
-}
-
 run_tests "$@"

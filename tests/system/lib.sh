@@ -26,6 +26,10 @@ need() {
     command -v "$1" >/dev/null || skip "$1 is not installed"
 }
 
+first_cpu() {
+    awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status
+}
+
 # compile SOURCE [FLAGS...]: builds tests/programs/SOURCE here, under its name less the suffix.
 compile() {
     local source=$1 name=${1##*/} compiler

@@ -36,6 +36,9 @@ test_false_and_true_sharing_of_posix_threads() {
     assert_sharing "blocks[] false" ./sharing blocks
     assert_sharing "total true" ./sharing atomic
     assert_json threads.json '[.matrix[] | select(.lines > 1000) | .reader] | sort == [2, 3, 4, 5]'
+    threads -- ./sharing mutex 4 20000
+    assert_json threads.json '[.sharing[] | [.object, .kind]] | sort == [["mutex", "true"], ["sums", "true"]]'
+    assert_sharing "use_neighbouring_locks::locks false" ./sharing locks 2 20000
 }
 
 test_padded_read_only_and_ordered_threads_share_nothing() {
@@ -127,9 +130,18 @@ test_runs_agree_and_a_replay_equals_its_run() {
     assert_near "$(count sums DLcoh)" "$(count sums D1coh)" 5
     objgrind replay --objgrind-out-file=again objgrind.trace.profile >/dev/null
     cmp profile again
+    taskset -c "$(first_cpu)" objgrind replay --objgrind-out-file=again objgrind.trace.profile >/dev/null
+    cmp profile again
     objgrind replay --objgrind-out-file=again --topology=1,1,8 objgrind.trace.profile >/dev/null
     objgrind report --format=json again >report.json
     assert_equal "$(count sums D2coh) $(count sums DLcoh)" "0 0"
+}
+
+test_starting_again_empties_every_cores_caches() {
+    compile threads/restart.c -pthread
+    profile -- ./restart
+    assert_equal "$(count rows Dr) $(count rows D1mr) $(count rows D2mr) $(count rows DLmr)" \
+        "3000 1500 1500 1500"
 }
 
 test_cachegrinds_model_has_one_set_of_caches_and_its_trace_still_replays() {

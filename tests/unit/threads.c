@@ -6,6 +6,8 @@ enum {
     MOST_CORES = 70,
     LINES = 96, /* They fit every cache, so only a write takes one away */
     BASE = 1 << 20,
+    LONGEST_SLICE = 600,
+    WRITES = DATA_TAG_WRITE | DATA_TAG_MODIFIES,
 };
 
 /* What each core holds, and which bytes others have written since it lost a line. */
@@ -14,9 +16,10 @@ struct naive_cores {
     bool written[MOST_CORES][LINES][128];
 };
 
-static enum miss_class naive_access(struct naive_cores *naive, unsigned core, unsigned line,
-                                    uint64_t word, unsigned line_bytes, bool *is_true)
+static enum miss_class naive_access(struct naive_cores *naive, unsigned core, uint64_t word,
+                                    unsigned line_bytes, bool *is_true)
 {
+    unsigned line = (data_address(word) - BASE) / line_bytes;
     unsigned first = data_address(word) % line_bytes,
              bytes = data_last_address(word) - data_address(word) + 1;
     enum miss_class class = naive->holds[core][line]      ? NO_MISS
@@ -32,34 +35,89 @@ static enum miss_class naive_access(struct naive_cores *naive, unsigned core, un
     return class;
 }
 
+/* Cores with a first level of 32K, and the slice that they ran last. */
+struct rig {
+    struct machine machine;
+    struct cores cores;
+    uint64_t words[LONGEST_SLICE + CHUNK_MARGIN_WORDS];
+    struct miss misses[MAX_MISSES_PER_WORD * LONGEST_SLICE];
+    handover_list handovers;
+};
+
+static void rig_init(struct rig *rig, unsigned line_bytes)
+{
+    const struct cache_geometry first = {.bytes = 32768, .ways = 8, .line = line_bytes};
+    *rig = (struct rig){.machine.caches = {first, first}};
+    cores_init(&rig->cores, &rig->machine, (struct core_layout){1, 1, 1, 1},
+               first_level_new(&rig->machine));
+}
+
+static void rig_deinit(struct rig *rig)
+{
+    cores_deinit(&rig->cores);
+    vector_free(&rig->handovers);
+}
+
+/* Gives the number of misses. */
+static size_t run_words(struct rig *rig, unsigned core, size_t count)
+{
+    rig->handovers.count = 0;
+    return cores_run(&rig->cores, &(struct slice){core, core, rig->words, 0, count}, rig->misses,
+                     &rig->handovers) -
+           rig->misses;
+}
+
+static size_t run_access(struct rig *rig, unsigned core, uint64_t address, unsigned flags)
+{
+    rig->words[0] = data_word(address, 8, flags);
+    return run_words(rig, core, 1);
+}
+
+static uint64_t random_word(uint64_t *seed, unsigned line, unsigned line_bytes)
+{
+    unsigned bytes = 2 << random_below(seed, 5), offset = random_below(seed, line_bytes / bytes);
+    return data_word(BASE + line * line_bytes + offset * bytes, bytes,
+                     random_below(seed, 3) ? 0 : WRITES);
+}
+
+/* Checks the slice against the naive protocol, and counts its false and true coherence misses. */
+static bool agrees(struct rig *rig, struct naive_cores *naive, unsigned core, size_t count,
+                   uint64_t losses[2])
+{
+    const struct miss *miss = rig->misses, *end = miss + run_words(rig, core, count);
+    unsigned line_bytes = rig->machine.caches[CACHE_D1].line;
+    size_t told = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool is_true;
+        enum miss_class class = naive_access(naive, core, rig->words[i], line_bytes, &is_true);
+        if (class != (miss < end && miss->word == i ? miss++->outcome : NO_MISS))
+            return false;
+        if (class != MISS_COHERENCE)
+            continue;
+        while (told < rig->handovers.count && rig->handovers.items[told].word != i)
+            told++;
+        if (told == rig->handovers.count || rig->handovers.items[told].is_true != is_true)
+            return false;
+        losses[is_true]++;
+    }
+    return miss == end;
+}
+
 TEST_ROUNDS(coherence_misses_are_those_of_a_naive_protocol, 4)
 {
     const unsigned core_count = (unsigned[]){2, 5, 3, MOST_CORES}[_i],
                    line_bytes = _i == 2 ? 128 : 64;
-    const struct cache_geometry first = {.bytes = 32768, .ways = 8, .line = line_bytes};
-    const struct machine machine = {.caches = {first, first}};
     AUTO_FREE struct naive_cores *naive = xcalloc(1, sizeof(*naive));
-    CLEANUP(cores_deinit) struct cores cores;
-    cores_init(&cores, &machine, (struct core_layout){1, 1, 1, 1}, first_level_new(&machine));
-    AUTO_FREE handover_list handovers = {0};
-    uint64_t seed = _i, words[2 * CHUNK_MARGIN_WORDS] = {0}, wrong = 0, losses[2] = {0};
-    for (int step = 0; step < 60000; step++) {
-        unsigned core = random_below(&seed, core_count), line = random_below(&seed, LINES);
-        unsigned bytes = 2 << random_below(&seed, 3),
-                 offset = random_below(&seed, line_bytes / bytes) * bytes;
-        words[0] = data_word(BASE + line * line_bytes + offset, bytes,
-                             random_below(&seed, 3) ? 0 : DATA_TAG_WRITE | DATA_TAG_MODIFIES);
-        bool is_true;
-        enum miss_class class = naive_access(naive, core, line, words[0], line_bytes, &is_true);
-        struct miss misses[MAX_MISSES_PER_WORD];
-        handovers.count = 0;
-        bool missed = cores_run(&cores, &(struct slice){core, core, words, 0, 1}, misses,
-                                &handovers) > misses;
-        wrong += (missed ? misses[0].outcome : NO_MISS) != class;
-        if (class == MISS_COHERENCE) {
-            wrong += handovers.count != 1 || handovers.items[0].is_true != is_true;
-            losses[is_true]++;
+    CLEANUP(rig_deinit) struct rig rig;
+    rig_init(&rig, line_bytes);
+    uint64_t seed = _i, wrong = 0, losses[2] = {0};
+    for (int step = 0; step < 10000; step++) {
+        size_t count = 1 + random_below(&seed, step % 50 ? 12 : LONGEST_SLICE);
+        for (size_t i = 0, line = 0; i < count; i++) {
+            line = i && random_below(&seed, 2) ? line : random_below(&seed, LINES);
+            rig.words[i] = random_word(&seed, line, line_bytes);
         }
+        wrong += !agrees(&rig, naive, random_below(&seed, core_count), count, losses);
     }
     ck_assert_uint_eq(wrong, 0);
     ck_assert(losses[false] > 1000 && losses[true] > 1000);
@@ -67,22 +125,33 @@ TEST_ROUNDS(coherence_misses_are_those_of_a_naive_protocol, 4)
 
 TEST(a_write_still_reaches_a_page_whose_leaf_has_gone)
 {
-    const struct cache_geometry first = {.bytes = 32768, .ways = 8, .line = 64};
-    const struct machine machine = {.caches = {first, first}};
-    CLEANUP(cores_deinit) struct cores cores;
-    cores_init(&cores, &machine, (struct core_layout){1, 1, 1, 1}, first_level_new(&machine));
-    AUTO_FREE handover_list handovers = {0};
-    uint64_t words[2 * CHUNK_MARGIN_WORDS] = {0};
-    struct miss misses[MAX_MISSES_PER_WORD];
-#define ACCESS(core, address, flags)                                                               \
-    (words[0] = data_word(address, 8, flags),                                                      \
-     cores_run(&cores, &(struct slice){core, core, words, 0, 1}, misses, &handovers) - misses)
-    ck_assert(ACCESS(0, BASE, 0) && ACCESS(1, BASE, 0));
-    for (uint64_t page = 1; page <= DIRECTORY_LEAVES; page++)
-        ck_assert(ACCESS(2, BASE + page * 4096, 0) && ACCESS(3, BASE + page * 4096, 0));
-    ck_assert(!ACCESS(1, BASE + 8, DATA_TAG_WRITE | DATA_TAG_MODIFIES));
-    ck_assert(ACCESS(0, BASE, 0) && misses[0].outcome == MISS_COHERENCE);
-#undef ACCESS
+    CLEANUP(rig_deinit) struct rig rig;
+    rig_init(&rig, 64);
+    ck_assert(run_access(&rig, 0, BASE, 0) && run_access(&rig, 1, BASE, 0));
+    for (uint64_t page = BASE + 4096; page <= BASE + DIRECTORY_LEAVES * 4096; page += 4096)
+        ck_assert(run_access(&rig, 2, page, 0) && run_access(&rig, 3, page, 0));
+    ck_assert(!run_access(&rig, 1, BASE + 8, WRITES));
+    ck_assert(run_access(&rig, 0, BASE, 0) && rig.misses[0].outcome == MISS_COHERENCE);
+}
+
+TEST(written_bytes_are_remembered_after_the_writer_has_moved_on)
+{
+    CLEANUP(rig_deinit) struct rig rig;
+    rig_init(&rig, 64);
+    ck_assert(run_access(&rig, 0, BASE, 0) && run_access(&rig, 2, BASE, 0));
+    for (uint64_t line = 0; line < 8 << RIGHT_BITS; line++)
+        run_access(&rig, 1, BASE + line * 64, WRITES);
+    ck_assert(run_access(&rig, 0, BASE, 0) && rig.handovers.items[0].is_true);
+    ck_assert(run_access(&rig, 2, BASE + 8, 0) && !rig.handovers.items[0].is_true);
+}
+
+TEST(a_write_across_two_lines_takes_both)
+{
+    CLEANUP(rig_deinit) struct rig rig;
+    rig_init(&rig, 64);
+    ck_assert(run_access(&rig, 0, BASE + 64, 0) && run_access(&rig, 1, BASE, WRITES));
+    run_access(&rig, 1, BASE + 60, WRITES);
+    ck_assert(run_access(&rig, 0, BASE + 64, 0) && rig.handovers.items[0].is_true);
 }
 
 /*

@@ -221,7 +221,7 @@ struct prober {
 ALWAYS_INLINE void find_probes(struct prober *prober, struct variant variant, uint32_t *probes)
 {
     const uint64_t *words = (const uint64_t *)(prober->origin + 2 * (uintptr_t)probes);
-    __builtin_prefetch(words + PREFETCH_DISTANCE, 0, 0);
+    __builtin_prefetch(words + PREFETCH_DISTANCE);
     variant.find_probes(&prober->rules, words, prober->bits, probes);
 }
 

@@ -105,6 +105,11 @@ static inline size_t sift_portable(struct descent *descent, const uint32_t *orig
     return kept;
 }
 
+AVX2_CODE static inline key_vector reorder(key_vector values, key_vector order)
+{
+    return (key_vector)_mm256_permutevar8x32_epi32((__m256i)values, (__m256i)order);
+}
+
 AVX2_CODE static inline size_t sift_avx2(struct descent *descent, const uint32_t *origins,
                                          size_t count)
 {
@@ -114,11 +119,9 @@ AVX2_CODE static inline size_t sift_avx2(struct descent *descent, const uint32_t
         unsigned nibbles = ~_mm256_movemask_epi8((__m256i)(classes == NO_MISS));
         key_vector order = ((key_vector){0} + _pext_u32(0x76543210, nibbles)) >>
                            (key_vector){0, 4, 8, 12, 16, 20, 24, 28};
-        *(key_vector *)&descent->keys[kept] =
-            __builtin_shuffle(*(key_vector *)&descent->keys[i], order);
-        *(key_vector *)&descent->pending[kept] =
-            __builtin_shuffle(*(const key_vector *)&origins[i], order);
-        *(key_vector *)&descent->classes[kept] = __builtin_shuffle(classes, order);
+        *(key_vector *)&descent->keys[kept] = reorder(*(key_vector *)&descent->keys[i], order);
+        *(key_vector *)&descent->pending[kept] = reorder(*(const key_vector *)&origins[i], order);
+        *(key_vector *)&descent->classes[kept] = reorder(classes, order);
         kept += __builtin_popcount(nibbles) / 4;
     }
     return kept;

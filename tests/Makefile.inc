@@ -1,3 +1,4 @@
+system_tests += tests/system/fast_code.sh
 system_tests += tests/system/cachegrind.sh tests/system/counts.sh tests/system/endings.sh \
 	tests/system/fixtures.sh tests/system/names.sh tests/system/objects.sh tests/system/project.sh tests/system/regions.sh tests/system/run.sh
 system_tests += tests/system/manual.sh

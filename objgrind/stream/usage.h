@@ -36,5 +36,6 @@
 "    --branch-sim=yes|no         count mispredicted branches, Bcm and Bim [no]\n" \
 "    --collect-jumps=yes|no      count jumps and basic blocks, and coverage [no]\n" \
 "    --values=yes|no             profile values and wasted accesses; slower [no]\n" \
+"    --fast-code=yes|no          no: let Valgrind generate all the code; slower [yes]\n" \
 "    --alloc-fn=FUNCTION         FUNCTION only wraps an allocator; * and ? match\n"
 /* clang-format on */

@@ -8,6 +8,21 @@ libexec_objgrind_objgrind_amd64_linux_SHORTNAME = tool
 libexec_objgrind_objgrind_amd64_linux_SOURCES = \
 	%D%/allocator_symbols.c %D%/allocator_symbols.h \
 	%D%/allocators.c %D%/allocators.h \
+	%D%/codegen/codegen.c %D%/codegen/codegen.h \
+	%D%/codegen/conventions.h \
+	%D%/codegen/emit.c %D%/codegen/emit.h \
+	%D%/codegen/emit_control.c \
+	%D%/codegen/encode.c %D%/codegen/encode.h \
+	%D%/codegen/faults.c %D%/codegen/faults.h \
+	%D%/codegen/links.c %D%/codegen/links.h \
+	%D%/codegen/lower.c %D%/codegen/lower.h \
+	%D%/codegen/lower_integer.c \
+	%D%/codegen/lower_state.c \
+	%D%/codegen/lower_vector.c \
+	%D%/codegen/nodes.c %D%/codegen/nodes.h \
+	%D%/codegen/plan.c %D%/codegen/plan.h \
+	%D%/codegen/registers.c %D%/codegen/registers.h \
+	%D%/codegen/routines.S \
 	%D%/dead_flags.c %D%/dead_flags.h \
 	%D%/dead_puts.c %D%/dead_puts.h \
 	%D%/flag_effects.h \
@@ -39,12 +54,13 @@ libexec_objgrind_objgrind_amd64_linux_LDADD = $(VALGRIND_LIBS)
 libexec_objgrind_objgrind_amd64_linux_LINK = $(CC) -o $@ \
 	-static -no-pie -nodefaultlibs -nostartfiles -u _start -Wl,--build-id=none \
 	-Wl,-Ttext-segment=$(VALGRIND_LOAD_ADDRESS) -Wl,--wrap=vgModuleLocal_read_debuginfo_dwarf3 \
+	-Wl,--wrap=vgPlain_sigaction -Wl,--wrap=LibVEX_Translate \
 	-Wl,--wrap=vgPlain_am_mmap_anon_float_valgrind -Wl,--wrap=vgPlain_vg_yield \
 	-Wl,--wrap=sanityCheckIRSB -Wl,--wrap=sender_record -Wl,--wrap=sender_request
 # The tool has no libc, so the user's flags for hardening and sanitizers must not reach it.
-%D%/tool-%.o: override CPPFLAGS =
-%D%/tool-%.o: override CFLAGS = -O2 -gdwarf-4 -fno-strict-aliasing -fno-builtin \
-	-fno-stack-protector -fno-pie -U_FORTIFY_SOURCE
+%D%/tool-%.o %D%/codegen/tool-%.o: override CPPFLAGS =
+%D%/tool-%.o %D%/codegen/tool-%.o: override CFLAGS = -O2 -gdwarf-4 -fno-strict-aliasing \
+	-fno-builtin -fno-stack-protector -fno-pie -U_FORTIFY_SOURCE
 
 # $(call link_core_files,FOLDER): all but Valgrind's other tools and their preloads.
 link_core_files = for file in '$(VALGRIND_TOOL_DIR)'/vgpreload_core-amd64-linux.so \

@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 
+#include "objgrind/tool/codegen/codegen.h"
 #include "objgrind/tool/dead_flags.h"
 #include "objgrind/tool/ir.h"
 #include "objgrind/tool/sender.h"
@@ -77,6 +78,18 @@ static void leave_for(struct overwritten *set, const IRSB *block, IRJumpKind kin
     mark(set, GUEST_OFFSET(CC_OP), THUNK_BYTES, flags_are_dead);
 }
 
+/* Each result is best made in its own register, where that is the host's too. */
+static void keep_pinned(struct overwritten *set)
+{
+    static struct overwritten pinned;
+    static Bool is_known;
+    for (Int offset = 0; !is_known && offset < (Int)sizeof(VexGuestAMD64State); offset++)
+        mark(&pinned, offset, 1, codegen_pins(offset));
+    is_known = True;
+    for (SizeT i = 0; i < ARRAY_SIZE(set->bytes); i++)
+        set->bytes[i] &= ~pinned.bytes[i];
+}
+
 void remove_dead_puts(IRSB *block, Bool precise_faults)
 {
     struct overwritten set = {0};
@@ -113,6 +126,8 @@ void remove_dead_puts(IRSB *block, Bool precise_faults)
             sees_all = statement->Ist.Dirty.details->cee->addr != sender_flush;
             break;
         case Ist_IMark:
+            keep_pinned(&set);
+            break;
         case Ist_NoOp:
         case Ist_AbiHint:
         case Ist_PutI:

@@ -69,7 +69,8 @@ static void commit(struct builder *builder)
     builder->end = ir_binop(builder->out, Iop_Add64, builder->base,
                             ir_word(builder->words * sizeof(uint64_t)));
     addStmtToIRSB(builder->out, IRStmt_Store(Iend_LE, ir_word((Addr)&sender_cursor), builder->end));
-    builder->committed_words = builder->words;
+    builder->base = builder->end;
+    builder->words = builder->committed_words = 0;
 }
 
 static void load_cursor(struct builder *builder)
@@ -156,7 +157,7 @@ static void add_access(struct builder *builder, IRExpr *address, unsigned bytes,
                          (flags & ACCESS_WRITES ? DATA_TAG_MODIFIES : 0);
     builder->last_tag = IRConst_U64(data_word(0, bytes, tag_flags));
     store_at(builder, (builder->words + segment->access_count) * sizeof(uint64_t),
-             ir_binop(builder->out, Iop_Or64, IRExpr_Const(builder->last_tag), address));
+             ir_binop(builder->out, Iop_Or64, address, IRExpr_Const(builder->last_tag)));
 }
 
 /* A segment of its own, which the cursor passes only if the guard holds. */

@@ -37,10 +37,12 @@ static inline IRExpr *ir_load(IRSB *block, const void *variable)
     return ir_assign(block, IRExpr_Load(Iend_LE, Ity_I64, ir_word((Addr)variable)));
 }
 
+#define IR_CALL_NAME "objgrind"
+
 /* `guard` may be NULL. */
 static inline void ir_call(IRSB *block, IRExpr *guard, void *function, IRExpr **arguments)
 {
-    IRDirty *call = unsafeIRDirty_0_N(0, "objgrind", function, arguments);
+    IRDirty *call = unsafeIRDirty_0_N(0, IR_CALL_NAME, function, arguments);
     if (guard)
         call->guard = guard;
     addStmtToIRSB(block, IRStmt_Dirty(call));

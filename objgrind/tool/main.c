@@ -1,6 +1,7 @@
 /* The recorder: a Valgrind tool that streams what the program does to the engine. */
 #include "objgrind/stream/usage.h"
 #include "objgrind/tool/allocators.h"
+#include "objgrind/tool/codegen/codegen.h"
 #include "objgrind/tool/dead_puts.h"
 #include "objgrind/tool/instrument.h"
 #include "objgrind/tool/mappings.h"
@@ -41,8 +42,7 @@ SysRes __real_vgPlain_am_mmap_anon_float_valgrind(SizeT bytes);
 SysRes __wrap_vgPlain_am_mmap_anon_float_valgrind(SizeT bytes)
 {
     enum {
-        LARGE = 4 << 20,
-        MADV_HUGEPAGE = 14
+        LARGE = 4 << 20
     };
     SysRes result = __real_vgPlain_am_mmap_anon_float_valgrind(bytes);
     if (bytes >= LARGE && !sr_isError(result))
@@ -54,6 +54,8 @@ static Bool take_option(const HChar *option)
 {
     if (VG_(Clo_Mode)() != cloP)
         return False;
+    if (codegen_take_option(option))
+        return True;
     VG_(set_Clo_Recognised)();
     VG_(addToXA)(options, &option);
     if (VG_STREQN(8, option, "--model="))
@@ -68,7 +70,8 @@ static void print_usage(void)
 
 static void print_debug_usage(void)
 {
-    VG_(printf)("    (none)\n");
+    VG_(printf)
+    ("    --fast-code-bytes=N         translate all anew after so much fast code [64 MiB]\n");
 }
 
 static void start(void)
@@ -84,6 +87,9 @@ static void start(void)
     VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdAllregsAtEachInsn;
     VG_(clo_px_file_backed) = VexRegUpdAllregsAtEachInsn;
 
+    /* Nearly every access would then be a call, which costs more from our code. */
+    if (!values_are_watched())
+        codegen_start();
     mappings_widen_break();
     allocators_init();
     threads_init();
@@ -105,6 +111,8 @@ static IRSB *translate(VgCallbackClosure *closure, IRSB *block, const VexGuestLa
 
 static void finish(Int exit_status)
 {
+    if (VG_(clo_stats))
+        codegen_print_statistics();
     sender_request(MESSAGE_EXIT);
 }
 
@@ -121,6 +129,7 @@ static void describe_tool(void)
     VG_(basic_tool_funcs)(start, translate, finish);
     VG_(needs_command_line_options)(take_option, print_usage, print_debug_usage);
     VG_(needs_client_requests)(requests_handle);
+    codegen_track();
     mappings_track();
     threads_track();
     syscalls_track();

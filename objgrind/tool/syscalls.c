@@ -23,7 +23,7 @@ static void note_signal_action(Int signal, Addr action)
         *(Addr *)action <= (Addr)VKI_SIG_IGN)
         return;
     handles_faults = True;
-    VG_(discard_translations)(0, ~0ULL >> 1, "objgrind");
+    discard_all_translations();
 }
 
 /* Valgrind does not call the tool again after an exec that works. */

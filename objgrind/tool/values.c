@@ -97,6 +97,11 @@ static void add_store(IRSB *out, const void *variable, IRExpr *value)
     addStmtToIRSB(out, IRStmt_Store(Iend_LE, ir_word((Addr)variable), value));
 }
 
+Bool values_are_watched(void)
+{
+    return is_on;
+}
+
 /* Only the engine knows which of the registers hold arguments. */
 static void instrument_entry(IRSB *out, Addr entry)
 {

@@ -5,6 +5,7 @@
 
 /* Call before sender_start. Does nothing unless the options, which end with NULL, ask for it. */
 void values_init(const HChar *const *options);
+Bool values_are_watched(void);
 
 /* `recorded` is what instrument_block made of `block`. */
 IRSB *values_instrument(const IRSB *block, IRSB *recorded);

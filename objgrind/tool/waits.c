@@ -205,7 +205,7 @@ void waits_after_syscall(UInt number, const UWord *arguments, SysRes result)
         return;
     if (!spins) {
         spins = VG_(calloc)("objgrind.spins", VG_N_THREADS, sizeof(*spins));
-        VG_(discard_translations)(0, ~0ULL >> 1, "objgrind");
+        discard_all_translations();
     }
     if (sleeps(number, arguments) || (sr_isError(result) && sr_Err(result) == ERROR_TIMED_OUT))
         SEND(RECORD_SYNC, sync_record, SYNC_AWAKE, 0, 0);

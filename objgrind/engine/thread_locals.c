@@ -37,16 +37,6 @@ static void lay_out(struct thread_locals *locals, const struct modules *modules)
     }
 }
 
-static void count_copies(struct object_map *map, uint32_t module, bool born)
-{
-    const struct binary_symbol *symbols;
-    size_t count = binary_tls_symbols(modules_binary(map->statics.modules, module), &symbols);
-    for (const struct binary_symbol *symbol = symbols; count-- > 0; symbol++) {
-        uint32_t object = statics_object(&map->statics, OBJECT_TLS, module, symbol);
-        (born ? objects_grow : objects_shrink)(map->objects, object, symbol->bytes);
-    }
-}
-
 void thread_locals_set(struct thread_locals *locals, struct object_map *map, uint32_t thread,
                        uint64_t pointer)
 {
@@ -59,13 +49,13 @@ void thread_locals_set(struct thread_locals *locals, struct object_map *map, uin
         if (old) {
             uint64_t start = old - block->distance;
             object_map_erase(map, LAYER_THREAD_LOCAL, start, start + block->bytes);
-            count_copies(map, block->module, false);
+            statics_count_thread_locals(&map->statics, block->module, false);
         }
         if (pointer) {
             uint64_t start = pointer - block->distance;
             object_map_add(map, LAYER_THREAD_LOCAL,
                            (struct range){start, start + block->bytes, block->module, 0});
-            count_copies(map, block->module, true);
+            statics_count_thread_locals(&map->statics, block->module, true);
         }
     }
 }

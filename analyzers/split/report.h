@@ -3,7 +3,10 @@
 #include "analyzers/report/document.h"
 #include "analyzers/split/structs.h"
 
-/* Each struct's layout with its heat, the affinities, the groups and their declarations. */
+/*
+ * Each struct's layout with its heat, the affinities, the groups and their declarations. The
+ * profile must last until the document is rendered.
+ */
 MUST_CHECK struct error *split_report(const struct profile *profile, struct document *document);
 
 /* For a page: what each object's own fields cost. */

@@ -68,4 +68,6 @@ TEST(functions_call_loops_and_loops_call_objects)
     assert_writes(callgrind_write_data, " f [x.c:1]\n1 0\ncfn=(3)\ncalls=1 2\n2 20 8 4 2\n");
     assert_writes(callgrind_write_data, "cfn=(4) loop x.c:3 in f\ncalls=1 3\n3 20 8 4 2\n");
     assert_writes(callgrind_write_data, "cob=(1)\ncfi=(1)\ncfn=(1)\ncalls=4 0\n3 20 0 4 2\n");
+    /* What is left of the loop's cost goes to the fetches. */
+    assert_writes(callgrind_write_data, "cfn=(2)\ncalls=8 0\n3 0 8\n");
 }

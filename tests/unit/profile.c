@@ -192,3 +192,42 @@ TEST_ROUNDS(rollups_agree_with_naive_sums, 5)
     }
     ck_assert_mem_eq(by_function, summed, profile.functions.count * sizeof(*summed));
 }
+
+/* So many that their slots collide. Object n has two rows of n reads. */
+TEST(a_region_keeps_many_objects_apart)
+{
+    enum {
+        OBJECTS = 500
+    };
+    CLEANUP(profile_deinit) struct profile profile = {0};
+    vector_resize(&profile.functions, 1);
+    vector_resize(&profile.objects, OBJECTS);
+    vector_push(&profile.instructions, {.loop = NO_INDEX});
+    for (uint32_t row = 0; row < 2 * OBJECTS; row++) {
+        uint32_t object = row * 7 % OBJECTS;
+        struct costs costs = {.of = {[EVENT_DR] = object}};
+        vector_push(&profile.costs, {0, object, profile_store_counts(&profile, &costs)});
+    }
+    CLEANUP(region_breakdown_deinit) struct region_breakdown breakdown;
+    region_breakdown_init(&breakdown, &profile);
+    region_breakdown_select(&breakdown, 0);
+    ck_assert_uint_eq(breakdown.objects.count, OBJECTS);
+    vector_for_each (used, &breakdown.objects)
+        ck_assert_uint_eq(used->costs.of[EVENT_DR], 2UL * used->object);
+}
+
+TEST(caches_differ_by_any_one_property)
+{
+    struct profile_cache usual = {"D1", 32768, 8, 64, NULL};
+    struct profile_cache others[] = {{"D1", 16384, 8, 64, NULL},
+                                     {"D1", 32768, 4, 64, NULL},
+                                     {"D1", 32768, 8, 32, NULL},
+                                     {"D1", 32768, 8, 64, "plru"}};
+    struct profile first = {.caches = {&usual, 1, 1}}, none = {0};
+    ck_assert_ptr_null(cache_that_differs(&first, &first));
+    ck_assert_pstr_eq(cache_that_differs(&none, &first), "D1");
+    for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
+        struct profile second = {.caches = {&others[i], 1, 1}};
+        ck_assert_pstr_eq(cache_that_differs(&first, &second), "D1");
+    }
+}

@@ -53,7 +53,8 @@ static uint32_t random_counts(struct profile *profile, uint64_t *seed)
 {
     struct costs costs = {0};
     for (unsigned event = 0; event < EVENT_COUNT; event++)
-        costs.of[event] = random_below(seed, 3) ? 0 : random_below(seed, 1ULL << 40);
+        costs.of[event] =
+            random_below(seed, 3) ? 0 : random_below(seed, 2ULL << random_below(seed, 40));
     return profile_store_counts(profile, &costs);
 }
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Times plots, and making and opening a page. Usage: tests/bench/page.sh BUILD_DIR
+# Times opening and using a page. Usage: tests/bench/page.sh BUILD_DIR
 set -euo pipefail
 here=$(realpath "$(dirname "$0")")
 # shellcheck source=tests/system/browser.sh
@@ -11,10 +11,7 @@ cd "$folder"
 
 for objects in 100 10000 100000; do
     awk -v rows=$((10 * objects)) -f "$here/large_profile.awk" >profile
-    for command in "plot objects -o plot.svg" "plot heatmap -o plot.png" "report -o page.html"; do
-        # shellcheck disable=SC2086 # Its words
-        /usr/bin/time -f "$objects objects, $command: %e s, %M KiB" objgrind $command profile
-    done
+    objgrind report -o page.html profile
     echo "$objects objects, $(wc -c <page.html) bytes:" \
         "$(run_in_browser page.html "$here/page_timer.js" | sed -n 's/.*>TIMES \(.*\) END<.*/\1/p')"
 done

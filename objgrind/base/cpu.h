@@ -14,3 +14,9 @@ static inline bool cpu_has_avx2(void)
 {
     return CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI2) && CPU_FEATURE_ACTIVE(LZCNT);
 }
+
+/* Takes the line from whichever core has it. A processor that cannot do so does nothing. */
+static inline __attribute__((always_inline)) void prefetch_for_writing(const void *address)
+{
+    __asm__ volatile("prefetchw (%0)" : : "r"(address));
+}

@@ -66,24 +66,37 @@ static bool try_preparing(struct pipeline *pipeline)
     return true;
 }
 
+/* How much a thread wants a stage with so many chunks waiting, above 0. */
+typedef unsigned preference_function(enum stage stage, unsigned queue);
+
 /*
- * The longest queue goes first, so that there is work for two whenever a second thread comes. Each
- * leans to a stage of its own, which keeps that stage's tables on one core.
+ * The longest queue goes first, so that there is work for two whenever the feeder comes. It leans
+ * to the caches, which keeps their tables and their misses on one core.
  */
-static void step(struct pipeline *pipeline, enum stage own)
+static unsigned worker_preference(enum stage stage, unsigned queue)
 {
-    enum stage best = own;
-    unsigned longest = 0;
+    return queue + (stage == STAGE_LOWER_LEVELS ? 3 : stage == STAGE_FIRST_LEVEL ? 2 : 0);
+}
+
+/* The latest stage goes first, which frees the recorder soonest and leaves the caches alone. */
+static unsigned feeder_preference(enum stage stage, unsigned queue)
+{
+    (void)queue;
+    return 1 + stage;
+}
+
+static void step(struct pipeline *pipeline, preference_function *preference)
+{
+    enum stage best = STAGE_COUNT;
+    unsigned highest = 0;
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         unsigned queue = pipeline->reached[stage] - pipeline->reached[stage + 1];
-        bool is_own = (stage == STAGE_KEEP ? STAGE_LEDGER : stage) == own;
-        unsigned leaning = stage == STAGE_LOWER_LEVELS ? 3 : is_own ? 2 : 0;
-        if (queue && !pipeline->is_busy[stage] && queue + leaning > longest) {
-            longest = queue + leaning;
+        if (queue && !pipeline->is_busy[stage] && preference(stage, queue) > highest) {
+            highest = preference(stage, queue);
             best = stage;
         }
     }
-    if (longest)
+    if (highest)
         run_stage(pipeline, best);
     else if (!try_preparing(pipeline))
         pthread_cond_wait(&pipeline->changed, &pipeline->lock);
@@ -94,7 +107,7 @@ static void *work(void *argument)
     struct pipeline *pipeline = argument;
     pthread_mutex_lock(&pipeline->lock);
     while (!pipeline->stopping)
-        step(pipeline, STAGE_FIRST_LEVEL);
+        step(pipeline, worker_preference);
     pthread_mutex_unlock(&pipeline->lock);
     return NULL;
 }
@@ -108,7 +121,7 @@ void pipeline_feed(struct pipeline *pipeline, struct chunk chunk)
     pipeline->batches[pipeline->reached[0]++ % ENGINE_CHUNKS].chunk = chunk;
     pthread_cond_signal(&pipeline->changed);
     while (backlog(pipeline) >= (pipeline->running ? ENGINE_CHUNKS : 1))
-        step(pipeline, STAGE_LEDGER);
+        step(pipeline, feeder_preference);
     pthread_mutex_unlock(&pipeline->lock);
 }
 
@@ -118,7 +131,7 @@ void pipeline_drain(struct pipeline *pipeline)
         return;
     pthread_mutex_lock(&pipeline->lock);
     while (backlog(pipeline))
-        step(pipeline, STAGE_LEDGER);
+        step(pipeline, feeder_preference);
     pipeline->stopping = true;
     pthread_cond_signal(&pipeline->changed);
     pthread_mutex_unlock(&pipeline->lock);

@@ -118,6 +118,9 @@ struct miss *descend(struct simulation *simulation, const struct descent_route *
         all_words |= descent->accesses[count] = words[misses[count].word];
     }
     descent_begin(descent, count);
+    /* The next descent's, which another core may have written. */
+    for (size_t i = 0; i < count; i += 64 / sizeof(*misses))
+        prefetch_for_writing(misses + count + i);
     if (word_is_fetch(all_words))
         blame_instructions(simulation, descent, route->first_miss, misses, count);
     for (unsigned i = 0; i < ARRAY_SIZE(route->levels); i++) {

@@ -14,6 +14,7 @@ enum {
     /* In words. A probe that has only just been stored in a vector is slow to load. */
     PROBES_AHEAD = 128,
     PREFETCH_DISTANCE = 512,
+    MISSES_AHEAD = 64,
 };
 #define TOUCHED_BYTES (1ULL << 32 >> 3)
 /* Like ODD_PROBE, it is in the range of no line. */
@@ -266,6 +267,8 @@ ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant, 
         uint32_t probe = level->strip[i];
         if (likely(probe < INSTRUCTION_PROBES)) {
             enum miss_class class = look_up(level, variant, false, true, probe, now);
+            /* Another core may have read the list's last contents. */
+            prefetch_for_writing(level->next_miss + MISSES_AHEAD);
             if (likely(class != NO_MISS))
                 memcpy(level->next_miss++, &(uint64_t){(from + i) | class << 16},
                        sizeof(struct miss));

@@ -24,13 +24,15 @@ typedef VECTOR(struct touch) touch_list;
 static bool is_copying_function(const char *name)
 {
     name += strspn(name, "_");
-    return starts_with(name, "memcpy") || starts_with(name, "memmove") || starts_with(name, "memset") || starts_with(name, "mempcpy");
+    return starts_with(name, "memcpy") || starts_with(name, "memmove") ||
+           starts_with(name, "memset") || starts_with(name, "mempcpy");
 }
 
 /* The first field that ends after `offset`. */
 static uint32_t field_from(const struct struct_profile *record, uint64_t offset)
 {
-    return partition_point(field, record->fields.items, record->fields.count, field->offset + field->bytes <= offset);
+    return partition_point(field, record->fields.items, record->fields.count,
+                           field->offset + field->bytes <= offset);
 }
 
 static struct touch touch_of(const struct struct_profile *record, const struct use_index *uses,

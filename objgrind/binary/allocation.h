@@ -17,10 +17,8 @@ enum {
 
 /* From a pointer to the block: at each step, add the offset and read the next pointer. */
 struct pointer_path {
-    union {
-        int32_t offsets[ROUTE_STEPS];
-        int32_t may_have_cookie; /* With no steps: new[] may have put a count before the elements */
-    };
+    int32_t offsets[ROUTE_STEPS];
+    uint32_t may_have_cookie; /* The block is new[]'s, with perhaps a count before its elements */
     uint8_t steps;
     bool is_indexed;   /* Some step picks an element of an array */
     bool is_container; /* The last step reaches a container, with the block somewhere inside */

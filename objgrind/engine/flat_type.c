@@ -1,7 +1,7 @@
 #include "objgrind/engine/flat_type.h"
 
-#include "objgrind/base/text.h"
 #include "objgrind/base/search.h"
+#include "objgrind/base/text.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -185,7 +185,8 @@ struct flat_type flatten_type(const struct binary_type *type, struct arena *aren
 
 uint32_t flat_type_field_at(const struct flat_type *flat, uint64_t offset)
 {
-    return partition_point(field, flat->fields.items + 1, flat->fields.count - 1, field->offset <= offset);
+    return partition_point(field, flat->fields.items + 1, flat->fields.count - 1,
+                           field->offset <= offset);
 }
 
 bool has_flexible_member(const struct binary_type *type)

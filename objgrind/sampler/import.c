@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "objgrind/sampler/attribution.h"
 #include "objgrind/base/paths.h"
 #include "objgrind/base/text.h"
+#include "objgrind/sampler/attribution.h"
 
 static struct error *map_file(struct perf_recording *recording, int descriptor)
 {
@@ -170,13 +170,14 @@ static void find_wanted_processes(const struct perf_recording *recording, uint64
 }
 
 struct error *import_recording(struct perf_recording *recording, struct import_options *options,
-                      struct profile *profile)
+                               struct profile *profile)
 {
     struct import import = {recording, options, {0}};
     CLEANUP(index_map_deinit) struct index_map wanted = {0};
     find_wanted_processes(recording, options->pid, &wanted);
     if (!wanted.count)
-        return error_new("process %" PRIu64 " has no samples; --list shows which have", options->pid);
+        return error_new("process %" PRIu64 " has no samples; --list shows which have",
+                         options->pid);
     const pattern_list no_wrappers = {0};
     CLEANUP(attribution_deinit) struct attribution attribution;
     attribution_init(&attribution, recording->source, &no_wrappers);

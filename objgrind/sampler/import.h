@@ -44,8 +44,8 @@ struct import_options {
 };
 
 /* Fills a zeroed profile. */
-MUST_CHECK struct error *import_recording(struct perf_recording *recording, struct import_options *options,
-                      struct profile *profile);
+MUST_CHECK struct error *import_recording(struct perf_recording *recording,
+                                          struct import_options *options, struct profile *profile);
 
 /* perf_file.c and perf_text.c. Each reads `bytes`, and leaves `order` unsorted. */
 bool is_perf_file(const struct perf_recording *recording);

@@ -3,9 +3,9 @@
 
 #include "objgrind/base/output_file.h"
 #include "objgrind/base/quantity.h"
+#include "objgrind/base/search.h"
 #include "objgrind/base/string_table.h"
 #include "tests/unit/unit.h"
-#include "objgrind/base/search.h"
 
 TEST(index_map_agrees_with_an_array)
 {
@@ -84,6 +84,7 @@ TEST(a_search_finds_every_partition_point)
     const size_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
     for (size_t count = 0; count <= ARRAY_SIZE(numbers); count++) {
         for (size_t bound = 0; bound <= count + 1; bound++)
-            ck_assert_uint_eq(partition_point(number, numbers, count, *number < bound), min(bound, count));
+            ck_assert_uint_eq(partition_point(number, numbers, count, *number < bound),
+                              min(bound, count));
     }
 }

@@ -31,9 +31,10 @@ AC_MSG_CHECKING([for the core symbols that the recorder needs])
 PKG_CHECK_VAR([VALGRIND_LIBDIR], [valgrind], [libdir])
 nm --defined-only "$VALGRIND_LIBDIR/valgrind/libcoregrind-amd64-linux.a" >conftest.nm 2>/dev/null
 for symbol in vgModuleLocal_read_debuginfo_dwarf3 vgPlain_DebugInfo_syms_getidx \
-    vgPlain_DebugInfo_syms_howmany vgPlain_am_create_reservation vgPlain_am_mmap_anon_fixed_client \
-    vgPlain_am_shared_mmap_file_float_valgrind vgPlain_brk_base vgPlain_brk_limit vgPlain_safe_fd \
-    vgPlain_am_mmap_anon_float_valgrind vgPlain_am_notify_mprotect vgPlain_sigaction \
+    vgPlain_DebugInfo_syms_howmany vgPlain_am_create_reservation \
+    vgPlain_am_mmap_anon_fixed_client vgPlain_am_shared_mmap_file_float_valgrind \
+    vgPlain_brk_base vgPlain_brk_limit vgPlain_safe_fd vgPlain_am_mmap_anon_float_valgrind \
+    vgPlain_di_notify_mmap vgPlain_am_notify_mprotect vgPlain_sigaction \
     vgPlain_discard_translations vgPlain_clo_sanity_level vgPlain_clo_fair_sched; do
   AS_IF([grep -q " $symbol\$" conftest.nm], [], [AC_MSG_ERROR([libcoregrind lacks $symbol])])
 done

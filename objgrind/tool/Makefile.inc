@@ -54,6 +54,7 @@ libexec_objgrind_objgrind_amd64_linux_LDADD = $(VALGRIND_LIBS)
 libexec_objgrind_objgrind_amd64_linux_LINK = $(CC) -o $@ \
 	-static -no-pie -nodefaultlibs -nostartfiles -u _start -Wl,--build-id=none \
 	-Wl,-Ttext-segment=$(VALGRIND_LOAD_ADDRESS) -Wl,--wrap=vgModuleLocal_read_debuginfo_dwarf3 \
+	-Wl,--wrap=vgPlain_di_notify_mmap \
 	-Wl,--wrap=vgPlain_sigaction -Wl,--wrap=LibVEX_Translate \
 	-Wl,--wrap=vgPlain_am_mmap_anon_float_valgrind -Wl,--wrap=vgPlain_vg_yield \
 	-Wl,--wrap=sanityCheckIRSB -Wl,--wrap=sender_record -Wl,--wrap=sender_request

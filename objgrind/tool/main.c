@@ -36,6 +36,14 @@ void __wrap_sanityCheckIRSB(const IRSB *block, const HChar *caller, Bool flat, I
         __real_sanityCheckIRSB(block, caller, flat, guest_word);
 }
 
+/* Valgrind's own symbols serve only if it crashes itself. --sanity-level=2 reads them too. */
+ULong __wrap_vgPlain_di_notify_mmap(Addr address, Bool may_be_own, Int file);
+ULong __real_vgPlain_di_notify_mmap(Addr address, Bool may_be_own, Int file);
+ULong __wrap_vgPlain_di_notify_mmap(Addr address, Bool may_be_own, Int file)
+{
+    return __real_vgPlain_di_notify_mmap(address, may_be_own && VG_(clo_sanity_level) > 1, file);
+}
+
 /* Valgrind's translations and their tables are large, and are used all over. */
 SysRes __wrap_vgPlain_am_mmap_anon_float_valgrind(SizeT bytes);
 SysRes __real_vgPlain_am_mmap_anon_float_valgrind(SizeT bytes);

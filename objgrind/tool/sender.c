@@ -229,11 +229,10 @@ Bool sender_request(enum message_kind kind)
     return await_answer();
 }
 
-static Bool greet(void)
+static void greet(void)
 {
     begin_chunk();
     send_message(MESSAGE_HELLO, STREAM_VERSION, NULL);
-    return await_answer();
 }
 
 /* The engine forks too, since the child needs all that has been described so far. */
@@ -258,6 +257,7 @@ static void in_child(ThreadId tid)
     close_link(&link);
     link = child_link;
     greet();
+    await_answer();
 }
 
 void sender_start(const HChar *const *options)
@@ -265,7 +265,12 @@ void sender_start(const HChar *const *options)
     Int engine_ends[2];
     link = open_link(engine_ends);
     launch_engine(engine_ends[0], engine_ends[1], options);
-    if (!greet())
-        VG_(exit)(2);
+    greet();
     VG_(atfork)(before_fork, in_parent, in_child);
+}
+
+void sender_await_engine(void)
+{
+    if (!await_answer())
+        VG_(exit)(2);
 }

@@ -19,8 +19,10 @@ extern uint64_t sender_stage[SENDER_STAGE_WORDS + SENDER_SLACK_WORDS];
 /* Generated code reads and advances this directly. */
 extern uint64_t *sender_cursor;
 
-/* `options` ends with NULL. Exits if the engine refuses them. */
+/* `options` ends with NULL. The engine starts while Valgrind reads symbols. */
 void sender_start(const HChar *const *options);
+/* Call once, before the program runs. Exits if the engine has refused the options. */
+void sender_await_engine(void);
 
 /* Brings the cursor back below the limit. */
 void sender_flush(void);

@@ -46,6 +46,8 @@ static void on_create(ThreadId parent, ThreadId child)
 
 static void on_first_instruction(ThreadId tid)
 {
+    if (numbers[tid] == 0)
+        sender_await_engine();
     threads_switch_to(tid);
     SizeT bytes = VG_(thread_get_stack_size)(tid);
     SEND(RECORD_THREAD_STACK, range_record, VG_(thread_get_stack_max)(tid) + 1 - bytes, bytes);

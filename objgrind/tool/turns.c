@@ -5,7 +5,9 @@
 enum {
     FAIR_SCHEDULING = 1,
     GRACE_CHUNKS = 2,
-    NAP_NANOSECONDS = 25 * 1000, /* For each turn that a thread is late */
+    /* A nap is this times the square of the turns that a thread is late, up to the longest. */
+    NAP_NANOSECONDS = 25 * 1000,
+    LONGEST_NAP_NANOSECONDS = 1000 * 1000,
     /* After so many turns in vain, a thread is no longer waited for. */
     MOST_LATE_TURNS = 40,
 };
@@ -93,7 +95,8 @@ static void pass_turn(void)
     ULong late = woken > 0 ? lateness(woken_since) : 0;
     for (ThreadId tid = 1; tid <= highest_id; tid++)
         late = max(late, lateness(ready_since[tid]));
-    struct vki_timespec nap = {0, (long)late * NAP_NANOSECONDS};
+    struct vki_timespec nap = {0,
+                               (long)min(late * late * NAP_NANOSECONDS, LONGEST_NAP_NANOSECONDS)};
     if (late)
         raw_syscall(__NR_nanosleep, (UWord)&nap, 0, 0, 0);
     turns_end();

@@ -35,7 +35,13 @@ static struct place locate(struct range_set *set, uint64_t address)
     const struct range_block *block = entries[at].block;
     if (entries[at].last_end <= address)
         return (struct place){&entries[at], block->count};
-    return (struct place){&entries[at], first_above(block->ranges, block->count, end, address)};
+    /* Allocators often hand out blocks in order, and programs free them so. */
+    size_t index = min(set->recent_index, block->count - 1);
+    index += block->ranges[index].end <= address;
+    if (block->ranges[index].end <= address || (index && block->ranges[index - 1].end > address))
+        index = first_above(block->ranges, block->count, end, address);
+    set->recent_index = index;
+    return (struct place){&entries[at], index};
 }
 
 static struct range *range_at(struct place place)

@@ -16,7 +16,7 @@ struct range_set {
         uint64_t last_end;
         struct range_block *block;
     }) blocks;
-    size_t recent; /* The block last used, where the next search looks first */
+    uint32_t recent, recent_index; /* The place last found, where the next search looks first */
 };
 
 static inline bool range_set_is_empty(const struct range_set *set)

@@ -79,7 +79,9 @@ NEVER_INLINE void calls_spill(struct calls *calls, struct call_edge *edge)
 struct costs calls_edge_costs(const struct calls *calls, const struct call_edge *edge)
 {
     struct costs costs = calls->spilled_misses.items[edge->spilled];
-    costs_add_miss_counts(&costs, &edge->misses);
+    struct miss_counts misses = edge->misses;
+    miss_counts_add_few(&misses, &edge->latest_misses);
+    costs_add_miss_counts(&costs, &misses);
     for (unsigned event = EVENT_IR; event <= EVENT_DW; event++)
         costs.of[event] = edge->work[event];
     return costs;

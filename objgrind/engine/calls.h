@@ -24,10 +24,11 @@ struct call_clock {
 };
 
 struct call_edge {
-    work_t work;
-    uint32_t from, to;   /* Segments: one ends in the call, and the other begins the callee */
-    uint32_t miss_total; /* In `misses` */
-    uint32_t spilled;    /* In `spilled_misses`; 0 if `misses` has never been full */
+    _Alignas(64) work_t work;
+    few_misses latest_misses; /* Not in `misses` yet */
+    uint32_t from, to;        /* Segments: one ends in the call, and the other begins the callee */
+    uint32_t miss_total;      /* In `misses` */
+    uint32_t spilled;         /* In `spilled_misses`; 0 if `misses` has never been full */
     struct miss_counts misses;
 };
 
@@ -74,6 +75,21 @@ uint32_t calls_find_edge(struct calls *calls, uint32_t from, uint32_t to);
 
 void calls_spill(struct calls *calls, struct call_edge *edge);
 
+static inline void calls_count_misses(struct calls *calls, struct call_edge *edge, uint32_t count)
+{
+    edge->miss_total += count;
+    if (unlikely(edge->miss_total > INT32_MAX))
+        calls_spill(calls, edge);
+}
+
+/* Makes room in `latest_misses`. */
+static inline void calls_widen_misses(struct calls *calls, struct call_edge *edge)
+{
+    miss_counts_add_few(&edge->misses, &edge->latest_misses);
+    calls_count_misses(calls, edge, edge->latest_misses[FEW_MISSES_TOTAL]);
+    edge->latest_misses = (few_misses){0};
+}
+
 /* Charges a frame's cost so far to its edge. */
 static inline void calls_charge(struct calls *calls, const struct frame *frame,
                                 const struct call_clock *now, uint32_t miss_total)
@@ -85,9 +101,7 @@ static inline void calls_charge(struct calls *calls, const struct frame *frame,
     edge->misses.low += now->misses.low - frame->at_entry.misses.low;
     edge->misses.middle += now->misses.middle - frame->at_entry.misses.middle;
     edge->misses.high += now->misses.high - frame->at_entry.misses.high;
-    edge->miss_total += miss_total - frame->miss_total_at_entry;
-    if (unlikely(edge->miss_total > INT32_MAX))
-        calls_spill(calls, edge);
+    calls_count_misses(calls, edge, miss_total - frame->miss_total_at_entry);
 }
 
 struct costs calls_edge_costs(const struct calls *calls, const struct call_edge *edge);

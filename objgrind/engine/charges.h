@@ -3,21 +3,24 @@
  *
  * Most sites keep to one object for long, so only their accesses to other objects are counted:
  * the rest are the segment's runs less those. A site that also keeps to one block is bound to its
- * range, and then a run only checks the address.
+ * range, and then a run only checks the address. Each path that a site is part of watches it
+ * apart, in the same way.
  */
 #pragma once
 
 #include "objgrind/engine/code.h"
 #include "objgrind/engine/object_map.h"
+#include "objgrind/engine/paths.h"
 #include "objgrind/engine/simulation.h"
 #include "objgrind/engine/tally.h"
 
 struct binding {
-    VECTOR(uint32_t) sites; /* With some that have left it since */
+    VECTOR(uint32_t) watches; /* With some that have left it since */
 };
 
 struct charges {
     struct code *code;
+    struct paths *paths;
     struct object_map *map;
     /* Keys: object, outcome, site. Outcome 0 counts accesses; any other, misses alone. */
     struct tally data;
@@ -27,10 +30,9 @@ struct charges {
     VECTOR(uint32_t) free_bindings;
     struct range_set bound; /* Values are bindings */
     size_t strays_until_review;
+    size_t latest_misses; /* In the last stretch */
     unsigned reviews;
     bool use_avx2;
-    uint32_t unusual[STRETCH_WORDS + SEGMENT_MAX_ACCESSES];
-    uint64_t keys[STRETCH_WORDS + SEGMENT_MAX_ACCESSES];
 };
 
 enum {
@@ -43,18 +45,25 @@ static inline uint64_t charge_key(uint64_t object, uint64_t outcome, uint32_t si
 }
 
 /* It must not move afterwards. */
-void charges_init(struct charges *charges, struct code *code, struct object_map *map);
+void charges_init(struct charges *charges, struct code *code, struct paths *paths,
+                  struct object_map *map);
 void charges_deinit(struct charges *charges);
 
-/*
- * Strays are the accesses outside their sites' bounds: each is the index in `words` of its run,
- * times SEGMENT_MAX_ACCESSES, plus its number. Give all the strays of the runs counted so far.
- */
-void charge_strays(struct charges *charges, const uint64_t *words, const uint16_t *strays,
-                   size_t count);
-/* Charges misses up to the word `end`, and gives the next. */
-const struct miss *charge_misses(struct charges *charges, const uint64_t *words,
-                                 const struct miss *miss, size_t end);
+/* Call these three in turn for every stretch whose runs are counted, before the next is. */
+void charge_strays(struct charges *charges, const struct stretch *stretch);
+/* Gives the first miss after the stretch. */
+const struct miss *charge_misses(struct charges *charges, const struct stretch *stretch,
+                                 const struct miss *miss);
+/* Lets the watches of a few strays learn from them. */
+void charges_review(struct charges *charges, const struct stretch *stretch);
+
+/* Ends every binding to a part of the range. `context` is the charges. */
+void charges_unbind(void *context, uint64_t start, uint64_t end);
+
+/* Watches a new path, whose window has just been charged. */
+void charges_watch_path(struct charges *charges, uint32_t path, const uint64_t *window);
+/* Moves its counts out, so that its place can be used again. */
+void charges_retire_path(struct charges *charges, uint32_t path);
 
 /* Moves every count into the tallies and `swept_runs`. Needed before a segment runs 2^32 times. */
 void charges_sweep(struct charges *charges);

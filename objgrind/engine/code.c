@@ -1,15 +1,23 @@
 #include "objgrind/engine/code.h"
 
+static size_t watch_bytes(size_t segments)
+{
+    return site_watch(site_of(segments, 0)) * sizeof(struct access_watch);
+}
+
 void code_init(struct code *code, const struct segment_store *segments, struct modules *modules,
                const pattern_list *toggle_functions)
 {
     *code = (struct code){segments, modules, toggle_functions, .state_capacity = 1 << 15};
     code->states = sparse_alloc(code->state_capacity * sizeof(*code->states));
     sparse_use_huge_pages(code->states, code->state_capacity * sizeof(*code->states));
+    code->watches = sparse_alloc(watch_bytes(code->state_capacity));
+    sparse_use_huge_pages(code->watches, watch_bytes(code->state_capacity));
 }
 
 void code_deinit(struct code *code)
 {
+    sparse_free(code->watches, watch_bytes(code->state_capacity));
     sparse_free(code->states, code->state_capacity * sizeof(*code->states));
     vector_free(&code->details);
 }
@@ -29,7 +37,7 @@ static unsigned function_roles(const struct code *code, const struct segment_det
         roles |= ROLE_TOGGLES;
     uint32_t module = code->modules->functions.items[details->function].module;
     if (binary_large_locals(modules_binary(code->modules, module), extent))
-        roles |= ROLE_HAS_LOCALS;
+        roles |= ROLE_HAS_LOCALS | ROLE_MAY_HAVE_LOCALS;
     return roles | ROLE_ENTERS;
 }
 
@@ -49,18 +57,20 @@ void code_describe_next(struct code *code)
     if (index == code->state_capacity) {
         size_t bytes = index * sizeof(*code->states);
         code->states = sparse_grow(code->states, bytes, 2 * bytes);
+        code->watches = sparse_grow(code->watches, watch_bytes(index), watch_bytes(2 * index));
         code->state_capacity *= 2;
     }
     const struct segment *segment = segment_at(code->segments, index);
     struct code_place place = modules_place(code->modules, segment->address);
-    vector_push(&code->details, {.objects = {NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX},
-                                 .address = place.address,
-                                 .function = modules_function_at(code->modules, place)});
+    vector_push(&code->details,
+                {.address = place.address, .function = modules_function_at(code->modules, place)});
     unsigned roles = function_roles(code, vector_last(&code->details), segment) |
                      (segment->ending == ENDS_IN_CALL ? ROLE_CALLS : 0) |
                      (segment->ending == ENDS_IN_RETURN ? ROLE_RETURNS : 0);
     code->states[index] = (struct segment_state){
         .weight = weight_of(segment), .roles = roles | ((1U << segment->access_count) - 1)};
+    for (uint32_t site = site_of(index, 0); site < site_of(index + 1, 0); site++)
+        code->watches[site_watch(site)] = (struct access_watch){.object = NO_INDEX, .site = site};
 }
 
 struct code_place code_place_of(const struct code *code, uint32_t index, unsigned instruction)

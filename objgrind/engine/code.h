@@ -15,7 +15,8 @@ enum segment_role {
     ROLE_HAS_LOCALS = 128, /* It enters a function with large arrays in its frame */
     ROLE_CALLS = 256,
     ROLE_STUB = 512,
-    ROLE_LOOSE = 1024, /* In no known function */
+    ROLE_LOOSE = 1024,           /* In no known function */
+    ROLE_MAY_HAVE_LOCALS = 2048, /* Stays while ROLE_HAS_LOCALS comes and goes: see locals.h */
 };
 
 /*
@@ -29,7 +30,7 @@ enum {
     WEIGHT_INSTRUCTIONS = 44,
     WEIGHT_FIELD_MASK = (1 << 12) - 1,
     WEIGHT_INSTRUCTION_MASK = (1 << 16) - 1,
-    /* The most words in a stretch, less those of its last run. */
+    /* The most words in a stretch, less those of its last window. */
     STRETCH_WORDS = 2048,
 };
 
@@ -48,10 +49,16 @@ struct segment_state {
     uint32_t roles;
 };
 
+/* What is known of one access of a segment or of a path, beside its bounds. See charges.h. */
+struct access_watch {
+    uint32_t object;  /* The usual one, or NO_INDEX */
+    uint32_t charged; /* How many of its runs are in the tally */
+    uint32_t site;
+    uint16_t binding;  /* 0 if none */
+    uint16_t reviewed; /* The low bits of the address last reviewed */
+};
+
 struct segment_details {
-    uint32_t objects[SEGMENT_MAX_ACCESSES];  /* Each site's usual one, or NO_INDEX */
-    uint32_t charged[SEGMENT_MAX_ACCESSES];  /* How many of `runs` are in the tally */
-    uint16_t bindings[SEGMENT_MAX_ACCESSES]; /* 0 if none */
     uint64_t swept_runs;
     uint64_t address; /* As in the ELF file */
     uint32_t function;
@@ -62,6 +69,7 @@ struct code {
     struct modules *modules;
     const pattern_list *toggle_functions;
     struct segment_state *states;
+    struct access_watch *watches; /* Those of the paths, and then those of the sites */
     size_t state_capacity;
     size_t prepared_segments, prepared_objects; /* See preparation.h */
     VECTOR(struct segment_details) details;
@@ -75,6 +83,22 @@ enum {
 static inline uint32_t site_of(uint32_t segment, unsigned access)
 {
     return segment * SEGMENT_MAX_ACCESSES + access;
+}
+
+enum {
+    MAX_PATHS = 3264,
+    WATCHES_PER_PATH = 32, /* One for each word */
+    FIRST_SITE_WATCH = MAX_PATHS * WATCHES_PER_PATH,
+};
+
+static inline uint32_t path_watch(uint32_t path, unsigned word)
+{
+    return path * WATCHES_PER_PATH + word;
+}
+
+static inline uint32_t site_watch(uint32_t site)
+{
+    return FIRST_SITE_WATCH + site;
 }
 
 /* How many data words stand between this word and the fetch word before it. */

@@ -89,6 +89,20 @@ ALWAYS_INLINE void prefetch_segment(const struct export *export, const struct ta
     __builtin_prefetch(&code->details.items[index]);
 }
 
+/* In the order in which they were made. That of the tally's rows depends on how it was filled. */
+static void add_objects(struct export *export, struct tally *tally)
+{
+    size_t count = export->ledger->space.objects.all.count;
+    AUTO_FREE bool *is_touched = xcalloc(count, sizeof(*is_touched));
+    tally_flush(tally);
+    vector_for_each (row, &tally->rows)
+        is_touched[row->key >> KEY_OBJECT_SHIFT] = true;
+    for (uint32_t object = 0; object < count; object++) {
+        if (is_touched[object])
+            catalogue_object(&export->catalogue, object);
+    }
+}
+
 static void add_tally(struct export *export, struct tally *tally, bool of_fetches)
 {
     tally_flush(tally);
@@ -212,6 +226,7 @@ void export_ledger(struct ledger *ledger, struct profile *profile)
     calls_sweep(&ledger->calls);
     prepare_modules(&ledger->code);
     add_executions(&export);
+    add_objects(&export, &ledger->charges.data);
     add_tally(&export, &ledger->charges.data, false);
     add_tally(&export, &ledger->charges.fetch_misses, true);
     write_costs(&export);

@@ -3,10 +3,11 @@
 
 #include "objgrind/engine/address_space.h"
 #include "objgrind/engine/calls.h"
+#include "objgrind/engine/census.h"
 #include "objgrind/engine/charges.h"
 #include "objgrind/engine/collector.h"
 #include "objgrind/engine/locals.h"
-#include "objgrind/engine/outcome_costs.h"
+#include "objgrind/engine/miss_sums.h"
 #include "objgrind/engine/thread_locals.h"
 
 /* What a thread ran last, which says whether the next function is called or jumped to. */
@@ -24,40 +25,12 @@ struct thread {
     }) interrupted;
 };
 
-/* Runs that are taken in together, with no record and no change of objects between them. */
-struct stretch {
-    const uint64_t *words;
-    size_t offset;   /* Of `words` in its chunk */
-    uint64_t weight; /* Of all its runs */
-    size_t stray_count, transfer_count;
-    uint16_t strays[STRETCH_WORDS + 2 * SEGMENT_MAX_ACCESSES];
-    /* For each run that enters or leaves a function, the weight before it and its low roles. */
-    uint64_t transfers[STRETCH_WORDS + 1];
-};
-
-/* What it means for one segment to be followed by another, which enters a function. */
-struct passage {
-    uint64_t key;  /* Never 0 */
-    uint32_t edge; /* 0 until it is needed */
-    uint8_t kind;  /* enum passage_kind */
-    bool to_stub;
-};
-
-enum passage_kind {
-    PASSAGE_CALL,
-    PASSAGE_JUMP,
-    PASSAGE_WITHIN, /* A jump that stays in its function */
-    PASSAGE_RETURN,
-};
-
-enum {
-    PASSAGE_BITS = 12
-};
-
 /* It must not move once it is initialised. */
 struct ledger {
     struct address_space space;
     struct code code;
+    struct paths paths;
+    struct census census;
     struct charges charges;
     struct calls calls;
     collector_list collectors;
@@ -72,13 +45,14 @@ struct ledger {
     bool switched_on;         /* By option or request; toggling functions invert it */
     uint32_t toggling_frames; /* In all threads */
     bool collecting;          /* During this stretch */
+    bool interrupted;         /* A frame has been noted, so the stretch must end */
 
     bool use_avx2;
     uint64_t words_since_sweep;
     size_t stretch_words; /* Fewer than the most, while stretches are being cut short */
     struct stretch stretch;
-    struct passage passages[1 << PASSAGE_BITS]; /* A cache */
-    few_misses outcome_costs[AS_WRITE + 1][1 << OUTCOME_BITS];
+    struct passages passages;
+    struct miss_sums miss_sums;
 };
 
 void ledger_init(struct ledger *ledger, const struct engine_options *options,

@@ -1,244 +1,196 @@
-/* Follows a stretch's calls and returns on the shadow stacks. */
+/*
+ * Follows a stretch's calls and returns.
+ *
+ * Most calls return within the stretch, in the usual way. They get no frame, and are charged with
+ * the difference of two weights. Only those that are still open when anything else happens are
+ * pushed on the shadow stack.
+ */
 #include "objgrind/base/cpu.h"
-#include "objgrind/engine/ledger.h"
-#include "objgrind/engine/outcome_costs.h"
+#include "objgrind/engine/ledger_frames.h"
 
-/* What the loop keeps in registers. The stack's own clock and count of frames lag behind. */
-struct walk {
-    work_t start;    /* The stack's clock, had it run from the start of the stretch */
-    work_t counted;  /* Masks a weight's fields: all zero unless collecting */
-    work_t one_call; /* Likewise */
-    struct call_clock now;
-    uint32_t miss_total;
-    struct frame *top, *last_frame; /* The last that there is room for */
-    uint64_t stack_low, stack_bytes;
-    const struct miss *miss;
-    bool interrupted;
+/* A call or jump that has no frame. */
+struct light_call {
+    uint64_t return_slot;
+    size_t transfer;
 };
 
-/* By member, which lets the walk's clock live in registers. */
-ALWAYS_INLINE void copy_clock(struct call_clock *to, const struct call_clock *from)
-{
-    to->work = from->work;
-    to->misses.low = from->misses.low;
-    to->misses.middle = from->misses.middle;
-    to->misses.high = from->misses.high;
-}
+/* What the loop keeps in registers. */
+struct walk {
+    struct light_call *base, *top; /* The base stands for the innermost frame */
+    uint64_t stack_low;
+    struct call_edge *edges;
+};
 
-ALWAYS_INLINE void load_stack(struct walk *walk, struct call_stack *stack)
+ALWAYS_INLINE void start_walk(struct walk *walk, const struct calls *calls)
 {
-    vector_reserve(&stack->frames, stack->frames.count + 1);
-    walk->start += stack->clock.work - walk->now.work;
-    copy_clock(&walk->now, &stack->clock);
-    walk->miss_total = stack->miss_total;
-    walk->top = vector_last(&stack->frames);
-    walk->last_frame = stack->frames.items + stack->frames.capacity - 1;
+    const struct call_stack *stack = calls->stack;
+    walk->top = walk->base;
+    walk->top->return_slot = min(vector_last(&stack->frames)->return_slot, stack->high);
     walk->stack_low = stack->low;
-    walk->stack_bytes = stack->high - stack->low;
+    walk->edges = calls->edges.items;
 }
 
-ALWAYS_INLINE void save_stack(const struct walk *walk, struct call_stack *stack)
+ALWAYS_INLINE void charge_call(struct ledger *ledger, const struct walk *walk, uint64_t closing)
 {
-    copy_clock(&stack->clock, &walk->now);
-    stack->miss_total = walk->miss_total;
-    stack->frames.count = walk->top + 1 - stack->frames.items;
+    const struct miss_sums *sums = &ledger->miss_sums;
+    uint64_t opening = ledger->stretch.transfers[walk->top->transfer];
+    struct call_edge *edge = &walk->edges[ledger->stretch.edges[walk->top->transfer]];
+    work_t work;
+    work_of_weight(&work, closing - opening); /* Their kinds differ by one, which counts the call */
+    edge->work += work;
+    size_t first = sums->before_word[weight_words(opening)];
+    size_t last = sums->before_word[weight_words(closing)];
+    if (unlikely(edge->latest_misses[FEW_MISSES_TOTAL] + last - first > UINT8_MAX))
+        calls_widen_misses(&ledger->calls, edge);
+    edge->latest_misses += sums->of_first[last] - sums->of_first[first];
 }
 
-/* Brings the clock up to the runs of this weight. */
-ALWAYS_INLINE void advance(struct ledger *ledger, struct walk *walk, uint64_t weight)
-{
-    const work_t shifts = {WEIGHT_INSTRUCTIONS, WEIGHT_READS, WEIGHT_WRITES, 0};
-    walk->now.work = walk->start + (((work_t){0} + weight) >> shifts & walk->counted);
-    size_t end = ledger->stretch.offset + weight_words(weight);
-    if (likely(walk->miss->word >= end))
-        return;
-    const uint64_t *words = ledger->stretch.words - ledger->stretch.offset;
-    do {
-        few_misses sum = {0};
-        const struct miss *first = walk->miss;
-        for (; walk->miss < first + UINT8_MAX && walk->miss->word < end; walk->miss++) {
-            uint64_t word = words[walk->miss->word];
-            unsigned role = word_is_fetch(word) ? AS_FETCH : AS_READ + data_is_write(word);
-            sum += ledger->outcome_costs[role][walk->miss->outcome];
-        }
-        miss_counts_add_few(&walk->now.misses, &sum);
-        walk->miss_total += walk->miss - first;
-    } while (walk->miss->word < end);
-}
+/* Each of these is false, and changes no stack, if the transfer needs frames. */
 
-ALWAYS_INLINE void pop(struct ledger *ledger, struct walk *walk)
+ALWAYS_INLINE bool call_lightly(struct walk *walk, uint64_t slot, size_t index)
 {
-    calls_charge(&ledger->calls, walk->top, &walk->now, walk->miss_total);
-    if (unlikely(walk->top->flags & (FRAME_TOGGLES | FRAME_HAS_LOCALS))) {
-        ledger_note_frame(ledger, walk->top, false);
-        walk->interrupted = true;
-    }
-    walk->top--;
-}
-
-/* Pops the frames whose return addresses lie at or below `slot`. */
-ALWAYS_INLINE void unwind(struct ledger *ledger, struct walk *walk, uint64_t slot)
-{
-    if (unlikely(slot - walk->stack_low >= walk->stack_bytes)) {
-        save_stack(walk, ledger->calls.stack);
-        calls_switch_stack(&ledger->calls, &ledger->space.map, slot);
-        load_stack(walk, ledger->calls.stack);
-    }
-    while (walk->top->return_slot <= slot)
-        pop(ledger, walk);
-}
-
-ALWAYS_INLINE void push(struct ledger *ledger, struct walk *walk, uint64_t slot, uint32_t segment,
-                        uint32_t flags)
-{
-    if (unlikely(walk->top == walk->last_frame)) {
-        save_stack(walk, ledger->calls.stack);
-        load_stack(walk, ledger->calls.stack);
-    }
-    struct frame *frame = ++walk->top;
-    copy_clock(&frame->at_entry, &walk->now);
-    frame->miss_total_at_entry = walk->miss_total;
-    frame->return_slot = slot;
-    frame->segment = segment;
-    frame->edge = 0;
-    frame->flags = flags;
-}
-
-/* Makes the innermost frame that of a function that was jumped to. False if that is no call. */
-ALWAYS_INLINE bool frame_jump(struct ledger *ledger, struct walk *walk, uint32_t from,
-                              enum passage_kind kind)
-{
-    size_t depth = walk->top - ledger->calls.stack->frames.items;
-    if (kind == PASSAGE_RETURN)
+    if (unlikely(slot >= walk->top->return_slot || slot < walk->stack_low))
         return false;
-    if (!walk->top->edge && depth)
-        return true;
-    if (kind == PASSAGE_WITHIN)
-        return false;
-    /* Functions that jump to each other, as a state machine's do, must not pile up frames. */
-    enum {
-        MAX_JUMPS = 16
-    };
-    if (depth > MAX_JUMPS && walk->top[-MAX_JUMPS].return_slot == walk->top->return_slot)
-        pop(ledger, walk);
-    /* A function has given up its arrays by the time that it jumps to another. */
-    if (unlikely(walk->top->flags & FRAME_HAS_LOCALS)) {
-        struct frame left = *walk->top;
-        left.flags = FRAME_HAS_LOCALS;
-        ledger_note_frame(ledger, &left, false);
-        walk->top->flags &= ~FRAME_HAS_LOCALS;
-        walk->interrupted = true;
-    }
-    push(ledger, walk, walk->top->return_slot, from, FRAME_IS_JUMP);
+    *++walk->top = (struct light_call){slot, index};
     return true;
 }
 
-NEVER_INLINE static enum passage_kind kind_of_passage(const struct code *code, uint32_t from,
-                                                      uint32_t to)
+ALWAYS_INLINE bool return_lightly(struct ledger *ledger, struct walk *walk, uint64_t slot,
+                                  uint64_t transfer)
 {
-    if (code->states[from].roles & (ROLE_CALLS | ROLE_RETURNS))
-        return code->states[from].roles & ROLE_CALLS ? PASSAGE_CALL : PASSAGE_RETURN;
-    bool stays = code->states[to].roles & ROLE_LOOSE ||
-                 code->details.items[from].function == code->details.items[to].function;
-    return stays ? PASSAGE_WITHIN : PASSAGE_JUMP;
+    if (unlikely(slot != walk->top->return_slot || walk->top == walk->base))
+        return false;
+    do {
+        if (likely(ledger->collecting))
+            charge_call(ledger, walk, transfer);
+    } while (unlikely((--walk->top)->return_slot == slot));
+    return true;
 }
 
-ALWAYS_INLINE struct passage *passage_between(struct ledger *ledger, uint32_t from, uint32_t to)
+ALWAYS_INLINE bool jump_lightly(struct stretch *stretch, struct walk *walk, size_t index)
 {
-    uint64_t key = ~key_pair(from, to);
-    struct passage *passage = &ledger->passages[(from * 29 + to) % (1 << PASSAGE_BITS)];
-    if (unlikely(passage->key != key))
-        *passage = (struct passage){key, 0, kind_of_passage(&ledger->code, from, to),
-                                    ledger->code.states[to].roles & ROLE_STUB};
-    return passage;
+    const struct light_call *top = walk->top;
+    if (top == walk->base || !stretch->edges[top->transfer] ||
+        (top - walk->base > MAX_JUMPS && top[-MAX_JUMPS].return_slot == top->return_slot))
+        return false;
+    *++walk->top = (struct light_call){top->return_slot, index};
+    stretch->transfers[index] = transfer_weight(stretch->transfers[index]) + TRANSFER_CALL;
+    return true;
 }
 
-ALWAYS_INLINE void enter(struct ledger *ledger, struct walk *walk, struct last_run last,
-                         uint32_t to, unsigned roles)
+ALWAYS_INLINE uint32_t segment_before(const struct stretch *stretch, size_t transfer)
 {
-    uint32_t from = fetch_segment(last.fetch);
-    struct passage *passage = passage_between(ledger, from, to);
-    if (likely(passage->kind == PASSAGE_CALL)) {
-        unwind(ledger, walk, data_address(last.word));
-        push(ledger, walk, data_address(last.word), from, 0);
-    } else if (frame_jump(ledger, walk, from, passage->kind)) {
-        passage = passage_between(ledger, walk->top->segment, to);
-    } else {
-        return;
+    return fetch_segment(*run_before(stretch->words + weight_words(stretch->transfers[transfer])));
+}
+
+/* Does what ledger_enter would. */
+ALWAYS_INLINE bool enter_lightly(struct ledger *ledger, struct walk *walk, uint64_t slot,
+                                 size_t index)
+{
+    struct stretch *stretch = &ledger->stretch;
+    uint64_t weight = transfer_weight(stretch->transfers[index]);
+    uint32_t from = segment_before(stretch, index);
+    uint32_t to = fetch_segment(stretch->words[weight_words(weight)]);
+    struct passage passage = *passage_between(&ledger->passages, from, to);
+    if (!passage.is_plain && ledger->code.states[to].roles & (ROLE_TOGGLES | ROLE_HAS_LOCALS))
+        return false;
+    if (passage.kind != PASSAGE_CALL && walk->top == walk->base)
+        return false;
+    bool leaves_stub = passage.kind != PASSAGE_CALL && !stretch->edges[walk->top->transfer];
+    if (leaves_stub) {
+        index = walk->top->transfer;
+        from = segment_before(stretch, index);
+    } else if (passage.kind == PASSAGE_WITHIN) {
+        return true;
     }
-    if (passage->to_stub)
-        return;
-    struct frame *frame = walk->top;
-    if (unlikely(!passage->edge))
-        passage->edge = calls_find_edge(&ledger->calls, frame->segment, to);
-    frame->edge = passage->edge;
-    /* The call itself is counted with the rest of its work, as the frame closes. */
-    frame->at_entry.work -= walk->one_call;
-    if (unlikely(roles & (ROLE_TOGGLES | ROLE_HAS_LOCALS))) {
-        frame->flags |= roles & (ROLE_TOGGLES | ROLE_HAS_LOCALS);
-        ledger_note_frame(ledger, frame, true);
-        walk->interrupted = true;
-        frame->at_entry.work[WORK_CALLS] -=
-            !ledger->collecting && ledger->simulating && roles & ROLE_TOGGLES;
+    stretch->edges[index] = passage_edge(&ledger->passages, from, to);
+    walk->edges = ledger->calls.edges.items;
+    if (passage.kind != PASSAGE_CALL)
+        return leaves_stub || jump_lightly(stretch, walk, index);
+    stretch->transfers[index] = weight + TRANSFER_CALL;
+    return call_lightly(walk, slot, index);
+}
+
+ALWAYS_INLINE bool follow_lightly(struct ledger *ledger, struct walk *walk,
+                                  const uint64_t *last_words, size_t index)
+{
+    uint64_t transfer = ledger->stretch.transfers[index];
+    uint64_t slot = data_address(last_words[weight_words(transfer)]);
+    if (transfer_kind(transfer) == TRANSFER_CALL)
+        return call_lightly(walk, slot, index);
+    if (likely(transfer_kind(transfer) == TRANSFER_RETURN))
+        return return_lightly(ledger, walk, slot, transfer);
+    return transfer_kind(transfer) == TRANSFER_JUMP ? jump_lightly(&ledger->stretch, walk, index)
+                                                    : enter_lightly(ledger, walk, slot, index);
+}
+
+ALWAYS_INLINE void push_frames(struct ledger *ledger, const struct walk *walk,
+                               struct stack_time *time)
+{
+    for (const struct light_call *call = walk->base + 1; call <= walk->top; call++)
+        ledger_transfer(ledger, time, call->transfer);
+}
+
+/* Gives `end`, or the transfer at which the stretch must stop. */
+ALWAYS_INLINE size_t follow_transfers(struct ledger *ledger, struct stack_time *time, size_t next,
+                                      size_t end)
+{
+    struct light_call calls[MAX_STRETCH_WORDS + 1];
+    struct walk walk = {.base = calls};
+    const uint64_t *last_words = ledger->stretch.words - 1;
+    for (;; next++) {
+        start_walk(&walk, &ledger->calls);
+        while (next < end && likely(follow_lightly(ledger, &walk, last_words, next)))
+            next++;
+        push_frames(ledger, &walk, time);
+        if (next == end || !ledger_transfer(ledger, time, next))
+            return next;
     }
 }
 
-ALWAYS_INLINE struct last_run run_before(const uint64_t *run)
-{
-    return (struct last_run){run[-1 - (ptrdiff_t)accesses_before(run)], run[-1]};
-}
-
-ALWAYS_INLINE uint64_t follow(struct ledger *ledger, struct walk *walk)
+/* Follows the transfers in rounds, each with as many misses as can be summed at a time. */
+ALWAYS_INLINE uint64_t follow(struct ledger *ledger, const struct miss *miss)
 {
     const struct stretch *stretch = &ledger->stretch;
-    const uint64_t *words = stretch->words, *end = stretch->transfers + stretch->transfer_count;
-    for (const uint64_t *transfer = stretch->transfers; transfer < end; transfer++) {
-        uint64_t weight = *transfer & ~0xffULL;
-        unsigned roles = (uint8_t)*transfer;
-        const uint64_t *run = words + weight_words(weight);
-        if (roles & ROLE_ENTERS && likely(weight || ledger->last.fetch)) {
-            advance(ledger, walk, weight);
-            enter(ledger, walk, likely(weight) ? run_before(run) : ledger->last,
-                  fetch_segment(*run), roles);
-            if (unlikely(walk->interrupted)) {
-                ledger->last.fetch = 0;
-                return weight;
-            }
-        }
-        if (roles & ROLE_RETURNS) {
-            weight += ledger->code.states[fetch_segment(*run)].weight;
-            advance(ledger, walk, weight);
-            unwind(ledger, walk, data_address(run[fetch_accesses(*run)]));
-            if (unlikely(walk->interrupted)) {
-                ledger->last.fetch = 0;
-                return weight;
-            }
-        }
+    const size_t length = weight_words(stretch->weight), count = stretch->transfer_count;
+    const size_t after_transfers = count ? weight_words(stretch->transfers[count - 1]) + 1 : 0;
+    struct stack_time time = {0};
+    for (size_t next = 0, from = 0, to = 0; to < length; from = to) {
+        size_t summed = miss_sums_take(&ledger->miss_sums, stretch, miss, from, after_transfers);
+        miss += summed;
+        to = min(miss->word - stretch->offset, length);
+        size_t end = to == length ? count : next;
+        while (end < count && weight_words(stretch->transfers[end]) <= to)
+            end++;
+        time.misses = 0;
+        next = follow_transfers(ledger, &time, next, end);
+        if (next < end)
+            return transfer_weight(stretch->transfers[next]);
+        uint64_t weight = to == length ? stretch->weight : time.weight;
+        advance_clock(ledger, &time, (struct stack_time){weight, summed});
     }
-    advance(ledger, walk, stretch->weight);
-    ledger->last = run_before(words + weight_words(stretch->weight));
     return stretch->weight;
 }
 
-ALWAYS_INLINE uint64_t follow_calls(struct ledger *ledger, const struct miss *miss)
+AVX2_VARIANT static uint64_t follow_avx2(struct ledger *ledger, const struct miss *miss)
 {
-    static const struct miss no_misses = {.word = NO_WORD};
-    struct walk walk = {.miss = ledger->collecting ? miss : &no_misses,
-                        .one_call = {0, 0, 0, ledger->collecting}};
-    if (ledger->collecting)
-        walk.counted = (work_t){WEIGHT_INSTRUCTION_MASK, WEIGHT_FIELD_MASK, WEIGHT_FIELD_MASK, 0};
-    load_stack(&walk, ledger->calls.stack);
-    uint64_t weight = follow(ledger, &walk);
-    save_stack(&walk, ledger->calls.stack);
-    return weight;
-}
-
-AVX2_VARIANT static uint64_t follow_calls_avx2(struct ledger *ledger, const struct miss *miss)
-{
-    return follow_calls(ledger, miss);
+    return follow(ledger, miss);
 }
 
 uint64_t ledger_follow_calls(struct ledger *ledger, const struct miss *miss)
 {
-    return ledger->use_avx2 ? follow_calls_avx2(ledger, miss) : follow_calls(ledger, miss);
+    const struct stretch *stretch = &ledger->stretch;
+    struct last_run last = ledger->last;
+    ledger->last.fetch = 0;
+    uint32_t first = fetch_segment(*stretch->words);
+    if (last.fetch && ledger->code.states[first].roles & ROLE_ENTERS &&
+        !ledger_enter(ledger, last, first))
+        return 0;
+    static const struct miss no_misses = {.word = NO_WORD};
+    miss = ledger->collecting ? miss : &no_misses;
+    uint64_t weight = ledger->use_avx2 ? follow_avx2(ledger, miss) : follow(ledger, miss);
+    const uint64_t *end = stretch->words + stretch->room;
+    if (weight_words(weight) == stretch->room)
+        ledger->last = (struct last_run){*run_before(end), end[-1]};
+    return weight;
 }

@@ -2,7 +2,8 @@
  * Remembers which object owns each address, and answers in two loads and no branch.
  *
  * A page that one object fills needs only its entry; any other has a leaf, with a cell for each
- * granule. It is only a cache: any address may be UNKNOWN_OBJECT, and then the map is asked.
+ * granule, which pages that look alike may share. It is only a cache: any address may be
+ * UNKNOWN_OBJECT, and then the map is asked.
  */
 #pragma once
 
@@ -17,7 +18,7 @@ enum {
 struct object_cache {
     uint32_t *pages; /* The index of the page's first cell << 6 | the shift of its granule */
     uint16_t *cells;
-    uint32_t used_cells;
+    struct leaf_store *leaves;
 };
 
 void object_cache_init(struct object_cache *cache);
@@ -34,6 +35,9 @@ static inline uint32_t object_cache_get(struct object_cache cache, uint64_t addr
 /* Learns the part of `span` in the page of `address`. Heap blocks need granules of 8 bytes only. */
 void object_cache_learn(struct object_cache *cache, uint64_t address, struct span span,
                         bool byte_granules);
+
+/* Lets the page of `address` share its leaf if it can, so that a large heap needs few. */
+void object_cache_share(struct object_cache *cache, uint64_t address);
 
 /* The range has changed hands. Its object may be UNKNOWN_OBJECT. */
 void object_cache_update(struct object_cache *cache, struct span span);

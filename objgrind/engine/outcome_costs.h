@@ -1,6 +1,7 @@
 /* The miss events that an outcome stands for. */
 #pragma once
 
+#include "objgrind/base/attributes.h"
 #include "objgrind/profile/events.h"
 #include "objgrind/sim/outcome.h"
 
@@ -44,6 +45,10 @@ struct miss_counts {
     eight_counts low, middle, high;
 };
 _Static_assert(MISS_EVENTS <= 24, "miss_counts is too small");
+
+enum {
+    FEW_MISSES_TOTAL = 3 /* The byte that counts them all */
+};
 
 /* Where an event's byte is: so placed that a shift and a mask widen eight of them. */
 static inline unsigned few_misses_lane(unsigned index)

@@ -18,11 +18,6 @@ void tally_deinit(struct tally *tally)
     index_map_deinit(&tally->row_by_key);
 }
 
-static struct tally_row *tally_entry(struct tally_row *cache, uint64_t key)
-{
-    return &cache[key * 0x9e3779b97f4a7c15ULL >> (64 - TALLY_CACHE_BITS)];
-}
-
 static void spill(struct tally *tally, struct tally_row *entry)
 {
     if (!entry->count)
@@ -41,18 +36,6 @@ void tally_add(struct tally *tally, uint64_t key, uint64_t count)
         spill(tally, entry);
     entry->key = key;
     entry->count += count;
-}
-
-void tally_count(struct tally *tally, const uint64_t *keys, size_t count)
-{
-    struct tally_row *cache = tally->cache;
-    for (size_t i = 0; i < count; i++) {
-        struct tally_row *entry = tally_entry(cache, keys[i]);
-        if (likely(entry->key == keys[i]))
-            entry->count++;
-        else
-            tally_add(tally, keys[i], 1);
-    }
 }
 
 void tally_flush(struct tally *tally)

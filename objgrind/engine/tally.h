@@ -21,7 +21,20 @@ struct tally {
 void tally_init(struct tally *tally);
 void tally_deinit(struct tally *tally);
 
-/* Adds one for each key. */
-void tally_count(struct tally *tally, const uint64_t *keys, size_t count);
 void tally_add(struct tally *tally, uint64_t key, uint64_t count);
 void tally_flush(struct tally *tally);
+
+static inline struct tally_row *tally_entry(struct tally_row *cache, uint64_t key)
+{
+    return &cache[key * 0x9e3779b97f4a7c15ULL >> (64 - TALLY_CACHE_BITS)];
+}
+
+/* Adds one. `cache` is the tally's, which a loop can keep in a register. */
+static inline void tally_count(struct tally *tally, struct tally_row *cache, uint64_t key)
+{
+    struct tally_row *entry = tally_entry(cache, key);
+    if (likely(entry->key == key))
+        entry->count++;
+    else
+        tally_add(tally, key, 1);
+}

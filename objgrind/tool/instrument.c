@@ -157,7 +157,7 @@ static void add_access(struct builder *builder, IRExpr *address, unsigned bytes,
                          (flags & ACCESS_WRITES ? DATA_TAG_MODIFIES : 0);
     builder->last_tag = IRConst_U64(data_word(0, bytes, tag_flags));
     store_at(builder, (builder->words + segment->access_count) * sizeof(uint64_t),
-             ir_binop(builder->out, Iop_Or64, address, IRExpr_Const(builder->last_tag)));
+             ir_binop(builder->out, Iop_Add64, address, IRExpr_Const(builder->last_tag)));
 }
 
 /* A segment of its own, which the cursor passes only if the guard holds. */

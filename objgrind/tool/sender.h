@@ -6,7 +6,7 @@
 
 enum {
     SENDER_STAGE_WORDS = 512,
-    SENDER_SLACK_WORDS = 4096, /* What may be written past the limit before the next check */
+    SENDER_SLACK_WORDS = 2560, /* What may be written past the limit before the next check */
     SENDER_KEPT_WORDS = 72,    /* What a flush leaves before the cursor, once there are threads */
 };
 

@@ -89,21 +89,6 @@ static void store_part(unsigned bytes, struct node *address, Int offset, struct 
     node_access(NODE_STORE, bytes, address, offset)->inputs[VALUE] = value;
 }
 
-/* Storing an address and then its tag takes half as much code as joining them. */
-static Bool store_tagged(struct node *slot, struct node *value)
-{
-    if (!slot->in_stream || value->kind != NODE_OPERATION || value->code != OR)
-        return False;
-    struct node *address = value->inputs[0], *tag = value->inputs[1];
-    if (!is_constant(tag) || data_address(tag->constant))
-        return False;
-    store_part(8, slot, 0, address);
-    if (!is_zero(tag))
-        store_part(1, slot, DATA_TAG_SHIFT / 8,
-                   node_constant((ULong)tag->constant >> DATA_TAG_SHIFT));
-    return True;
-}
-
 static void lower_store(const IRExpr *address, const IRExpr *data)
 {
     IRType type = typeOfIRExpr(types, data);
@@ -113,7 +98,7 @@ static void lower_store(const IRExpr *address, const IRExpr *data)
         state_put(CURSOR_OFFSET, type, value);
     else if (type == Ity_I128)
         node_unsupported();
-    else if (!store_tagged(word(address), value.low))
+    else
         store_part(bytes, word(address), 0, vector_behind(bytes, value.low));
     if (type == Ity_V256)
         store_part(bytes, word(address), LANE_BYTES, value.high);

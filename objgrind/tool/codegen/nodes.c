@@ -95,7 +95,13 @@ struct node *node_access(enum node_kind kind, unsigned bytes, struct node *addre
 struct node *node_sum(unsigned bytes, struct node *left, struct node *right)
 {
     bytes = max(bytes, 4);
+    if (is_constant(left) && is_constant(right))
+        return node_constant((ULong)left->constant + right->constant);
     struct address sum = as_address(bytes, left);
+    /* An access's tag needs a register, so it may as well take the displacement along. */
+    if (is_constant(right) && !is_immediate(right, bytes) && sum.base && !sum.index)
+        return node_new(NODE_SUM, bytes, node_constant((ULong)right->constant + sum.displacement),
+                        sum.base);
     if (!add_address(&sum, as_address(bytes, right))) {
         sum = (struct address){.base = left};
         if (!add_address(&sum, as_address(bytes, right)))

@@ -2,10 +2,11 @@
 
 #include <stdint.h>
 
-#include "objgrind/tool/codegen/codegen.h"
+#include "objgrind/tool/codegen/conventions.h"
 #include "objgrind/tool/dead_flags.h"
 #include "objgrind/tool/ir.h"
 #include "objgrind/tool/sender.h"
+#include "objgrind/tool/syscalls.h"
 
 /* A bit for each byte of guest state that is written again before it is read. */
 struct overwritten {
@@ -38,14 +39,6 @@ static Bool may_fault(const IRExpr *value)
            op == Iop_DivModS128to64;
 }
 
-/* VEX keeps the flags as an operation and three operands. These are its numbers for them. */
-enum {
-    THUNK_BYTES = 4 * sizeof(ULong),
-    FIRST_WITH_CARRY = 9, /* The copies, additions and subtractions come before */
-    FIRST_LOGIC = 17,
-    LAST_LOGIC = 20,
-};
-
 /* VEX also writes the operands that an operation does not have. */
 static void remove_unused_operands(IRSB *block, Int operation_index)
 {
@@ -53,8 +46,8 @@ static void remove_unused_operands(IRSB *block, Int operation_index)
     if (operation->tag != Iex_Const)
         return;
     ULong number = operation->Iex.Const.con->Ico.U64;
-    Bool is_logic = number >= FIRST_LOGIC && number <= LAST_LOGIC;
-    if (!is_logic && number >= FIRST_WITH_CARRY)
+    Bool is_logic = number >= THUNK_LOGIC && number < THUNK_INCREMENT;
+    if (!is_logic && number >= THUNK_ADD_WITH_CARRY)
         return;
     for (Int i = operation_index + 1; i < block->stmts_used; i++) {
         const IRStmt *statement = block->stmts[i];
@@ -84,13 +77,13 @@ static void keep_pinned(struct overwritten *set)
     static struct overwritten pinned;
     static Bool is_known;
     for (Int offset = 0; !is_known && offset < (Int)sizeof(VexGuestAMD64State); offset++)
-        mark(&pinned, offset, 1, codegen_pins(offset));
+        mark(&pinned, offset, 1, pinned_register(offset) != NO_REGISTER);
     is_known = True;
     for (SizeT i = 0; i < ARRAY_SIZE(set->bytes); i++)
         set->bytes[i] &= ~pinned.bytes[i];
 }
 
-void remove_dead_puts(IRSB *block, Bool precise_faults)
+void remove_dead_puts(IRSB *block, Bool keeps_pinned)
 {
     struct overwritten set = {0};
     mark(&set, GUEST_OFFSET(CC_OP), THUNK_BYTES, True);
@@ -126,7 +119,8 @@ void remove_dead_puts(IRSB *block, Bool precise_faults)
             sees_all = statement->Ist.Dirty.details->cee->addr != sender_flush;
             break;
         case Ist_IMark:
-            keep_pinned(&set);
+            if (keeps_pinned)
+                keep_pinned(&set);
             break;
         case Ist_NoOp:
         case Ist_AbiHint:
@@ -135,7 +129,7 @@ void remove_dead_puts(IRSB *block, Bool precise_faults)
         default:
             sees_all = True;
         }
-        if (sees_all || (faults && precise_faults))
+        if (sees_all || (faults && syscalls_handles_faults()))
             set = (struct overwritten){0};
         else if (faults) /* Valgrind grows the stack only for faults near the stack pointer. */
             mark(&set, GUEST_OFFSET(RSP), sizeof(Addr), False);

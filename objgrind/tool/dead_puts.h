@@ -5,6 +5,7 @@
 
 /*
  * VEX would do this before instrumentation, and so lose the loads that fed those writes.
- * With `precise_faults`, every register is right wherever the program may fault.
+ * Once the program handles faults, every register is right wherever it may fault.
+ * With `keeps_pinned`, those that our back end keeps in the host's are right at each instruction.
  */
-void remove_dead_puts(IRSB *block, Bool precise_faults);
+void remove_dead_puts(IRSB *block, Bool keeps_pinned);

@@ -3,6 +3,20 @@
 
 #include "objgrind/tool/valgrind.h"
 
+/*
+ * VEX keeps the flags as a thunk of an operation and three operands. These are its numbers for some
+ * operations, each at its narrowest.
+ */
+enum {
+    THUNK_WORDS = 4,
+    THUNK_BYTES = THUNK_WORDS * sizeof(ULong),
+    THUNK_SUBTRACT = 5,
+    THUNK_ADD_WITH_CARRY = 9,
+    THUNK_LOGIC = 17,
+    THUNK_INCREMENT = 21,
+    THUNK_BIT_TRICKS = 53, /* ANDN, BLSI, BLSMSK and BLSR, in 32 and 64 bits */
+};
+
 static inline IRExpr *ir_word(ULong value)
 {
     return IRExpr_Const(IRConst_U64(value));

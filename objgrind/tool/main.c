@@ -113,7 +113,7 @@ static IRSB *translate(VgCallbackClosure *closure, IRSB *block, const VexGuestLa
     block = waits_instrument(block, values_instrument(block, instrument_block(block)),
                              extents->base[0]);
     explain_undecodable(block);
-    remove_dead_puts(block, syscalls_handles_faults());
+    remove_dead_puts(block, codegen_is_on());
     return block;
 }
 

@@ -1,5 +1,7 @@
 #include "objgrind/tool/sender.h"
 
+#include <immintrin.h>
+
 #include "objgrind/base/streaming.h"
 #include "objgrind/tool/launch.h"
 #include "objgrind/tool/turns.h"
@@ -23,6 +25,7 @@ struct link {
 _Alignas(64) uint64_t sender_stage[SENDER_STAGE_WORDS + SENDER_SLACK_WORDS];
 uint64_t *sender_cursor;
 static struct link link, child_link;
+static Bool has_avx;
 
 static struct chunk_buffer *current_chunk(void)
 {
@@ -41,10 +44,23 @@ static unsigned position(void)
     return link.words + (sender_cursor - sender_stage);
 }
 
+__attribute__((target("avx"))) static void copy_with_avx(uint64_t *to, size_t words)
+{
+    for (size_t word = 0; word < words; word += LINE_WORDS) {
+        const __m256i *line = (const __m256i *)(sender_stage + word);
+        _mm256_stream_si256((__m256i *)(to + word), line[0]);
+        _mm256_stream_si256((__m256i *)(to + word) + 1, line[1]);
+    }
+}
+
 /* Copies whole lines, as many as hold these words. */
 static void copy_stage(size_t words)
 {
     uint64_t *to = current_chunk()->words + link.words;
+    if (has_avx) {
+        copy_with_avx(to, words);
+        return;
+    }
     for (size_t word = 0; word < words; word += LINE_WORDS)
         stream_line(to + word, sender_stage + word);
 }
@@ -263,6 +279,7 @@ static void in_child(ThreadId tid)
 void sender_start(const HChar *const *options)
 {
     Int engine_ends[2];
+    has_avx = host_has(VEX_HWCAPS_AMD64_AVX);
     link = open_link(engine_ends);
     launch_engine(engine_ends[0], engine_ends[1], options);
     greet();

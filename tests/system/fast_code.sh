@@ -51,7 +51,7 @@ generate() {
 test_random_instructions() {
     generate 1 1000
     like_native -- ./cases
-    assert_between "$(compiled_share)" 90 99 "per cent of blocks compiled"
+    assert_between "$(compiled_share)" 85 99 "per cent of blocks compiled"
 }
 
 test_random_instructions_in_blocks_that_follow_calls() {
@@ -105,6 +105,8 @@ test_a_crash_is_reported_at_its_line() {
 test_code_that_changes_or_is_mapped_anew() {
     compile fast_code/surprises.c
     like_native -- ./surprises new_code
+    # Code that checks itself for changes is left to Valgrind, and this code does not.
+    like_native --smc-check=none -- ./surprises announced_code
 }
 
 test_deep_calls_and_calls_that_never_return() {

@@ -7,6 +7,7 @@
 #include "objgrind/tool/codegen/links.h"
 #include "objgrind/tool/codegen/lower.h"
 #include "objgrind/tool/codegen/plan.h"
+#include "objgrind/tool/dead_puts.h"
 #include "objgrind/tool/ir.h"
 
 static Bool is_wanted = True, is_on;
@@ -35,15 +36,11 @@ Bool codegen_take_option(const HChar *option)
 
 static Bool processor_suffices(void)
 {
-    enum {
-        NEEDED = VEX_HWCAPS_AMD64_AVX2 | VEX_HWCAPS_AMD64_BMI | VEX_HWCAPS_AMD64_LZCNT
-    };
-    VexArchInfo host;
-    VG_(machine_get_VexArchInfo)(NULL, &host);
     unsigned unused, basic = 0, extended = 0;
     __get_cpuid(1, &unused, &unused, &basic, &unused);
     __get_cpuid_count(7, 0, &unused, &extended, &unused, &unused);
-    return (host.hwcaps & NEEDED) == NEEDED && basic & bit_FMA && extended & bit_BMI2;
+    return host_has(VEX_HWCAPS_AMD64_AVX2 | VEX_HWCAPS_AMD64_BMI | VEX_HWCAPS_AMD64_LZCNT) &&
+           basic & bit_FMA && extended & bit_BMI2;
 }
 
 void codegen_start(void)
@@ -56,9 +53,9 @@ void codegen_print_statistics(void)
     VG_(dmsg)("objgrind: compiled %llu of %llu blocks\n", compiled_blocks, offered_blocks);
 }
 
-Bool codegen_pins(Int offset)
+Bool codegen_is_on(void)
 {
-    return is_on && pinned_register(offset) != NO_REGISTER;
+    return is_on;
 }
 
 /* VEX is left with an empty block if ours is compiled. */
@@ -69,8 +66,10 @@ static IRSB *instrument_and_compile(void *opaque, IRSB *block, const VexGuestLay
     const VgCallbackClosure *closure = opaque;
     block = request->instrument1(opaque, block, layout, extents, host, guest_word, host_word);
     offered_blocks++;
-    if (!lower_block(block, closure->nraddr))
+    if (!lower_block(block, closure->nraddr)) {
+        remove_dead_puts(block, False);
         return block;
+    }
     /* A step forward in the code that stands in for another could lead back to it. */
     graph.may_pause |= closure->nraddr != closure->readdr;
     compiled_blocks++;

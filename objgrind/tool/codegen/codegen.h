@@ -14,7 +14,6 @@ void codegen_track(void);
 Bool codegen_take_option(const HChar *option);
 /* Turns it on, unless the user or the processor rules it out. */
 void codegen_start(void);
+Bool codegen_is_on(void);
 /* For --stats=yes. */
 void codegen_print_statistics(void);
-/* Whether a write to this byte of the guest state is likely to cost nothing. */
-Bool codegen_pins(Int offset);

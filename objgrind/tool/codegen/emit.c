@@ -268,7 +268,6 @@ static void emit_node(struct node *node)
         return emit_swap(node);
     case NODE_FENCE:
         return encode(4, OP_FENCE, MFENCE, in_register(RAX));
-    case NODE_PURE_CALL:
     case NODE_CALL:
         return emit_call(node);
     case NODE_EXIT:

@@ -10,5 +10,5 @@ Bool can_emit_exit(IRJumpKind kind, Bool is_last);
 
 /* Sets the host's flags as a condition says, and releases its inputs. */
 void emit_test(const struct node *condition);
-void emit_call(struct node *call);
+void emit_call(const struct node *call);
 void emit_exit(const struct node *exit);

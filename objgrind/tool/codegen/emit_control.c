@@ -76,10 +76,9 @@ static void call_function(const struct node *call)
     release_inputs(call);
 }
 
-void emit_call(struct node *call)
+void emit_call(const struct node *call)
 {
-    if (call->kind == NODE_CALL)
-        claim_register(CURSOR_REGISTER);
+    claim_register(CURSOR_REGISTER);
     if (call->guard) {
         emit_test(call->guard);
         encode_jump(OP_JCC + call->guard->condition, other_code_end);
@@ -90,8 +89,6 @@ void emit_call(struct node *call)
         encode_jump(OP_JMP, other_code_end);
         swap_code_ends();
     }
-    if (call->kind == NODE_PURE_CALL)
-        encode_copy(result_register(call, NO_REGISTER), in_register(RAX));
 }
 
 /* What Valgrind is to do on such an exit, or 0 if it is an ordinary one. */
@@ -104,8 +101,6 @@ static unsigned assistance_for(IRJumpKind kind)
         return VEX_TRC_JMP_CLIENTREQ;
     case Ijk_Yield:
         return VEX_TRC_JMP_YIELD;
-    case Ijk_InvalICache:
-        return VEX_TRC_JMP_INVALICACHE;
     case Ijk_SigSEGV:
         return VEX_TRC_JMP_SIGSEGV;
     default:

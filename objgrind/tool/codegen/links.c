@@ -252,7 +252,7 @@ Bool links_init(SizeT code_bytes)
     if (raw_syscall(__NR_mprotect, (Addr)space.usual, bytes, RUNNABLE, 0) < 0)
         return False;
     VG_(am_notify_mprotect)((Addr)space.usual, bytes, RUNNABLE);
-    raw_syscall(__NR_madvise, (Addr)&space, sizeof(space), MADV_HUGEPAGE, 0);
+    raw_syscall(__NR_madvise, (Addr)&space, space.seldom - (UChar *)&space, MADV_HUGEPAGE, 0);
     part_bytes = min(MOST_BLOCK_BYTES + code_bytes, PART_BYTES);
     links_clear();
     return True;

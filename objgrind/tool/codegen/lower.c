@@ -6,10 +6,6 @@
 enum {
     MAX_TEMPORARIES = 8192,
     ARITHMETIC_FLAGS = 0x8d5,
-    THUNK_WORDS = 4,
-    /* VEX's numbers for the operations of a thunk, each the first of four widths. */
-    THUNK_SUBTRACT = 5,
-    THUNK_LOGIC = 17,
 };
 
 static struct value temporaries[MAX_TEMPORARIES];
@@ -149,11 +145,15 @@ static struct node *test_thunk(unsigned condition, IRExpr *const *thunk)
     if (operation - THUNK_LOGIC < 4)
         return node_condition(TEST_COMPARE, condition, 1 << (operation - THUNK_LOGIC),
                               word(thunk[1]), node_constant(0));
+    if (operation - THUNK_BIT_TRICKS < 8 && (condition == IF_EQUAL || condition == IF_NOT_EQUAL))
+        return node_compare(condition, 4 << (operation - THUNK_BIT_TRICKS) % 2, word(thunk[1]),
+                            node_constant(0));
     if (!state_has_new_flags() && is_state_thunk(thunk))
         return node_condition(TEST_STATE_THUNK, condition, 8, NULL, NULL);
     return with_arguments(node_condition(TEST_THUNK, condition, 8, NULL, NULL), thunk);
 }
 
+/* Any other call is quicker from VEX's code, which has fewer registers to save. */
 static struct node *lower_pure_call(const IRCallee *callee, IRExpr *const *arguments)
 {
     if (VG_STREQ(callee->name, "amd64g_calculate_condition") && ir_constant(arguments[0]))
@@ -162,9 +162,7 @@ static struct node *lower_pure_call(const IRCallee *callee, IRExpr *const *argum
         return test_thunk(IF_BELOW, arguments);
     if (VG_STREQ(callee->name, "amd64g_calculate_rflags_all"))
         return node_flags(test_thunk(IF_BELOW, arguments), ARITHMETIC_FLAGS);
-    struct node *call = node_new(NODE_PURE_CALL, 8, NULL, NULL);
-    call->constant = (Long)callee->addr;
-    return with_arguments(call, arguments);
+    return node_unsupported();
 }
 
 /* Only the recorder's own are known to leave the guest's registers and translations alone. */
@@ -187,7 +185,7 @@ static void lower_call(const IRDirty *helper)
     state_forget_cursor();
 }
 
-static struct node *select(struct node *guard, struct node *chosen, struct node *otherwise)
+static struct node *select_node(struct node *guard, struct node *chosen, struct node *otherwise)
 {
     struct node *node = node_new(NODE_SELECT, 8, chosen, otherwise);
     node->guard = guard;
@@ -200,8 +198,8 @@ static struct value lower_select(const IRExpr *choice)
 {
     struct value chosen = atom(choice->Iex.ITE.iftrue), otherwise = atom(choice->Iex.ITE.iffalse);
     struct node *guard = guard_for(word(choice->Iex.ITE.cond));
-    return (struct value){select(guard, chosen.low, otherwise.low),
-                          chosen.high ? select(guard, chosen.high, otherwise.high) : NULL};
+    return (struct value){select_node(guard, chosen.low, otherwise.low),
+                          chosen.high ? select_node(guard, chosen.high, otherwise.high) : NULL};
 }
 
 static struct value lower_operation(IROp op, unsigned count, IRExpr *const *atoms)

@@ -21,7 +21,6 @@ enum node_kind {
     NODE_SELECT,    /* The first input if `guard` holds, or else the second */
     NODE_VEX,       /* code: the instruction and enum vex_form. The third input is a rounding */
     NODE_FUSED,     /* The first two inputs' product, plus the third. code: the instruction */
-    NODE_PURE_CALL, /* To `constant` */
 
     NODE_FIRST_EFFECT,
     NODE_PUT = NODE_FIRST_EFFECT,

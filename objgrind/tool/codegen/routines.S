@@ -184,17 +184,55 @@ routine routine_reset_rounding
     .popsection
 .endm
 
-.macro flags_of_sum suffix, accumulator, top
+.macro flags_of_sum suffix, accumulator, data, top
     mov FIRST, %rax
     add SECOND, \accumulator
 .endm
 
-.macro flags_of_difference suffix, accumulator, top
+.macro flags_of_difference suffix, accumulator, data, top
     mov FIRST, %rax
     cmp SECOND, \accumulator
 .endm
 
-.macro flags_of_logic suffix, accumulator, top
+/* The second operand has been exclusive-ored with the old carry. */
+.macro flags_with_carry operation, accumulator, data
+    mov OLD_FLAGS, %rax
+    and $1, %eax
+    xor SECOND, %rax
+    btl $0, OLD_FLAGS
+    mov FIRST, %rdx
+    \operation \accumulator, \data
+.endm
+
+.macro flags_of_carried_sum suffix, accumulator, data, top
+    flags_with_carry adc, \accumulator, \data
+.endm
+
+.macro flags_of_borrowed_difference suffix, accumulator, data, top
+    flags_with_carry sbb, \accumulator, \data
+.endm
+
+/* VEX sets the flags that the processor leaves undefined by the product's low half. */
+.macro flags_of_product operation, accumulator
+    mov FIRST, %rax
+    \operation SECOND
+    seto %dl
+    cmp $0, \accumulator
+    lahf
+    or %dl, %ah
+    add $0x7f, %dl
+    sahf
+.endm
+
+.macro flags_of_unsigned_product suffix, accumulator, data, top
+    flags_of_product mul\suffix, \accumulator
+.endm
+
+.macro flags_of_signed_product suffix, accumulator, data, top
+    flags_of_product imul\suffix, \accumulator
+.endm
+
+.macro flags_of_logic suffix, accumulator, data, top
     cmp\suffix $0, FIRST
 .endm
 
@@ -206,11 +244,11 @@ routine routine_reset_rounding
     \redo \accumulator
 .endm
 
-.macro flags_of_increment suffix, accumulator, top
+.macro flags_of_increment suffix, accumulator, data, top
     flags_of_step dec, inc, \accumulator
 .endm
 
-.macro flags_of_decrement suffix, accumulator, top
+.macro flags_of_decrement suffix, accumulator, data, top
     flags_of_step inc, dec, \accumulator
 .endm
 
@@ -228,27 +266,27 @@ routine routine_reset_rounding
     sahf
 .endm
 
-.macro flags_of_left_shift suffix, accumulator, top
+.macro flags_of_left_shift suffix, accumulator, data, top
     flags_of_shift \suffix, \top, \top
 .endm
 
-.macro flags_of_right_shift suffix, accumulator, top
+.macro flags_of_right_shift suffix, accumulator, data, top
     flags_of_shift \suffix, \top, 0
 .endm
 
-.macro flags_of_width operation, suffix, accumulator, top
+.macro flags_of_width operation, suffix, accumulator, data, top
     table_entry \operation\()_\suffix
     .p2align 4
 \operation\()_\suffix:
-    \operation \suffix, \accumulator, \top
+    \operation \suffix, \accumulator, \data, \top
     ret
 .endm
 
 .macro flags_of_each_width operation
-    flags_of_width \operation, b, %al, 7
-    flags_of_width \operation, w, %ax, 15
-    flags_of_width \operation, l, %eax, 31
-    flags_of_width \operation, q, %rax, 63
+    flags_of_width \operation, b, %al, %dl, 7
+    flags_of_width \operation, w, %ax, %dx, 15
+    flags_of_width \operation, l, %eax, %edx, 31
+    flags_of_width \operation, q, %rax, %rdx, 63
 .endm
 
 flags_by_vex:
@@ -278,12 +316,16 @@ routines_for_flags:
     table_entry flags_as_given
     flags_of_each_width flags_of_sum
     flags_of_each_width flags_of_difference
-    table_entry flags_by_vex, 8 /* With carry or borrow */
+    flags_of_each_width flags_of_carried_sum
+    flags_of_each_width flags_of_borrowed_difference
     flags_of_each_width flags_of_logic
     flags_of_each_width flags_of_increment
     flags_of_each_width flags_of_decrement
     flags_of_each_width flags_of_left_shift
     flags_of_each_width flags_of_right_shift
-    table_entry flags_by_vex, 219 /* Up to 255 */
+    table_entry flags_by_vex, 8 /* Rotations */
+    flags_of_each_width flags_of_unsigned_product
+    flags_of_each_width flags_of_signed_product
+    table_entry flags_by_vex, 203 /* Up to 255 */
 
     .section .note.GNU-stack, "", @progbits

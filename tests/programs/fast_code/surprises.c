@@ -84,7 +84,7 @@ static int (*write_function(char *page, int result))(void)
 }
 
 /* The first function jumps to the second, so that they are linked. */
-static void new_code(void)
+static void change_code(int tells_valgrind)
 {
     enum {
         ALL = PROT_READ | PROT_WRITE | PROT_EXEC
@@ -96,10 +96,22 @@ static void new_code(void)
     for (int i = 0; i < 300; i++) {
         if (i % 3 == 0)
             map_page(first + PAGE, ALL);
-        int (*second)(void) = write_function(first + PAGE, i);
+        if (i % 3 == 1 && tells_valgrind)
+            VALGRIND_DISCARD_TRANSLATIONS(first + PAGE, PAGE);
+        int (*second)(void) = write_function(first + PAGE, i - (i % 3 == 2 && tells_valgrind));
         sum = 3 * (sum % 1000003) + ((int (*)(void))first)() + second();
     }
     printf("%ld\n", sum);
+}
+
+static void new_code(void)
+{
+    change_code(0);
+}
+
+static void announced_code(void)
+{
+    change_code(1);
 }
 
 static void many_blocks(void)
@@ -183,9 +195,14 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(void);
-    } surprises[] = {{"faults", faults},          {"crash", crash}, {"new_code", new_code},
-                     {"deep_calls", deep_calls},  {"timer", timer}, {"wrapper", wrapper},
-                     {"many_blocks", many_blocks}};
+    } surprises[] = {{"faults", faults},
+                     {"crash", crash},
+                     {"new_code", new_code},
+                     {"deep_calls", deep_calls},
+                     {"timer", timer},
+                     {"wrapper", wrapper},
+                     {"many_blocks", many_blocks},
+                     {"announced_code", announced_code}};
     for (size_t i = 0; count > 1 && i < sizeof(surprises) / sizeof(*surprises); i++) {
         if (strcmp(arguments[1], surprises[i].name) == 0)
             surprises[i].run();

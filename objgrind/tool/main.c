@@ -79,7 +79,7 @@ static void print_usage(void)
 static void print_debug_usage(void)
 {
     VG_(printf)
-    ("    --fast-code-bytes=N         translate all anew after so much fast code [64 MiB]\n");
+    ("    --fast-code-bytes=N         translate all anew after so much fast code [72 MiB]\n");
 }
 
 static void start(void)

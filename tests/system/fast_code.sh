@@ -49,7 +49,7 @@ generate() {
 }
 
 test_random_instructions() {
-    generate 1 1000
+    generate 1 1600
     like_native -- ./cases
     assert_between "$(compiled_share)" 85 99 "per cent of blocks compiled"
 }
@@ -137,6 +137,10 @@ test_a_debugger_stops_code_that_has_run() {
     wait $!
     assert_contains session "\$1 = 10"
     assert_equal "$(cat output)" "100000 $((60000 * 60001 / 2))"
+}
+
+test_the_option_is_yes_or_no() {
+    assert_fails 2 "--fast-code=off: the value must be yes or no" objgrind run --fast-code=off -- true
 }
 
 run_tests "$@"

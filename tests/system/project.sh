@@ -64,7 +64,7 @@ allowed_for() {
     case $1 in
     objgrind/base | objgrind/include | objgrind/stream | objgrind/sim | objgrind/binary) ;;
     objgrind/profile | placement/runtime) ;;
-    objgrind/tool) echo 'objgrind/(stream|include)' ;;
+    objgrind/tool | objgrind/tool/codegen) echo 'objgrind/(stream|include|tool|tool/codegen)' ;;
     objgrind/engine) echo 'objgrind/(stream|sim|binary|profile)' ;;
     objgrind/replay) echo 'objgrind/(stream|engine|profile)' ;;
     objgrind/sampler) echo 'objgrind/(engine|binary|profile)' ;;

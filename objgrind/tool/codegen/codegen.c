@@ -30,8 +30,15 @@ void codegen_track(void)
 
 Bool codegen_take_option(const HChar *option)
 {
-    return VG_BOOL_CLO(option, "--fast-code", is_wanted) ||
-           VG_BINT_CLO(option, "--fast-code-bytes", code_bytes, 1024, 1 << 30);
+    const HChar *value;
+    if (!VG_STR_CLO(option, "--fast-code", value))
+        return VG_BINT_CLO(option, "--fast-code-bytes", code_bytes, 1024, 1 << 30);
+    is_wanted = VG_STREQ(value, "yes");
+    if (!is_wanted && !VG_STREQ(value, "no")) {
+        VG_(fmsg)("objgrind: %s: the value must be yes or no\n", option);
+        VG_(exit)(2);
+    }
+    return True;
 }
 
 static Bool processor_suffices(void)

@@ -31,11 +31,12 @@
 
 #include "objgrind/tool/sender.h"
 
-#define STATE_OFFSET(member) offsetof(VexGuestAMD64State, member)
+#define STATE_OFFSET(member) __builtin_offsetof(VexGuestAMD64State, member)
 _Static_assert(STATE_ON_EXPIRY == STATE_OFFSET(host_EvC_FAILADDR) &&
                    STATE_COUNTER == STATE_OFFSET(host_EvC_COUNTER) &&
-                   STATE_LIMIT == STATE_OFFSET(pad0) && STATE_INTEGERS == GUEST_OFFSET(RAX) &&
-                   STATE_RIP == GUEST_OFFSET(RIP) && STATE_VECTORS == GUEST_OFFSET(YMM0),
+                   STATE_LIMIT == STATE_OFFSET(pad0) && STATE_INTEGERS == STATE_OFFSET(guest_RAX) &&
+                   STATE_RIP == STATE_OFFSET(guest_RIP) &&
+                   STATE_VECTORS == STATE_OFFSET(guest_YMM0),
                "the guest state has changed");
 _Static_assert(STAGE_BYTES == SENDER_STAGE_WORDS * sizeof(uint64_t), "the stage has changed");
 

@@ -4,8 +4,11 @@
 
 enum {
     HUGE_PAGE_BYTES = 2 << 20,
-    PART_BYTES = 64 << 20,
-    MOST_BLOCK_BYTES = MAX_NODES * 64,
+    /* The recorder must end below 0x60000000, where some programs are linked. */
+    USUAL_BYTES = 72 << 20,
+    SELDOM_BYTES = 24 << 20,
+    RECORD_BYTES = 96 << 20,
+    MOST_BLOCK_BYTES = MAX_NODES * 128,
     JUMP_BYTES = 5,
     BRANCH_BYTES = 6,
     CACHE_BITS = 13,
@@ -31,17 +34,17 @@ struct block {
 };
 
 /* All within reach of 32-bit displacements. Only what is used takes memory. */
-static struct {
+static _Alignas(HUGE_PAGE_BYTES) struct {
     struct {
         Addr entry;
         const UChar *code;
     } cache[1 << CACHE_BITS];
     struct block *buckets[1 << BUCKET_BITS];
-    UChar records[PART_BYTES];
-    _Alignas(HUGE_PAGE_BYTES) UChar usual[PART_BYTES], seldom[PART_BYTES];
+    _Alignas(4096) UChar usual[USUAL_BYTES], seldom[SELDOM_BYTES];
 } space;
 
-static SizeT part_bytes, record_bytes;
+static UChar *records;
+static SizeT most_code_bytes, record_bytes;
 static struct block *current;
 const UChar *links_shared_jump;
 
@@ -59,7 +62,7 @@ static unsigned hash(Addr entry, unsigned bits)
 static void *new_record(SizeT bytes)
 {
     record_bytes += bytes;
-    return space.records + record_bytes - bytes;
+    return records + record_bytes - bytes;
 }
 
 static struct block *find_block(Addr entry)
@@ -221,13 +224,14 @@ void links_drop_block(Addr entry)
 
 Bool links_hold_code_at(Addr address)
 {
-    return address - (Addr)space.usual < PART_BYTES;
+    return address - (Addr)space.usual < USUAL_BYTES;
 }
 
 Bool links_have_room(void)
 {
-    SizeT used = max(code_end - space.usual, other_code_end - space.seldom);
-    return max(used, record_bytes) + MOST_BLOCK_BYTES <= part_bytes;
+    return (SizeT)(code_end - space.usual) <= most_code_bytes &&
+           other_code_end - space.seldom <= SELDOM_BYTES - MOST_BLOCK_BYTES &&
+           record_bytes <= RECORD_BYTES - MOST_BLOCK_BYTES;
 }
 
 void links_clear(void)
@@ -248,12 +252,13 @@ Bool links_init(SizeT code_bytes)
     enum {
         RUNNABLE = VKI_PROT_READ | VKI_PROT_WRITE | VKI_PROT_EXEC
     };
-    SizeT bytes = sizeof(space.usual) + sizeof(space.seldom);
-    if (raw_syscall(__NR_mprotect, (Addr)space.usual, bytes, RUNNABLE, 0) < 0)
+    SysRes mapped = VG_(am_mmap_anon_float_valgrind)(RECORD_BYTES);
+    if (sr_isError(mapped) || raw_syscall(__NR_mprotect, (Addr)&space, sizeof(space), RUNNABLE, 0))
         return False;
-    VG_(am_notify_mprotect)((Addr)space.usual, bytes, RUNNABLE);
+    VG_(am_notify_mprotect)((Addr)&space, sizeof(space), RUNNABLE);
     raw_syscall(__NR_madvise, (Addr)&space, space.seldom - (UChar *)&space, MADV_HUGEPAGE, 0);
-    part_bytes = min(MOST_BLOCK_BYTES + code_bytes, PART_BYTES);
+    records = (UChar *)sr_Res(mapped);
+    most_code_bytes = min(code_bytes, USUAL_BYTES - MOST_BLOCK_BYTES);
     links_clear();
     return True;
 }

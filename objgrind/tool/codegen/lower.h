@@ -24,7 +24,7 @@ struct node *guard_for(struct node *truth);
 struct node *vector_constant(UShort mask);
 struct node *vector_from_integer(unsigned bytes, struct node *integer);
 /* A part of 4 or 8 bytes. A floating-point part is the bottom of a vector. */
-struct node *vector_part(struct node *vector, unsigned offset, unsigned bytes, Bool as_integer);
+struct node *vector_part(struct node *vector, unsigned offset, unsigned bytes, Bool is_integer);
 struct node *vector_with_part(struct node *vector, unsigned offset, unsigned bytes,
                               struct node *part);
 /* The integer's vector, if it was taken from the bottom of one. Otherwise the integer. */

@@ -325,14 +325,11 @@ static struct node *lower_to_one_node(IROp op, const struct value *operands)
     struct node *first = operands[0].low, *high = operands[0].high, *second = operands[1].low;
     switch (op) {
     case Iop_32UtoV128:
-    case Iop_ReinterpI32asF32:
         return vector_from_integer(4, first);
     case Iop_64UtoV128:
-    case Iop_ReinterpI64asF64:
         return vector_from_integer(8, first);
     case Iop_V128to64:
     case Iop_V256to64_0:
-    case Iop_ReinterpF64asI64:
         return vector_part(first, 0, 8, True);
     case Iop_V128HIto64:
     case Iop_V256to64_1:

@@ -30,7 +30,7 @@ static void absorb_load(struct node *node)
 
 static void find_target(struct coming_puts *puts, struct node *node)
 {
-    int reg = node->target;
+    int reg = (int)node->target;
     if (reg != NO_REGISTER && !(puts->registers >> reg & 1 && puts->values[reg] == node))
         node->target = NO_REGISTER;
     if (may_fault(node) || node->kind == NODE_EXIT || node->kind == NODE_CALL)

@@ -2,6 +2,10 @@
 
 #include <limits.h>
 
+enum {
+    FEWEST_KEYS = 64 /* That are worth a descent of their own */
+};
+
 static void empty_lower_levels(struct simulation *simulation)
 {
     for (unsigned i = 0; i < ARRAY_SIZE(simulation->lower); i++) {
@@ -106,8 +110,33 @@ static void add_outcomes(struct miss *misses, const uint32_t *outcomes, size_t c
         misses[count - 1].outcome |= outcomes[count - 1];
 }
 
-struct miss *descend(struct simulation *simulation, const struct descent_route *route,
-                     struct miss *misses, size_t end_word)
+/* Fills the descent from misses that have their keys, which spares reading their words again. */
+static size_t take_keys(struct descent *descent, const struct descent_route *route,
+                        unsigned key_shift, const struct miss *misses, size_t end_word)
+{
+    typedef int32_t four __attribute__((vector_size(16), aligned(4), may_alias));
+    for (unsigned i = 0; i < ARRAY_SIZE(route->levels); i++) {
+        if (route->levels[i]->tags && route->levels[i]->keys.shift != key_shift)
+            return 0;
+    }
+    size_t count = 0;
+    for (; count < DESCENT_CAPACITY; count += 4) {
+        __m128 low = _mm_loadu_ps((const float *)&misses[count]);
+        __m128 high = _mm_loadu_ps((const float *)&misses[count + 2]);
+        four words = (four)_mm_shuffle_ps(low, high, 0x88) & UINT16_MAX;
+        four parts = (four)_mm_shuffle_ps(low, high, 0xdd);
+        if (_mm_movemask_ps((__m128)(parts & (words - (int32_t)end_word))) != 0xf)
+            break;
+        *(four *)&descent->keys[count] = parts & (int32_t)(PART_IS_KEY - 1);
+    }
+    if (count < FEWEST_KEYS)
+        return 0;
+    descent_begin(descent, count, key_shift);
+    return count;
+}
+
+static size_t take_words(struct simulation *simulation, const struct descent_route *route,
+                         struct miss *misses, size_t end_word)
 {
     struct descent *descent = &simulation->descent;
     const uint64_t *words = route->words;
@@ -117,12 +146,22 @@ struct miss *descend(struct simulation *simulation, const struct descent_route *
         __builtin_prefetch(&words[misses[count + MISS_LOOKAHEAD].word]);
         all_words |= descent->accesses[count] = words[misses[count].word];
     }
-    descent_begin(descent, count);
+    descent_begin(descent, count, 0);
+    if (word_is_fetch(all_words))
+        blame_instructions(simulation, descent, route->first_miss, misses, count);
+    return count;
+}
+
+struct miss *descend(struct simulation *simulation, const struct descent_route *route,
+                     struct miss *misses, size_t end_word)
+{
+    struct descent *descent = &simulation->descent;
+    unsigned key_shift = __builtin_ctz(simulation->machine->caches[CACHE_D1].line);
+    size_t count = take_keys(descent, route, key_shift, misses, end_word)
+                       ?: take_words(simulation, route, misses, end_word);
     /* The next descent's, which another core may have written. */
     for (size_t i = 0; i < count; i += 64 / sizeof(*misses))
         prefetch_for_writing(misses + count + i);
-    if (word_is_fetch(all_words))
-        blame_instructions(simulation, descent, route->first_miss, misses, count);
     for (unsigned i = 0; i < ARRAY_SIZE(route->levels); i++) {
         if (route->levels[i]->tags)
             cache_run(route->levels[i], i + 1, descent);

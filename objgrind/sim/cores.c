@@ -156,6 +156,7 @@ static void take_loss(struct cores *cores, const struct slice *slice, struct mis
     cores->first_level_losses += loss->was_in_first_level;
     if (loss->was_in_first_level)
         miss->outcome = MISS_COHERENCE;
+    miss->part = 0;
     if (core_l2(layout, writer_core) != core_l2(layout, slice->core))
         miss->part |= STALE_IN_L2;
     if (core_last_level(layout, writer_core) != core_last_level(layout, slice->core))
@@ -196,7 +197,6 @@ static NEVER_INLINE void follow_miss(struct cores *cores, const struct slice *sl
 {
     uint64_t word = slice->words[miss->word], last = data_last_address(word) >> cores->line_shift;
     size_t told = handovers->count;
-    miss->part = 0;
     for (uint64_t line = data_address(word) >> cores->line_shift; line <= last; line++)
         share_line(cores, slice, miss, line, handovers, told == handovers->count);
 }

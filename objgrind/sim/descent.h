@@ -30,8 +30,8 @@ struct descent {
     unsigned key_shift;
 };
 
-/* Makes the first `count` accesses pending. */
-static inline void descent_begin(struct descent *descent, size_t count)
+/* Makes the first `count` accesses pending. If every level has this `key_shift`, keys will do. */
+static inline void descent_begin(struct descent *descent, size_t count, unsigned key_shift)
 {
     typedef uint32_t four __attribute__((vector_size(16), aligned(4), may_alias));
     four numbers = {0, 1, 2, 3};
@@ -39,7 +39,7 @@ static inline void descent_begin(struct descent *descent, size_t count)
         *(four *)&descent->pending[i] = numbers;
     memset(descent->outcomes, 0, count * sizeof(*descent->outcomes));
     descent->pending_count = count;
-    descent->key_shift = 0;
+    descent->key_shift = key_shift;
 }
 
 static inline bool descent_is_whole(const struct descent *descent)

@@ -254,6 +254,7 @@ ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant, 
                              const uint64_t *words, size_t from, size_t count)
 {
     struct prober prober = start_probing(level, variant, words + from, count);
+    unsigned data_shift = variant.data_stride ? USUAL_LINE_SHIFT : level->data.keys.shift;
     size_t now = level->now, start = now; /* Word i has the time start + i */
     for (;; now++) {
         struct hit_tables tables = hit_tables(level, variant);
@@ -269,8 +270,9 @@ ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant, 
             enum miss_class class = look_up(level, variant, false, true, probe, now);
             /* Another core may have read the list's last contents. */
             prefetch_for_writing(level->next_miss + MISSES_AHEAD);
+            uint64_t part = PART_IS_KEY | (uint32_t)(words[from + i] >> data_shift);
             if (likely(class != NO_MISS))
-                memcpy(level->next_miss++, &(uint64_t){(from + i) | class << 16},
+                memcpy(level->next_miss++, &(uint64_t){(from + i) | class << 16 | part << 32},
                        sizeof(struct miss));
             continue;
         }
@@ -308,7 +310,8 @@ DEFINE_VARIANT(run_16_ways, AVX2_VARIANT, find_probes_avx2, find_avx2, replace_o
 
 static __typeof__(run_portable) *best_variant(const struct first_level *level)
 {
-    if (!level->use_avx2 || level->data.keys.shift != 6 || level->instructions.keys.shift != 6)
+    if (!level->use_avx2 || level->data.keys.shift != USUAL_LINE_SHIFT ||
+        level->instructions.keys.shift != USUAL_LINE_SHIFT)
         return run_portable;
     if (level->hint_bits != USUAL_HINT_BITS || level->data.keys.sets != USUAL_SETS ||
         level->data.set_stride > 16)

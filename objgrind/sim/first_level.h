@@ -16,8 +16,10 @@
 struct miss {
     uint16_t word;
     outcome_t outcome; /* A fetch's class is always MISS_CAPACITY here */
-    uint32_t part;     /* Which of a fetch's lines, from 0 */
+    /* Which of a fetch's lines, from 0. An access to one near line may have that line's key. */
+    uint32_t part;
 };
+#define PART_IS_KEY FAR_KEYS
 
 enum {
     MAX_MISSES_PER_WORD = 4,

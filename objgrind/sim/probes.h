@@ -12,6 +12,7 @@
 
 enum {
     USUAL_SETS = 64,
+    USUAL_LINE_SHIFT = 6,
 };
 
 #define INSTRUCTION_PROBES (1U << 31)
@@ -79,7 +80,7 @@ static inline void find_probes_portable(const struct probe_rules *rules, const u
     }
 }
 
-/* For lines of 64 bytes. */
+/* For lines of the usual size. */
 AVX2_CODE static inline void find_probes_avx2(const struct probe_rules *rules,
                                               const uint64_t *words, unsigned bits,
                                               uint32_t *probes)

@@ -234,11 +234,14 @@ static void simulate(struct caches *caches, const uint64_t *words, size_t count,
             results[miss->word] |= 1U << miss->part;
             continue;
         }
+        uint64_t line = data_address(words[miss->word]) >> caches->first->data.keys.shift;
+        if (miss->part && miss->part != (PART_IS_KEY | line))
+            ck_abort_msg("word %u has the key %#x", miss->word, miss->part);
         results[miss->word] += miss->outcome;
         descent.accesses[miss_count] = words[miss->word];
         origins[miss_count++] = miss->word;
     }
-    descent_begin(&descent, miss_count);
+    descent_begin(&descent, miss_count, 0);
     cache_run(&caches->lower[0], 1, &descent);
     cache_run(&caches->lower[1], 2, &descent);
     for (size_t i = 0; i < miss_count; i++)

@@ -179,7 +179,7 @@ ALWAYS_INLINE int32_t run_word(struct first_level *level, struct variant variant
         }
         enum miss_class class = look_up(level, variant, is_fetch, key < FAR_KEYS, tag, now);
         if (class != NO_MISS && (is_fetch || !missed))
-            *level->next_miss++ = (struct miss){index, class, line - lines.first};
+            *level->next_miss++ = (struct miss){index, class, is_fetch ? line - lines.first : 0};
         missed |= class != NO_MISS;
     }
     return now - 1;

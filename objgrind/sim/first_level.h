@@ -16,7 +16,7 @@
 struct miss {
     uint16_t word;
     outcome_t outcome; /* A fetch's class is always MISS_CAPACITY here */
-    /* Which of a fetch's lines, from 0. An access to one near line may have that line's key. */
+    /* Which of a fetch's lines, from 0. An access has 0, or the key of its one line. */
     uint32_t part;
 };
 #define PART_IS_KEY FAR_KEYS

@@ -4,7 +4,7 @@
 
 enum {
     HUGE_PAGE_BYTES = 2 << 20,
-    /* The recorder must end below 0x60000000, where some programs are linked. */
+    /* These lie after the recorder, at addresses that the program then cannot have. */
     USUAL_BYTES = 72 << 20,
     SELDOM_BYTES = 24 << 20,
     RECORD_BYTES = 96 << 20,

@@ -41,11 +41,10 @@ static Addr instruction_at(Addr code)
 static void save_pinned(const struct vki_sigcontext *host)
 {
     UChar *state = (UChar *)host->rbp - STATE_BIAS;
-    VG_(memcpy)(state + STATE_INTEGERS, &host->r8, PINNED_INTEGERS * sizeof(ULong));
+    __builtin_memcpy(state + STATE_INTEGERS, &host->r8, PINNED_INTEGERS * sizeof(ULong));
     for (SizeT i = 0; i < PINNED_VECTORS; i++)
-        VG_(memcpy)
-        (state + STATE_VECTORS + i * VECTOR_BYTES,
-         (const UChar *)host->fpstate->xmm_space + i * LANE_BYTES, LANE_BYTES);
+        __builtin_memcpy(state + STATE_VECTORS + i * VECTOR_BYTES,
+                         (const UChar *)host->fpstate->xmm_space + i * LANE_BYTES, LANE_BYTES);
     ((VexGuestAMD64State *)state)->guest_RIP = instruction_at(host->rip);
     sender_cursor = (uint64_t *)host->rbx;
 }

@@ -3,6 +3,7 @@
 #include "objgrind/tool/requests.h"
 #include "objgrind/tool/sender.h"
 #include "objgrind/tool/threads.h"
+#include "objgrind/tool/turns.h"
 #include "objgrind/tool/waits.h"
 
 enum {
@@ -29,6 +30,7 @@ static void note_signal_action(Int signal, Addr action)
 /* Valgrind does not call the tool again after an exec that works. */
 static void before_syscall(ThreadId tid, UInt number, UWord *arguments, UInt argument_count)
 {
+    turns_note_system_call();
     waits_before_syscall(number, arguments);
     /* A search along PATH tries many files that are not there. */
     if (number == __NR_execveat ||

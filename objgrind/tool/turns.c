@@ -5,9 +5,11 @@
 enum {
     FAIR_SCHEDULING = 1,
     GRACE_CHUNKS = 2,
-    /* A nap is this times the square of the turns that a thread is late, up to the longest. */
+    /* A nap is this times the cube of the turns that a thread is late, up to the longest. */
     NAP_NANOSECONDS = 25 * 1000,
-    LONGEST_NAP_NANOSECONDS = 1000 * 1000,
+    LONGEST_NAP_NANOSECONDS = 20 * 1000 * 1000,
+    /* One that has only been woken may be asleep again, so its naps stop growing here. */
+    MOST_DOUBTFUL_TURNS = 3,
     /* After so many turns in vain, a thread is no longer waited for. */
     MOST_LATE_TURNS = 40,
 };
@@ -16,6 +18,7 @@ static Bool is_enabled, is_threaded, is_held;
 static UInt live = 1, number, chunks;
 static ThreadId highest_id;
 static Bool has_just_created;
+static ThreadId in_mid_code; /* The last to run, unless it has come to a system call since */
 
 /* Times are in turns that have been ended here, from 1. */
 static ULong ended_turns = 1, woken_since;
@@ -50,6 +53,7 @@ void turns_note_exit(ThreadId tid)
     if (!is_threaded)
         return;
     live--;
+    in_mid_code = in_mid_code == tid ? VG_INVALID_THREADID : in_mid_code;
     ready_since[tid] = 0;
 }
 
@@ -92,11 +96,11 @@ static void pass_turn(void)
     ready_since[VG_(get_running_tid)()] = ++ended_turns;
     if (ended_turns - woken_since > live + MOST_LATE_TURNS)
         woken = 0;
-    ULong late = woken > 0 ? lateness(woken_since) : 0;
+    ULong late = woken > 0 ? min(lateness(woken_since), MOST_DOUBTFUL_TURNS) : 0;
     for (ThreadId tid = 1; tid <= highest_id; tid++)
         late = max(late, lateness(ready_since[tid]));
-    struct vki_timespec nap = {0,
-                               (long)min(late * late * NAP_NANOSECONDS, LONGEST_NAP_NANOSECONDS)};
+    struct vki_timespec nap = {
+        0, (long)min(late * late * late * NAP_NANOSECONDS, LONGEST_NAP_NANOSECONDS)};
     if (late)
         raw_syscall(__NR_nanosleep, (UWord)&nap, 0, 0, 0);
     turns_end();
@@ -104,8 +108,18 @@ static void pass_turn(void)
 
 void turns_note_running(ThreadId tid)
 {
-    if (is_threaded)
-        ready_since[tid] = 0;
+    if (!is_threaded)
+        return;
+    /* Valgrind ends turns too. */
+    if (in_mid_code && !ready_since[in_mid_code])
+        ready_since[in_mid_code] = ended_turns;
+    in_mid_code = tid;
+    ready_since[tid] = 0;
+}
+
+void turns_note_system_call(void)
+{
+    in_mid_code = VG_INVALID_THREADID;
 }
 
 /*

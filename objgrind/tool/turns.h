@@ -16,6 +16,7 @@ void turns_note_exit(ThreadId tid);
 void turns_note_switch(void);
 /* The thread is about to run the program's code. */
 void turns_note_running(ThreadId tid);
+void turns_note_system_call(void);
 /* So many have been woken from a futex, or with -1, one of those is back. */
 void turns_note_woken(Int threads);
 /* Changes whenever another thread runs. */

@@ -1,14 +1,11 @@
 /* objgrind apply: runs a program natively under a plan. */
-#include <errno.h>
-#include <signal.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "analyzers/cli/command.h"
 #include "analyzers/cli/common.h"
 #include "analyzers/cli/terminal.h"
 #include "analyzers/cli/valgrind.h"
+#include "objgrind/base/child.h"
 #include "placement/apply/apply_report.h"
 #include "placement/solver/plan.h"
 #include "placement/solver/topology.h"
@@ -30,48 +27,27 @@ static struct error *prepare_environment(const struct compiled_plan *compiled)
 {
     AUTO_FREE char *folder = NULL;
     TRY(find_tool_folder(&folder));
-    const char *others = getenv("LD_PRELOAD");
-    AUTO_FREE char *preload =
-        xformat("%s/objgrind-apply.so%s%s", folder, others ? ":" : "", others ?: "");
+    AUTO_FREE char *library = xformat("%s/objgrind-apply.so", folder);
     /* By path, since launchers close the descriptors that they do not know. */
     AUTO_FREE char *table = xformat("/proc/%d/fd/%d", getpid(), compiled->file);
-    setenv("LD_PRELOAD", preload, 1);
+    preload_library(library);
     setenv(TABLE_VARIABLE, table, 1);
     return NULL;
 }
 
-/* Passes on the signals that are sent to this process. A terminal's reach the program anyway. */
-static int wait_passing_signals(pid_t program, const sigset_t *signals)
+static struct error *start_program(const void *program)
 {
-    int status;
-    while (waitpid(program, &status, WNOHANG) == 0) {
-        siginfo_t signal;
-        if (sigwaitinfo(signals, &signal) > 0 && signal.si_signo != SIGCHLD &&
-            signal.si_code <= 0 && signal.si_pid != program)
-            kill(program, signal.si_signo);
-    }
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return exec_command(program);
 }
 
 static struct error *run_program(char **program, int *exit_status)
 {
-    static const int awaited[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-    sigset_t signals, before;
-    sigemptyset(&signals);
-    for (size_t i = 0; i < ARRAY_SIZE(awaited); i++)
-        sigaddset(&signals, awaited[i]);
-    signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &signals, &before);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &before);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    pid_t child;
-    int failure = posix_spawnp(&child, program[0], NULL, &attributes, program, environ);
-    posix_spawnattr_destroy(&attributes);
-    if (failure)
-        return error_new("cannot run %s: %s", program[0], strerror(failure));
-    *exit_status = wait_passing_signals(child, &signals);
+    CLEANUP(child_deinit) struct child child = {0};
+    TRY(child_hold(&child, start_program, program));
+    pass_signals_to(&child);
+    TRY(child_release(&child));
+    child_wait(&child);
+    *exit_status = exit_status_of(child.status);
     return NULL;
 }
 

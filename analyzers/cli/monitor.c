@@ -13,6 +13,7 @@
 #include "analyzers/monitor/recorded.h"
 #include "analyzers/monitor/server.h"
 #include "analyzers/monitor/verdict.h"
+#include "objgrind/base/child.h"
 #include "objgrind/base/output_file.h"
 
 #define NEXT_ROW "\033D"
@@ -179,12 +180,6 @@ static void show_live(struct results *results, void *context)
             (int)room.count, room.items, lines, (int)screen.count, screen.items);
 }
 
-static struct error *exec_program(char *const *program)
-{
-    execvp(program[0], program);
-    return error_errno("cannot run %s", program[0]);
-}
-
 /* The monitor's socket is known only once it has been made. */
 static struct error *exec_simulation(char *const *arguments)
 {
@@ -226,7 +221,7 @@ static struct error *plan_simulation(const struct request *request, struct arena
 static struct run_plan plan_run(struct request *request)
 {
     return (struct run_plan){.program = request->arguments.program,
-                             .start = exec_program,
+                             .start = exec_command,
                              .rings = request->rings,
                              .tcp_listener = -1,
                              .show = request->is_live ? show_live : NULL,

@@ -1,6 +1,5 @@
 #include "analyzers/cli/trace_operand.h"
 
-#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,6 +7,7 @@
 #include "analyzers/cli/command.h"
 #include "analyzers/cli/terminal.h"
 #include "analyzers/cli/valgrind.h"
+#include "objgrind/base/child.h"
 #include "objgrind/base/output_file.h"
 
 static bool is_run_option(const char *argument)
@@ -44,8 +44,15 @@ struct error *parse_trace_arguments(int argc, char **argv, const struct command_
     return NULL;
 }
 
-static void become_recorder(const struct trace_operand *operand, const char *folder)
+struct launch {
+    const struct trace_operand *operand;
+    const char *folder;
+};
+
+static struct error *start_recorder(const void *context)
 {
+    const struct launch *launch = context;
+    const struct trace_operand *operand = launch->operand;
     const struct arguments *arguments = &operand->arguments;
     /* The program's own output would spoil an answer that is meant for another program. */
     if (!arguments->output &&
@@ -56,25 +63,26 @@ static void become_recorder(const struct trace_operand *operand, const char *fol
     vector_push(&command, "-q");
     vector_for_each (option, &operand->run_options)
         vector_push(&command, *option);
-    AUTO_FREE char *out_file = xformat("--objgrind-out-file=%s/objgrind.out.%%p", folder);
+    AUTO_FREE char *out_file = xformat("--objgrind-out-file=%s/objgrind.out.%%p", launch->folder);
     vector_push(&command, out_file);
     vector_push(&command, "--trace=only");
     vector_push(&command, "--");
     for (char **word = arguments->program; *word; word++)
         vector_push(&command, *word);
     vector_push(&command, NULL);
-    fprintf(stderr, "objgrind: %s\n", exec_valgrind((char **)command.items)->message);
-    _exit(EXIT_BAD_INPUT);
+    return exec_valgrind((char **)command.items);
 }
 
-/* As in a shell, Ctrl-C ends the program, and what it did until then is still used. */
-static int wait_for(pid_t child)
+/* A signal ends the program, and what it did until then is still used. */
+static struct error *run_recorder(struct child *recorder, const struct launch *launch)
 {
-    int status = 0;
-    sighandler_t before = signal(SIGINT, SIG_IGN);
-    waitpid(child, &status, 0);
-    signal(SIGINT, before);
-    return status;
+    prctl(PR_SET_CHILD_SUBREAPER, 1); /* Makes the engine a child of ours */
+    TRY(child_hold(recorder, start_recorder, launch));
+    pass_signals_to(recorder);
+    struct error *error = child_release(recorder);
+    child_wait(recorder);
+    stop_passing_signals();
+    return error;
 }
 
 static void show_passes(double share_done)
@@ -98,14 +106,10 @@ static struct error *record_in(struct trace_operand *operand, const char *folder
 {
     const char *program = *operand->arguments.program;
     fflush(NULL);
-    prctl(PR_SET_CHILD_SUBREAPER, 1); /* Makes the engine a child of ours */
-    pid_t child = fork();
-    if (child < 0)
-        return error_errno("cannot run %s", program);
-    if (child == 0)
-        become_recorder(operand, folder);
-    int status = wait_for(child);
-    AUTO_FREE char *path = xformat("%s/objgrind.trace.%d", folder, child);
+    CLEANUP(child_deinit) struct child recorder = {0};
+    TRY(run_recorder(&recorder, &(struct launch){operand, folder}));
+    int status = recorder.status;
+    AUTO_FREE char *path = xformat("%s/objgrind.trace.%d", folder, recorder.pid);
     /* A killed recorder has not waited for its engine to finish the trace. */
     while (WIFSIGNALED(status) && access(path, F_OK) != 0 && wait(NULL) > 0) {
     }

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "analyzers/monitor/network.h"
+#include "objgrind/base/child.h"
 #include "objgrind/base/memory.h"
 #include "objgrind/base/output_file.h"
 #include "objgrind/tap/rings.h"
@@ -80,24 +81,27 @@ void host_export_simulated(const struct host *host)
     setenv(MONITOR_VARIABLE, host->monitor, 1);
 }
 
+struct launch {
+    struct error *(*start)(char *const *);
+    char *const *arguments;
+};
+
+static struct error *start_unmasked(const void *context)
+{
+    const struct launch *launch = context;
+    mask_signals(SIG_UNBLOCK, &(sigset_t){0});
+    return launch->start(launch->arguments);
+}
+
 struct error *host_start(struct host *host, struct error *(*start)(char *const *),
                          char *const *arguments)
 {
-    int ends[2];
-    pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
-    if (child < 0)
-        return error_errno("cannot start a process");
-    if (child == 0) {
-        mask_signals(SIG_UNBLOCK, &(sigset_t){0});
-        dprintf(ends[1], "%s", start(arguments)->message);
-        _exit(127);
-    }
-    host->program = child;
-    close(ends[1]);
-    char message[1024];
-    ssize_t length = read(ends[0], message, sizeof(message));
-    close(ends[0]);
-    return length > 0 ? error_new("%.*s", (int)length, message) : NULL;
+    CLEANUP(child_deinit) struct child child = {0};
+    TRY(child_hold(&child, start_unmasked, &(struct launch){start, arguments}));
+    TRY(child_release(&child));
+    host->program = child.pid;
+    child.is_running = false; /* It is reaped with the agents */
+    return NULL;
 }
 
 /* It keeps the blocked signals, so that it outlasts a program that Ctrl-C ends. */
@@ -129,7 +133,7 @@ static void reap(struct host *host)
     int status;
     for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
         if (child == host->program) {
-            host->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+            host->exit_status = exit_status_of(status);
             host->program = 0;
         } else if (host->agents_running) {
             host->agents_running--;

@@ -2,6 +2,7 @@ libobjgrind_a_SOURCES += \
 	%D%/access_word.h \
 	%D%/arena.c %D%/arena.h \
 	%D%/attributes.h \
+	%D%/child.c %D%/child.h \
 	%D%/clock.h \
 	%D%/cpu.h \
 	%D%/error.c %D%/error.h \

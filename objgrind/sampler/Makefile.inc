@@ -14,7 +14,6 @@ libobjgrind_a_SOURCES += \
 	%D%/perf_text.c \
 	%D%/pmu.c %D%/pmu.h \
 	%D%/processes.c %D%/processes.h \
-	%D%/program.c %D%/program.h \
 	%D%/seen_sample.h \
 	%D%/sharing.c %D%/sharing.h \
 	%D%/thread_samples.c %D%/thread_samples.h \

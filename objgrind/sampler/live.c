@@ -3,11 +3,11 @@
 
 #include <signal.h>
 
+#include "objgrind/base/child.h"
 #include "objgrind/engine/topology.h"
 #include "objgrind/sampler/attribution.h"
 #include "objgrind/sampler/heap_reader.h"
 #include "objgrind/sampler/perf_rings.h"
-#include "objgrind/sampler/program.h"
 
 enum {
     /* What is younger may still be on its way into another ring. */
@@ -26,7 +26,7 @@ struct head {
 
 struct session {
     struct sampling_plan plan;
-    struct program program;
+    struct child program;
     struct perf_rings rings;
     struct heap_reader heap;
     struct attribution *attribution;
@@ -38,7 +38,7 @@ static void session_deinit(struct session *session)
 {
     heap_reader_close(&session->heap);
     perf_rings_close(&session->rings);
-    program_deinit(&session->program);
+    child_deinit(&session->program);
     vector_free(&session->plan.events);
     vector_free(&session->heads);
     vector_free(&session->queue);
@@ -140,7 +140,7 @@ static size_t apply_until(struct session *session, uint64_t limit)
 
 static void follow_program(struct session *session)
 {
-    for (int wait = SHORTEST_WAIT; !program_has_ended(&session->program);) {
+    for (int wait = SHORTEST_WAIT; !child_has_ended(&session->program);) {
         size_t count =
             apply_until(session, heap_reader_tick(&session->heap) - SETTLING_NANOSECONDS);
         wait = count > BUSY_ROUND / 10 ? SHORTEST_WAIT : min(2 * wait, LONGEST_WAIT);
@@ -152,16 +152,19 @@ static void follow_program(struct session *session)
     apply_until(session, heap_reader_tick(&session->heap));
 }
 
-static struct error *hold_program(struct session *session, const struct live_run *run)
+struct launch {
+    const struct live_run *run;
+    const char *heap_log;
+};
+
+static struct error *start_program(const void *context)
 {
-    if (!run->preload)
-        return program_hold(&session->program, run->command, (char *[]){NULL});
-    const char *others = getenv("LD_PRELOAD");
-    AUTO_FREE char *preload =
-        xformat("LD_PRELOAD=%s%s%s", run->preload, others ? ":" : "", others ?: "");
-    AUTO_FREE char *path = heap_reader_path(&session->heap);
-    AUTO_FREE char *log = xformat(HEAP_LOG_VARIABLE "=%s", path);
-    return program_hold(&session->program, run->command, (char *[]){preload, log, NULL});
+    const struct launch *launch = context;
+    if (launch->run->preload) {
+        preload_library(launch->run->preload);
+        setenv(HEAP_LOG_VARIABLE, launch->heap_log, 1);
+    }
+    return exec_command(launch->run->command);
 }
 
 static struct error *describe_machine(struct profile *profile)
@@ -185,9 +188,11 @@ struct error *live_sample(struct live_run *run, struct profile *profile)
     CLEANUP(session_deinit) struct session session = {0};
     TRY(sampling_plan_init(&session.plan, "/sys", &run->request));
     TRY(heap_reader_open(&session.heap));
-    TRY(hold_program(&session, run));
+    AUTO_FREE char *heap_log = heap_reader_path(&session.heap);
+    TRY(child_hold(&session.program, start_program, &(struct launch){run, heap_log}));
     TRY(perf_rings_open(&session.rings, &session.plan, session.program.pid));
-    TRY(program_release(&session.program));
+    pass_signals_to(&session.program);
+    TRY(child_release(&session.program));
     /* The samples are worth having without it. */
     error_free(describe_machine(profile));
 
@@ -199,8 +204,8 @@ struct error *live_sample(struct live_run *run, struct profile *profile)
     profile->pid = session.program.pid;
     profile->sample_period = session.plan.period;
     profile->counted = perf_rings_counts(&session.rings);
-    profile->complete = session.program.exit_status != 128 + SIGKILL;
-    run->exit_status = session.program.exit_status;
+    run->exit_status = exit_status_of(session.program.status);
+    profile->complete = run->exit_status != 128 + SIGKILL;
     run->saw_allocations = heap_reader_rings(&session.heap) > 0;
     run->unlogged_threads = session.heap.log->unlogged_threads;
     return NULL;

@@ -86,6 +86,17 @@ test_a_killed_program_leaves_a_whole_trace() {
     assert_json report.json '.complete | not'
 }
 
+test_a_signal_to_the_command_ends_its_program_and_leaves_no_trace_behind() {
+    mkfifo started
+    objgrind curve -o curves.json -- bash -c 'echo >started; while :; do :; done' 2>log &
+    read -r <started
+    kill -TERM $!
+    wait $!
+    assert_contains log "bash ended with signal 15"
+    assert_json curves.json '.accesses > 0'
+    assert_equal "$(find . -name '.objgrind.*')" ""
+}
+
 test_a_full_disk_costs_the_trace_but_not_the_profile() {
     compile advice/sound.c -DN=1000 -DSTEPS=3
     (ulimit -f 10000 && profile --trace=yes -- ./sound chase)

@@ -2,10 +2,8 @@
 
 void buffer_append(byte_buffer *buffer, const void *bytes, size_t count)
 {
-    vector_reserve(buffer, buffer->count + count + 1);
-    if (count)
-        memcpy(buffer->items + buffer->count, bytes, count);
-    buffer->count += count;
+    vector_reserve(buffer, buffer->count + count + 1); /* So that even an empty one has items */
+    vector_append(buffer, bytes, count);
 }
 
 void buffer_printf(byte_buffer *buffer, const char *format, ...)

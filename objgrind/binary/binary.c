@@ -10,18 +10,6 @@
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
-const void *last_at_or_below(const void *items, size_t count, size_t item_bytes, uint64_t address)
-{
-    const char *first = items;
-    if (count == 0 || *(const uint64_t *)items > address)
-        return NULL;
-    for (size_t half; (half = count / 2) > 0; count -= half) {
-        const char *middle = first + half * item_bytes;
-        first = *(const uint64_t *)middle <= address ? middle : first;
-    }
-    return first;
-}
-
 int compare_leading_address(const void *left, const void *right)
 {
     return compare_values(*(const uint64_t *)left, *(const uint64_t *)right);

@@ -5,6 +5,7 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
+#include "objgrind/base/search.h"
 #include "objgrind/base/string_table.h"
 #include "objgrind/base/text.h"
 #include "objgrind/binary/copies.h"
@@ -79,11 +80,14 @@ static inline int64_t nanoseconds(struct timespec time)
 }
 
 /* For sorted arrays whose items begin with their address: the last at or below `address`. */
-const void *last_at_or_below(const void *items, size_t count, size_t item_bytes, uint64_t address);
+#define array_floor(items, count, address)                                                         \
+    ({                                                                                             \
+        uint64_t limit_ = (address);                                                               \
+        size_t below_ = partition_point(item_, items, count, *(const uint64_t *)item_ <= limit_);  \
+        below_ ? (items) + below_ - 1 : NULL;                                                      \
+    })
+#define vector_floor(vector, address) array_floor((vector)->items, (vector)->count, address)
 int compare_leading_address(const void *left, const void *right);
-#define vector_floor(vector, address)                                                              \
-    ((__typeof__((vector)->items))last_at_or_below((vector)->items, (vector)->count,               \
-                                                   sizeof(*(vector)->items), address))
 
 /* The named section, if it has contents. */
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);

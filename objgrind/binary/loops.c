@@ -305,7 +305,6 @@ const struct binary_loop *binary_loop_at(struct binary *binary, uint64_t address
     }
     if (!state->loops)
         find_loops(binary, function);
-    const struct loop_run *run =
-        last_at_or_below(state->loops->items, state->loops->count, sizeof(*run), address);
+    const struct loop_run *run = vector_floor(state->loops, address);
     return run ? run->loop : NULL;
 }

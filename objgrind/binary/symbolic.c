@@ -21,10 +21,7 @@ struct machine machine_copy(const struct machine *machine)
 {
     struct machine copy = *machine;
     memset(&copy.cells, 0, sizeof(copy.cells));
-    vector_reserve(&copy.cells, machine->cells.count + 1);
-    copy.cells.count = machine->cells.count;
-    if (copy.cells.count)
-        memcpy(copy.cells.items, machine->cells.items, copy.cells.count * sizeof(struct cell));
+    vector_append(&copy.cells, machine->cells.items, machine->cells.count);
     return copy;
 }
 

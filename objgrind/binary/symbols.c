@@ -166,10 +166,11 @@ const struct binary_function *binary_function_at(struct binary *binary, uint64_t
 
 const struct binary_symbol *data_symbol_at(const struct binary *binary, uint64_t address)
 {
-    const struct binary_symbol *symbol = binary->data_symbols.items;
-    for (size_t count = binary->data_symbols.count, half; (half = count / 2) > 0; count -= half)
-        symbol += symbol[half].address <= address ? half : 0;
-    return symbol && address - symbol->address < symbol->bytes ? symbol : NULL;
+    const struct binary_symbol *symbols = binary->data_symbols.items;
+    size_t begun =
+        partition_point(symbol, symbols, binary->data_symbols.count, symbol->address <= address);
+    const struct binary_symbol *last = begun ? &symbols[begun - 1] : NULL;
+    return last && address - last->address < last->bytes ? last : NULL;
 }
 
 size_t binary_data_symbols(struct binary *binary, const struct binary_symbol **symbols)

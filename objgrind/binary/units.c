@@ -23,11 +23,9 @@ void add_entry_ranges(range_vector *ranges, Dwarf_Die *entry, uint32_t index)
 
 uint32_t unit_index_at_offset(struct debug_info *info, Dwarf_Off offset)
 {
-    uint32_t first = 0;
-    for (size_t count = info->units.count, half; (half = count / 2) > 0; count -= half)
-        if (dwarf_dieoffset(&info->units.items[first + half].top) <= offset)
-            first += half;
-    return first;
+    size_t begun = partition_point(unit, info->units.items, info->units.count,
+                                   dwarf_dieoffset(&unit->top) <= offset);
+    return max(begun, 1) - 1;
 }
 
 static void read_units(struct debug_info *info)

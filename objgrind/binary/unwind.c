@@ -31,8 +31,7 @@ static void add_described(struct binary *binary, size_t named, const Dwarf_FDE *
         return;
     memcpy(&extent, fde->start, sizeof(extent));
     uint64_t address = place + extent.distance;
-    const struct function *known =
-        last_at_or_below(binary->functions.items, named, sizeof(*known), address);
+    const struct function *known = array_floor(binary->functions.items, named, address);
     if (extent.bytes == 0 || (known && function_covers(&known->public, address)))
         return;
     bool is_fragment = begins_inside_frame(fde->start + sizeof(extent), fde->end);

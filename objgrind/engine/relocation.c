@@ -1,5 +1,6 @@
 #include "objgrind/engine/relocation.h"
 
+#include "objgrind/base/search.h"
 #include "objgrind/sim/lru.h"
 
 enum {
@@ -31,10 +32,9 @@ static int by_address(const void *left, const void *right)
 
 static uint32_t last_move_until(const struct link_trial *trial, uint64_t address)
 {
-    size_t first = 0;
-    for (size_t count = trial->moves.count; count > 1; count -= count / 2)
-        first += trial->moves.items[first + count / 2].address <= address ? count / 2 : 0;
-    return first;
+    size_t count =
+        partition_point(move, trial->moves.items, trial->moves.count, move->address <= address);
+    return count - 1; /* The caller's address is past the first */
 }
 
 static inline uint64_t distance_moved(struct relocation *self, uint64_t address, uint32_t site)

@@ -18,16 +18,31 @@ enum {
 struct curve {
     uint32_t object;
     uint64_t accesses, weight;
-    VECTOR(struct profile_curve_point) points; /* By size, then ways */
+    struct {
+        struct profile_curve_point *items; /* By size, then ways. An object's lie in the profile */
+        size_t count;
+    } points;
     VECTOR(struct cell) knees;
 };
 
 typedef VECTOR(struct curve) curve_list;
 
-static void curve_deinit(struct curve *curve)
+/* There may be tens of millions of points, so tables for programs are made from it as they go. */
+struct curves {
+    struct profile profile;
+    struct curve run;
+    curve_list objects;
+};
+
+static void release_curves(void *data)
 {
-    vector_free(&curve->points);
-    vector_free(&curve->knees);
+    struct curves *curves = data;
+    vector_for_each (curve, &curves->objects)
+        vector_free(&curve->knees);
+    vector_free(&curves->objects);
+    vector_free(&curves->run.knees);
+    free(curves->run.points.items);
+    profile_deinit(&curves->profile);
 }
 
 static int by_size_then_ways(const void *left, const void *right)
@@ -72,27 +87,37 @@ static int heaviest_first(const void *left, const void *right)
 }
 
 /* The collector gives each object the same points, together. */
-static void gather(const struct profile *profile, struct curve *run, curve_list *objects)
+static void gather_objects(struct profile *profile, curve_list *objects)
 {
     AUTO_FREE struct costs *costs = profile_costs_by_object(profile);
     vector_for_each (point, &profile->curve_points) {
         if (!objects->count || vector_last(objects)->object != point->object)
             vector_push(objects, {.object = point->object,
-                                  .accesses = costs_accesses(&costs[point->object])});
-        size_t index = vector_push(&vector_last(objects)->points, *point);
-        if (index == run->points.count)
-            vector_push(&run->points, *point);
-        else
-            run->points.items[index].misses += point->misses;
+                                  .accesses = costs_accesses(&costs[point->object]),
+                                  .points.items = point});
+        vector_last(objects)->points.count++;
     }
     vector_for_each (curve, objects) {
         vector_sort(&curve->points, by_size_then_ways);
         find_knees(curve);
     }
     vector_sort(objects, heaviest_first);
-    struct costs totals = profile_totals(profile);
+}
+
+static void sum_objects(struct curves *curves)
+{
+    struct curve *run = &curves->run;
+    struct costs totals = profile_totals(&curves->profile);
     run->accesses = costs_accesses(&totals);
-    vector_sort(&run->points, by_size_then_ways);
+    run->points.count = curves->objects.count ? curves->objects.items->points.count : 0;
+    run->points.items = xcalloc(run->points.count + 1, sizeof(*run->points.items));
+    vector_for_each (curve, &curves->objects) {
+        for (size_t i = 0; i < run->points.count; i++) {
+            struct profile_curve_point point = curve->points.items[i];
+            point.misses += run->points.items[i].misses;
+            run->points.items[i] = point;
+        }
+    }
     find_knees(run);
 }
 
@@ -108,9 +133,21 @@ static void add_points(struct table *table, const struct curve *curve)
                   point->ways ? cell_count(point->ways) : cell_none(), cell_count(point->misses));
 }
 
-static void tabulate(struct document *document, const struct profile *profile,
-                     const struct curve *run, const curve_list *objects)
+static void add_object_rows(const void *data, size_t start, size_t end, struct table *table)
 {
+    const struct curves *curves = data;
+    for (size_t row = start; row < end; row++) {
+        const struct curve *curve = &curves->objects.items[row];
+        table_row(table, cell_text(curves->profile.objects.items[curve->object].name),
+                  cell_count(curve->accesses), cell_knees(curve));
+        add_points(table->nested, curve);
+    }
+}
+
+static void tabulate(struct document *document, const struct curves *curves)
+{
+    const struct profile *profile = &curves->profile;
+    const struct curve *run = &curves->run;
     const struct column columns[] = {{NULL, "bytes"}, {NULL, "ways"}, {NULL, "misses"}};
     document_value(document, "line", cell_size(profile_data_cache(profile, 0)->line));
     document_value(document, "accesses", cell_count(run->accesses));
@@ -118,13 +155,10 @@ static void tabulate(struct document *document, const struct profile *profile,
     add_points(document_add_table(document, "points", columns, ARRAY_SIZE(columns)), run);
     struct table *table =
         document_table(document, "objects", {NULL, "name"}, {NULL, "accesses"}, {NULL, "knees"});
-    struct table *points = table_add_nested(table, "points", columns, ARRAY_SIZE(columns));
-    for (size_t i = 0; i < document_limit(document, objects->count, 0); i++) {
-        const struct curve *curve = &objects->items[i];
-        table_row(table, cell_text(profile->objects.items[curve->object].name),
-                  cell_count(curve->accesses), cell_knees(curve));
-        add_points(points, curve);
-    }
+    table_add_nested(table, "points", columns, ARRAY_SIZE(columns));
+    size_t count = document_limit(document, curves->objects.count, 0);
+    table_add_source(
+        table, (struct row_source){add_object_rows, curves, count, count * run->points.count});
 }
 
 static bool has_knee(const struct curve *curve, uint64_t bytes)
@@ -283,22 +317,23 @@ struct error *curve_report(const struct replay *replay, const struct profile_fil
     struct engine_options options = replay->options;
     options.curves = true;
     options.detail = false;
-    CLEANUP(profile_deinit) struct profile profile = {0};
+    struct curves *curves = document_keep(document, sizeof(*curves), release_curves);
+    struct profile *profile = &curves->profile;
     struct stage *engine = engine_stage_new(&options);
     struct error *error = replay_run(replay, engine);
     if (!error)
-        replay_profile(replay, engine, &profile);
+        replay_profile(replay, engine, profile);
     stages_free(engine);
     TRY(error);
-    TRY(filter_check(filter, &profile));
-    profile_narrow(&profile, filter);
+    TRY(filter_check(filter, profile));
+    profile_narrow(profile, filter);
 
-    CLEANUP(curve_deinit) struct curve run = {0};
-    AUTO_FREE curve_list objects = {0};
-    gather(&profile, &run, &objects);
+    gather_objects(profile, &curves->objects);
+    sum_objects(curves);
     document->title = "Miss curves";
-    (document_is_for_people(document) ? show : tabulate)(document, &profile, &run, &objects);
-    vector_for_each (curve, &objects)
-        curve_deinit(curve);
+    if (document_is_for_people(document))
+        show(document, profile, &curves->run, &curves->objects);
+    else
+        tabulate(document, curves);
     return NULL;
 }

@@ -14,11 +14,30 @@ extern const struct collector detail_collector, burst_collector;
 
 enum {
     DISTANCE_BUCKETS = 16, /* 0, 1, 2 to 3, 4 to 7, and so on */
+    LISTED_MISSES = 5,
     /* Stands for instructions where a line's object is wanted. */
     CODE_OBJECT = UNKNOWN_OBJECT,
 };
 
 #define NO_DISTANCE UINT64_MAX
+
+/* Misses by distance and by set. Most probes have few, and list them in place of 640 bytes of bars.
+ */
+struct miss_histogram {
+    uint64_t *bars; /* The distances, and then the sets. NULL while the list has room */
+    uint32_t listed_count;
+    struct listed_miss {
+        uint16_t set;
+        uint16_t bucket; /* DISTANCE_BUCKETS if it has no distance */
+    } listed[LISTED_MISSES];
+};
+
+static inline void add_miss_to_bars(uint64_t *bars, struct listed_miss miss)
+{
+    bars[DISTANCE_BUCKETS + miss.set]++;
+    if (miss.bucket < DISTANCE_BUCKETS)
+        bars[miss.bucket]++;
+}
 
 /* What the reads, or the writes, of one instruction did to one object. */
 struct probe {
@@ -34,7 +53,7 @@ struct probe {
     bool changes_fields;
 
     uint64_t short_distances, fetched_lines, used_bytes;
-    uint64_t *distances, *set_misses; /* NULL before its first miss */
+    struct miss_histogram histogram;
 };
 
 /* A probe's accesses that covered exactly these fields. */

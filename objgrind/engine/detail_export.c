@@ -60,9 +60,12 @@ static void add_histograms(struct detail_export *export, const struct grouping *
     size_t sets = export->detail->caches[0].sets;
     AUTO_FREE uint64_t *sums = xcalloc(DISTANCE_BUCKETS + sets, sizeof(*sums));
     grouping_for_each (number, probes, use) {
-        const struct probe *probe = &export->detail->counts.probes.items[*number];
-        for (size_t i = 0; probe->distances && i < DISTANCE_BUCKETS + sets; i++)
-            sums[i] += probe->distances[i];
+        const struct miss_histogram *histogram =
+            &export->detail->counts.probes.items[*number].histogram;
+        for (size_t i = 0; histogram->bars && i < DISTANCE_BUCKETS + sets; i++)
+            sums[i] += histogram->bars[i];
+        for (uint32_t i = 0; i < histogram->listed_count; i++)
+            add_miss_to_bars(sums, histogram->listed[i]);
     }
     for (unsigned bucket = 0; bucket < DISTANCE_BUCKETS; bucket++) {
         if (sums[bucket])

@@ -10,20 +10,36 @@ void detail_empty_caches(struct detail *detail)
     detail->first_miss = detail->miss_clock;
 }
 
+/* True if it is the first in its set. */
+static bool add_miss(struct detail *detail, struct miss_histogram *histogram,
+                     struct listed_miss miss)
+{
+    if (unlikely(!histogram->bars)) {
+        if (histogram->listed_count < LISTED_MISSES) {
+            bool is_first = true;
+            for (uint32_t i = 0; i < histogram->listed_count; i++)
+                is_first &= histogram->listed[i].set != miss.set;
+            histogram->listed[histogram->listed_count++] = miss;
+            return is_first;
+        }
+        histogram->bars = arena_alloc(
+            &detail->counts.arena, (DISTANCE_BUCKETS + detail->caches[0].sets) * sizeof(uint64_t));
+        while (histogram->listed_count)
+            add_miss_to_bars(histogram->bars, histogram->listed[--histogram->listed_count]);
+    }
+    add_miss_to_bars(histogram->bars, miss);
+    return histogram->bars[DISTANCE_BUCKETS + miss.set] == 1;
+}
+
 void detail_count_miss(struct detail *detail, struct probe *probe, uint32_t set, uint64_t distance)
 {
-    uint32_t sets = detail->caches[0].sets;
-    if (!probe->distances) {
-        probe->distances =
-            arena_alloc(&detail->counts.arena, (DISTANCE_BUCKETS + sets) * sizeof(uint64_t));
-        probe->set_misses = probe->distances + DISTANCE_BUCKETS;
+    struct listed_miss miss = {set, DISTANCE_BUCKETS};
+    if (distance != NO_DISTANCE) {
+        probe->short_distances += 8 * distance < detail->caches[0].sets;
+        miss.bucket = min(distance ? 64 - __builtin_clzll(distance) : 0, DISTANCE_BUCKETS - 1);
     }
     /* A row for each set is the dearest thing to export. */
-    detail->bursts.spent += probe->set_misses[set]++ ? 0 : 4;
-    if (distance == NO_DISTANCE)
-        return;
-    probe->short_distances += 8 * distance < sets;
-    probe->distances[min(distance ? 64 - __builtin_clzll(distance) : 0, DISTANCE_BUCKETS - 1)]++;
+    detail->bursts.spent += add_miss(detail, &probe->histogram, miss) ? 4 : 0;
 }
 
 static void count_distance(struct detail *detail, const struct seen_access *access, uint64_t line)

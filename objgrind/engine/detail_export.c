@@ -119,6 +119,19 @@ static void add_type(struct profile *profile, const struct flat_type *flat)
     }
 }
 
+/* Each unit of a program has its own copy of a type, and may have another type of that name. */
+static uint64_t type_key(const struct flat_type *flat)
+{
+    const char *name = flat->type->name;
+    if (strchr(name, '{'))
+        return (uintptr_t)flat;
+    uint64_t key = hash_bytes(flat->type->bytes, name, strlen(name));
+    vector_for_each (field, &flat->fields)
+        key = hash_bytes(hash_mix(key, key_pair(field->offset, field->bytes)), field->name,
+                         strlen(field->name));
+    return key;
+}
+
 static void add_element(struct detail_export *export, const struct probe *probe)
 {
     struct profile *profile = export->profile;
@@ -129,14 +142,8 @@ static void add_element(struct detail_export *export, const struct probe *probe)
         return;
     const struct flat_type *flat =
         probe->type == NO_INDEX ? NULL : &export->detail->types.items[probe->type];
-    /* Each unit of a program has its own copy of a type. */
-    uint64_t key = bytes;
-    if (flat)
-        key = hash_mix((uintptr_t)string_table_intern(&profile->strings, flat->type->name),
-                       hash_mix(flat->type->bytes, flat->fields.count));
-    if (flat && strchr(flat->type->name, '{'))
-        key = (uintptr_t)flat;
-    uint32_t type = index_map_intern(&export->types, key, profile->types.count);
+    uint32_t type =
+        index_map_intern(&export->types, flat ? type_key(flat) : bytes, profile->types.count);
     if (type == profile->types.count && flat)
         add_type(profile, flat);
     else if (type == profile->types.count)

@@ -145,6 +145,13 @@ test_the_count_that_new_keeps_before_an_array_shifts_no_field() {
     assert_json struct.json '.name == "Body" and (.groups[:2] | sort) == [["mass"], ["x", "speed"]]'
 }
 
+test_types_of_one_name_and_size_keep_their_own_fields() {
+    compile structs/namesakes.c
+    split_of --detail=yes -- ./namesakes
+    assert_json split.json '[.structs[] | select(.name == "struct item") | [.fields[].name]] | sort ==
+        [["key", "value"], ["width", "start"]]'
+}
+
 test_a_derived_type_of_fortran_is_declared_in_c() {
     need gfortran
     compile structs/cells.f90 -cpp

@@ -81,13 +81,17 @@ static bool walk_together(const struct column_use *a, const struct column_use *b
            ACCESS_RATIO * min(a->accesses, b->accesses) >= max(a->accesses, b->accesses);
 }
 
-/* "x" for `mesh->x`; a name that ends in no identifier gets a number. */
-static const char *member_name(const char *name, size_t number, struct arena *arena)
+/* "x" for `mesh->x`; "member" if it ends in no identifier. One that is taken gets a number. */
+static const char *member_name(const char *name, struct string_table *taken)
 {
     const char *start = name + strlen(name);
     while (start > name && (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
         start--;
-    return isalpha((unsigned char)*start) ? start : arena_format(arena, "member_%zu", number + 1);
+    const char *stem = isalpha((unsigned char)*start) ? start : "member", *member = stem;
+    size_t number = taken->strings.count;
+    for (size_t suffix = number + 1; string_table_add(taken, member) != number; suffix++)
+        member = arena_format(&taken->arena, "%s_%zu", stem, suffix);
+    return member;
 }
 
 static void describe(struct candidate *candidate, const struct survey *survey,
@@ -95,11 +99,13 @@ static void describe(struct candidate *candidate, const struct survey *survey,
 {
     struct arena *arena = &candidate->arena;
     text_list names = {0};
+    CLEANUP(string_table_deinit) struct string_table taken = {0};
     const char *code = "struct {";
     vector_for_each (member, members) {
         const char *name = survey->profile.objects.items[member->object].name;
+        vector_push(&names, name);
         code = arena_format(arena, "%s\n    %s %s;", code, member->type->name,
-                            member_name(name, vector_push(&names, name), arena));
+                            member_name(name, &taken));
     }
     vector_push(&candidate->groups, names);
     candidate->change = arena_format(arena, "Regroup %s as one array of structs",

@@ -78,6 +78,14 @@ test_arrays_that_are_read_together_are_regrouped() {
     assert_predicted regroup "x,y,z" gather.c -DEDITED
 }
 
+test_regrouped_arrays_whose_names_end_alike_are_declared_apart() {
+    compile structs/gather.c -DIN_COLUMNS
+    objgrind advise "${CACHES[@]}" -o advice.txt -- ./gather >output
+    sed -n '/struct {/,/regrouped/p' advice.txt >regrouped.c
+    assert_contains regrouped.c "double cells;"
+    gcc -fsyntax-only regrouped.c
+}
+
 # Only the constructor touches three of the fields, which bursts might not see.
 test_the_elements_of_a_vector_are_split() {
     local CACHES=("${CACHES[@]}" --detail=yes)

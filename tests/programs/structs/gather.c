@@ -9,6 +9,12 @@ enum { POINTS = 50000 * SCALE, VISITS = 200000 * SCALE };
 #ifdef EDITED
 static struct point { double x, y, z; } *points;
 #define AT(array, i) points[i].array
+#elif defined IN_COLUMNS
+struct column { double *cells; long count; } across, down, deep;
+#define x across.cells
+#define y down.cells
+#define z deep.cells
+#define AT(array, i) array[i]
 #else
 static double *x, *y, *z;
 #define AT(array, i) array[i]

@@ -89,7 +89,7 @@ static const struct command calibrate_command = {
     .name = "calibrate",
     .summary = "Measure what misses cost on this host",
     .help = "usage: objgrind calibrate [OPTIONS]\n\n"
-            "Times misses at each level and in the TLBs, for a few seconds; the host should be\n"
+            "Times misses at each level and in the TLBs, for about a second; the host should be\n"
             "idle. Later runs that simulate this processor estimate their stall cycles from the\n"
             "result, which is kept in ~/.config/objgrind.\n\n"
             "  --save=no          only print it\n" COMMON_OPTIONS_HELP "\nExamples:\n"

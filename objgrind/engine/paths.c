@@ -5,6 +5,7 @@ enum {
     /* Making a path takes about as long as counting a quarter as many words. */
     PATH_PRICE = 8192,
     MOST_CREDIT = 1024 * PATH_PRICE,
+    PATH_BYTES = round_up(MAX_PATHS * sizeof(struct path), 2 << 20), /* Whole huge pages */
 };
 
 static void empty_path(struct path *path)
@@ -17,14 +18,14 @@ static void empty_path(struct path *path)
 void paths_init(struct paths *paths)
 {
     *paths = (struct paths){
-        .all = sparse_alloc(MAX_PATHS * sizeof(struct path)), .count = 1, .credit = MOST_CREDIT};
-    sparse_use_huge_pages(paths->all, MAX_PATHS * sizeof(struct path));
+        .all = sparse_alloc(PATH_BYTES), .count = 1, .credit = MOST_CREDIT};
+    sparse_use_huge_pages(paths->all, PATH_BYTES);
     empty_path(paths->all);
 }
 
 void paths_deinit(struct paths *paths)
 {
-    sparse_free(paths->all, MAX_PATHS * sizeof(struct path));
+    sparse_free(paths->all, PATH_BYTES);
 }
 
 bool paths_want(struct paths *paths, uint32_t hash)

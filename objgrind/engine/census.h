@@ -6,7 +6,9 @@
 struct census {
     struct code *code;
     struct paths *paths;
-    bool use_avx2; /* Without it there are no paths. Either way the results are the same */
+    bool use_avx2;         /* Without it there are no paths. Either way the results are the same */
+    int64_t resting_words; /* Paths are not used for so long, since they did not pay */
+    int64_t trial_words, gain; /* Since they were last judged */
     size_t wanted_count;
     struct window wanted[MAX_WINDOWS]; /* Those that should have a path */
 };

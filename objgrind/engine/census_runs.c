@@ -87,6 +87,8 @@ ALWAYS_INLINE void count_runs(const struct census *census, struct stretch *stret
     struct half first = {stretch->words + start, middle, .marked = marked[0]};
     struct half second = {middle, stretch->words + end, .marked = marked[1]};
     while (first.next < first.end && second.next < second.end) {
+        __builtin_prefetch(first.next + STRETCH_WORDS);
+        __builtin_prefetch(second.next + STRETCH_WORDS);
         count_run(&first, states, in_bounds);
         count_run(&second, states, in_bounds);
     }

@@ -30,7 +30,6 @@ struct charges {
     VECTOR(uint32_t) free_bindings;
     struct range_set bound; /* Values are bindings */
     size_t strays_until_review;
-    size_t latest_misses; /* In the last stretch */
     unsigned reviews;
     bool use_avx2;
 };

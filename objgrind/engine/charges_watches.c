@@ -123,7 +123,7 @@ static void bind(struct charges *charges, uint32_t watch, uint64_t word)
 /* Makes the word's object the watch's usual one, and perhaps binds the watch to its block. */
 static void review(struct charges *charges, uint32_t watch, uint64_t word)
 {
-    uint32_t index = object_map_touched(charges->map, data_address(word));
+    uint32_t index = object_map_touched(charges->map, charges->map->cache, data_address(word));
     uint32_t *usual = &charges->code->watches[watch].object;
     if (*usual != index) {
         settle(charges, watch);

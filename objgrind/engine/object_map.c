@@ -62,14 +62,6 @@ struct span object_map_find_stable(struct object_map *map, uint64_t address)
     return span;
 }
 
-static uint32_t learn(struct object_map *map, uint64_t address, struct span span)
-{
-    const struct object *object = &map->objects->all.items[span.object];
-    bool byte_granules = object->module != NO_INDEX && object->kind != OBJECT_STACK;
-    object_cache_learn(&map->cache, address, span, byte_granules);
-    return span.object;
-}
-
 uint32_t object_map_touch(struct object_map *map, uint64_t address)
 {
     struct span span;
@@ -78,14 +70,9 @@ uint32_t object_map_touch(struct object_map *map, uint64_t address)
     /* A stack is as large as the pages that it has reached, whatever was set aside for it. */
     if (object->is_thread_stack)
         object->peak_bytes = max(object->peak_bytes, range->end - (address & ~PAGE_OFFSET_MASK));
-    return learn(map, address, span);
-}
-
-uint32_t object_map_look_up(struct object_map *map, uint64_t address)
-{
-    struct span span = object_map_find(map, address);
-    return map->objects->all.items[span.object].is_thread_stack ? span.object
-                                                                : learn(map, address, span);
+    bool byte_granules = object->module != NO_INDEX && object->kind != OBJECT_STACK;
+    object_cache_learn(&map->cache, address, span, byte_granules);
+    return span.object;
 }
 
 static void change_hands(struct object_map *map, struct span span)

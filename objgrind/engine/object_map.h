@@ -40,19 +40,18 @@ struct span object_map_find_stable(struct object_map *map, uint64_t address);
 /* The owner of an address that the program has touched, after its cache did not know. */
 uint32_t object_map_touch(struct object_map *map, uint64_t address);
 
-/* The same for one that it may not have, which therefore makes no stack larger. */
-uint32_t object_map_look_up(struct object_map *map, uint64_t address);
-
-/* These two do the same, but ask the cache first. */
+/* The owner alone, from the cache if that knows. Unlike a touch, it teaches the cache nothing. */
 static inline uint32_t object_map_owner(struct object_map *map, uint64_t address)
 {
     uint32_t object = object_cache_get(map->cache, address);
-    return likely(object != UNKNOWN_OBJECT) ? object : object_map_look_up(map, address);
+    return likely(object != UNKNOWN_OBJECT) ? object : object_map_find(map, address).object;
 }
 
-static inline uint32_t object_map_touched(struct object_map *map, uint64_t address)
+/* A touch that asks `cache` first. That is the map's, which a loop can keep in registers. */
+static inline uint32_t object_map_touched(struct object_map *map, struct object_cache cache,
+                                          uint64_t address)
 {
-    uint32_t object = object_cache_get(map->cache, address);
+    uint32_t object = object_cache_get(cache, address);
     return likely(object != UNKNOWN_OBJECT) ? object : object_map_touch(map, address);
 }
 

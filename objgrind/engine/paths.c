@@ -17,8 +17,7 @@ static void empty_path(struct path *path)
 
 void paths_init(struct paths *paths)
 {
-    *paths = (struct paths){
-        .all = sparse_alloc(PATH_BYTES), .count = 1, .credit = MOST_CREDIT};
+    *paths = (struct paths){.all = sparse_alloc(PATH_BYTES), .count = 1, .credit = MOST_CREDIT};
     sparse_use_huge_pages(paths->all, PATH_BYTES);
     empty_path(paths->all);
 }

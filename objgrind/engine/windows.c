@@ -78,12 +78,12 @@ static size_t end_of_starts(const struct stretch *stretch, size_t limit)
     return min(limit, stretch->room - min(stretch->room, WINDOW_WORDS - 1));
 }
 
-void windows_list(struct stretch *stretch, size_t limit)
+size_t windows_end(const struct stretch *stretch, size_t limit)
 {
-    struct window *window = stretch->windows;
-    for (window->start = 0; window->start < end_of_starts(stretch, limit); window++)
-        window[1].start = next_start(stretch->words, window->start);
-    stretch->window_count = window - stretch->windows;
+    size_t start = 0;
+    for (size_t end = end_of_starts(stretch, limit); start < end;)
+        start = next_start(stretch->words, start);
+    return start;
 }
 
 static inline void look_up(struct paths *paths, struct window *window, const uint64_t digest[2])
@@ -124,4 +124,12 @@ AVX2_CODE void windows_match(struct paths *paths, struct stretch *stretch, size_
         look_up(paths, &windows[i], digests[i]);
     for (size_t i = count - min(count, CHECK_LAG); i < count; i++)
         check(all, &windows[i], words);
+}
+
+bool windows_vary(const struct stretch *stretch)
+{
+    uint64_t seen = 0;
+    for (size_t i = 0; i < stretch->window_count; i++)
+        seen |= 1ULL << (stretch->windows[i].hash >> 26);
+    return __builtin_popcountll(seen) > 20;
 }

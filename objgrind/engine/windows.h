@@ -3,7 +3,9 @@
 
 #include "objgrind/engine/paths.h"
 
-/* Lists those that begin in `limit` words, and sets only their starts. */
-void windows_list(struct stretch *stretch, size_t limit);
-/* The same, but each gets the path that it may be, and its misfits. It needs AVX2. */
+/* Where the windows that begin in `limit` words end. */
+size_t windows_end(const struct stretch *stretch, size_t limit);
+/* Lists them, each with the path that it may be, and its misfits. It needs AVX2. */
 void windows_match(struct paths *paths, struct stretch *stretch, size_t limit);
+/* Whether many of those listed differ. */
+bool windows_vary(const struct stretch *stretch);

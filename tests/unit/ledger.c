@@ -309,6 +309,8 @@ TEST_ROUNDS(the_ledger_counts_as_the_reference_does, 6 * ARRAY_SIZE(styles))
         /* New paths then take the places of those in use. */
         if (chunk % 16 == 15)
             ledger->paths.latest = 0;
+        if (chunk % 8 == 5)
+            ledger->census.resting_words = 3000;
         if (one_in(trial, 20))
             charges_sweep(&ledger->charges);
     }

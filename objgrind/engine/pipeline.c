@@ -1,5 +1,6 @@
 #include "objgrind/engine/pipeline.h"
 
+#include "objgrind/base/clock.h"
 #include "objgrind/base/parallel.h"
 #include "objgrind/engine/preparation.h"
 
@@ -11,7 +12,7 @@ void pipeline_init(struct pipeline *pipeline, struct simulation *simulation, str
                                   .releaser = releaser,
                                   .batches = sparse_alloc(ENGINE_CHUNKS * sizeof(struct batch)),
                                   .has_cores = usable_cores() > 1,
-                                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                                   .changed = PTHREAD_COND_INITIALIZER};
 }
 
@@ -26,7 +27,26 @@ static unsigned backlog(const struct pipeline *pipeline)
     return pipeline->reached[0] - pipeline->reached[STAGE_COUNT];
 }
 
-/* Called with the lock held. */
+/* This and all below that does not take the lock is called with it held. */
+static void note_change(struct pipeline *pipeline)
+{
+    pipeline->changes++;
+    pthread_cond_signal(&pipeline->changed);
+}
+
+/* Spins for about a stage's time, since waking this thread would slow the one that is behind. */
+static bool changes_soon(struct pipeline *pipeline)
+{
+    const double most_seconds = 150e-6;
+    unsigned seen = pipeline->changes;
+    pthread_mutex_unlock(&pipeline->lock);
+    double end = seconds_now() + most_seconds;
+    while (pipeline->changes == seen && seconds_now() < end)
+        _mm_pause();
+    pthread_mutex_lock(&pipeline->lock);
+    return pipeline->changes != seen;
+}
+
 static void run_stage(struct pipeline *pipeline, enum stage stage)
 {
     unsigned next = pipeline->reached[stage + 1];
@@ -48,10 +68,10 @@ static void run_stage(struct pipeline *pipeline, enum stage stage)
     pipeline->reached[stage + 1]++;
     if (stage + 1 == STAGE_KEEP && !pipeline->releaser.keep)
         pipeline->reached[STAGE_KEEP + 1]++;
-    pthread_cond_signal(&pipeline->changed);
+    note_change(pipeline);
 }
 
-/* Called with the lock held. An idle worker does now what the export would have to. */
+/* An idle worker does now what the export would have to. */
 static bool try_preparing(struct pipeline *pipeline)
 {
     struct ledger *ledger = pipeline->ledger;
@@ -62,7 +82,7 @@ static bool try_preparing(struct pipeline *pipeline)
     prepare_next(&ledger->code, &ledger->space.objects);
     pthread_mutex_lock(&pipeline->lock);
     pipeline->is_busy[STAGE_LEDGER] = false;
-    pthread_cond_signal(&pipeline->changed);
+    note_change(pipeline);
     return true;
 }
 
@@ -85,7 +105,7 @@ static unsigned feeder_preference(enum stage stage, unsigned queue)
     return 1 + stage;
 }
 
-static void step(struct pipeline *pipeline, preference_function *preference)
+static bool try_stage(struct pipeline *pipeline, preference_function *preference)
 {
     enum stage best = STAGE_COUNT;
     unsigned highest = 0;
@@ -98,7 +118,12 @@ static void step(struct pipeline *pipeline, preference_function *preference)
     }
     if (highest)
         run_stage(pipeline, best);
-    else if (!try_preparing(pipeline))
+    return highest;
+}
+
+static void help(struct pipeline *pipeline)
+{
+    if (!try_stage(pipeline, feeder_preference) && !changes_soon(pipeline))
         pthread_cond_wait(&pipeline->changed, &pipeline->lock);
 }
 
@@ -106,8 +131,10 @@ static void *work(void *argument)
 {
     struct pipeline *pipeline = argument;
     pthread_mutex_lock(&pipeline->lock);
-    while (!pipeline->stopping)
-        step(pipeline, worker_preference);
+    while (!pipeline->stopping) {
+        if (!try_stage(pipeline, worker_preference) && !try_preparing(pipeline))
+            pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+    }
     pthread_mutex_unlock(&pipeline->lock);
     return NULL;
 }
@@ -119,9 +146,9 @@ void pipeline_feed(struct pipeline *pipeline, struct chunk chunk)
     }
     pthread_mutex_lock(&pipeline->lock);
     pipeline->batches[pipeline->reached[0]++ % ENGINE_CHUNKS].chunk = chunk;
-    pthread_cond_signal(&pipeline->changed);
+    note_change(pipeline);
     while (backlog(pipeline) >= (pipeline->running ? ENGINE_CHUNKS : 1))
-        step(pipeline, feeder_preference);
+        help(pipeline);
     pthread_mutex_unlock(&pipeline->lock);
 }
 
@@ -131,9 +158,9 @@ void pipeline_drain(struct pipeline *pipeline)
         return;
     pthread_mutex_lock(&pipeline->lock);
     while (backlog(pipeline))
-        step(pipeline, feeder_preference);
+        help(pipeline);
     pipeline->stopping = true;
-    pthread_cond_signal(&pipeline->changed);
+    note_change(pipeline);
     pthread_mutex_unlock(&pipeline->lock);
     pthread_join(pipeline->worker, NULL);
     pipeline->running = pipeline->stopping = false;

@@ -30,6 +30,7 @@ struct pipeline {
     pthread_t worker;
     pthread_mutex_t lock;
     pthread_cond_t changed;
+    _Atomic unsigned changes;
     bool running, stopping, is_busy[STAGE_COUNT];
     unsigned reached[STAGE_COUNT + 1]; /* How many batches have come to each stage, and the end */
 };

@@ -12,7 +12,6 @@ void code_init(struct code *code, const struct segment_store *segments, struct m
     code->states = sparse_alloc(code->state_capacity * sizeof(*code->states));
     sparse_use_huge_pages(code->states, code->state_capacity * sizeof(*code->states));
     code->watches = sparse_alloc(watch_bytes(code->state_capacity));
-    sparse_use_huge_pages(code->watches, watch_bytes(code->state_capacity));
 }
 
 void code_deinit(struct code *code)

@@ -86,7 +86,7 @@ static inline uint32_t site_of(uint32_t segment, unsigned access)
 }
 
 enum {
-    MAX_PATHS = 3264,
+    MAX_PATHS = 4096,
     WATCHES_PER_PATH = 32, /* One for each word */
     FIRST_SITE_WATCH = MAX_PATHS * WATCHES_PER_PATH,
 };

@@ -5,7 +5,7 @@ enum {
     /* Making a path takes about as long as counting a quarter as many words. */
     PATH_PRICE = 8192,
     MOST_CREDIT = 1024 * PATH_PRICE,
-    PATH_BYTES = round_up(MAX_PATHS * sizeof(struct path), 2 << 20), /* Whole huge pages */
+    PATH_BYTES = MAX_PATHS * sizeof(struct path),
 };
 
 static void empty_path(struct path *path)
@@ -18,7 +18,6 @@ static void empty_path(struct path *path)
 void paths_init(struct paths *paths)
 {
     *paths = (struct paths){.all = sparse_alloc(PATH_BYTES), .count = 1, .credit = MOST_CREDIT};
-    sparse_use_huge_pages(paths->all, PATH_BYTES);
     empty_path(paths->all);
 }
 

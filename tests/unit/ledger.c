@@ -24,6 +24,7 @@ static const outcome_t outcomes[] = {0, 01, 02, 03, 023, 0111, 0232, 0444};
 struct style {
     unsigned whim;      /* One choice in so many is not the usual one */
     unsigned miss_rate; /* Likewise for words that miss */
+    unsigned most_accesses;
     bool toggles;
 };
 
@@ -72,7 +73,8 @@ static void describe_segment(struct trial *trial, uint32_t index)
     unsigned step = index % BODY;
     struct segment segment = {.address = 0x400000 + 64 * index,
                               .instruction_count = 1 + random_below(&trial->random, 24),
-                              .access_count = random_below(&trial->random, 5),
+                              .access_count =
+                                  random_below(&trial->random, trial->style.most_accesses + 1),
                               .ending = step == 2 || step == 4 ? ENDS_IN_CALL
                                         : step == 6            ? ENDS_IN_RETURN
                                                                : ENDS_PLAINLY};
@@ -292,18 +294,19 @@ static void assert_same_calls(struct trial *trial)
     }
 }
 
-static const struct style styles[] = {
-    {1000, 40, false}, {30, 3, false}, {1, 500, false}, {200, 1, false}, {100, 10, true}};
+static const struct style styles[] = {{1000, 40, 4, false}, {30, 3, 4, false},  {1, 500, 4, false},
+                                      {200, 1, 4, false},   {100, 10, 4, true}, {500, 20, 1, false},
+                                      {500, 20, 0, false}};
 
-TEST_ROUNDS(the_ledger_counts_as_the_reference_does, 6 * ARRAY_SIZE(styles))
+TEST_ROUNDS(the_ledger_counts_as_the_reference_does, 4 * ARRAY_SIZE(styles))
 {
     struct engine_options options = {0};
     assert_ok(engine_options_finish(&options));
     struct trial *trial = sparse_alloc(sizeof(*trial));
     struct ledger *ledger = &trial->ledger;
-    trial->style = styles[_i / 6];
+    trial->style = styles[_i / 4];
     trial->random = _i;
-    start_trial(trial, &options, _i % 6 != 0);
+    start_trial(trial, &options, _i % 4 != 0);
     for (unsigned chunk = 0; chunk < CHUNKS; chunk++) {
         run_chunk(trial);
         /* New paths then take the places of those in use. */
@@ -311,6 +314,10 @@ TEST_ROUNDS(the_ledger_counts_as_the_reference_does, 6 * ARRAY_SIZE(styles))
             ledger->paths.latest = 0;
         if (chunk % 8 == 5)
             ledger->census.resting_words = 3000;
+        if (chunk == CHUNKS - 4) { /* The paths are judged at once, and harshly */
+            ledger->census.trial_words = INT32_MAX;
+            ledger->census.gain = INT32_MIN;
+        }
         if (one_in(trial, 20))
             charges_sweep(&ledger->charges);
     }

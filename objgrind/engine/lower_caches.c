@@ -60,7 +60,7 @@ void lower_caches_run(struct lower_caches *caches, uint32_t core, const uint64_t
     while (end->word != NO_WORD)
         end = descend(caches->simulation, &route, end, NO_WORD);
     for (struct miss *miss = misses; miss < end; miss++) {
-        if (miss->part && miss->part < PART_IS_KEY && !word_is_fetch(words[miss->word]))
+        if (miss->part && miss->part < PART_IS_PROBE && !word_is_fetch(words[miss->word]))
             miss->outcome = distrust(miss->outcome, miss->part, second->tags);
     }
 }

@@ -110,7 +110,7 @@ static void add_outcomes(struct miss *misses, const uint32_t *outcomes, size_t c
         misses[count - 1].outcome |= outcomes[count - 1];
 }
 
-/* Fills the descent from misses that have their keys, which spares reading their words again. */
+/* Fills the descent from misses that have their probes, which spares reading their words again. */
 static size_t take_keys(struct descent *descent, const struct descent_route *route,
                         unsigned key_shift, const struct miss *misses, size_t end_word)
 {
@@ -127,7 +127,7 @@ static size_t take_keys(struct descent *descent, const struct descent_route *rou
         four parts = (four)_mm_shuffle_ps(low, high, 0xdd);
         if (_mm_movemask_ps((__m128)(parts & (words - (int32_t)end_word))) != 0xf)
             break;
-        *(four *)&descent->keys[count] = parts & (int32_t)(PART_IS_KEY - 1);
+        *(four *)&descent->keys[count] = (four)scramble_four((__m128i)(parts & (int32_t)~PART_IS_PROBE));
     }
     if (count < FEWEST_KEYS)
         return 0;

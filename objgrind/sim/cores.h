@@ -12,7 +12,7 @@
 #include "objgrind/sim/first_level.h"
 #include "objgrind/sim/write_list.h"
 
-/* In the `part` of a data miss, in place of its key. */
+/* In the `part` of a data miss, in place of its probe. */
 enum stale_copies {
     STALE_IN_L2 = 1,
     STALE_IN_LAST_LEVEL = 2,

@@ -9,7 +9,6 @@
 #include "objgrind/sim/stamped_set.h"
 
 enum {
-    USUAL_HINT_BITS = 15,
     HIT_GROUP = 4,
     /* In words. A probe that has only just been stored in a vector is slow to load. */
     PROBES_AHEAD = 128,
@@ -43,9 +42,7 @@ struct first_level *first_level_new(const struct machine *machine)
     const struct cache_geometry *data = &machine->caches[CACHE_D1];
     init_cache(level, &level->data, data, 0);
     init_cache(level, &level->instructions, &machine->caches[CACHE_I1], level->data.slot_count);
-    uint32_t slots = level->data.slot_count + level->instructions.slot_count;
-    level->hint_bits = min(max(32 - __builtin_clz(2 * slots), USUAL_HINT_BITS), 16);
-    for (uint32_t i = 0; i < 1U << level->hint_bits; i++)
+    for (uint32_t i = 0; i < FIRST_LEVEL_SLOTS; i++)
         level->hints[i] = NO_HINT;
     probe_rules_init(&level->probe_rules, level->instructions.keys.shift, level->data.keys.shift);
     level->now = NO_STAMP + 1;
@@ -70,19 +67,54 @@ void first_level_free(struct first_level *level)
     sparse_free(level, sizeof(*level));
 }
 
+/* In registers, since long displacements and constants would halve the rate of decoding. */
+struct hit_tables {
+    const uint32_t *hints;
+    stamp_t *stamps;
+    size_t above_index;
+};
+
+/* Where the line is. If its hint does not know, there are bits above the index. */
+static inline uint32_t hinted_slot(const uint32_t *hints, uint32_t probe)
+{
+    return hints[probe % FIRST_LEVEL_SLOTS] ^ probe;
+}
+
+/* The same for two probes. */
+typedef void slots_function(struct hit_tables tables, const uint32_t *probes, size_t *slots);
+
+static inline void find_slots_portable(struct hit_tables tables, const uint32_t *probes,
+                                       size_t *slots)
+{
+    for (unsigned i = 0; i < 2; i++)
+        slots[i] = hinted_slot(tables.hints, probes[i]);
+}
+
+/* GCC takes half as many instructions again. */
+static inline void find_slots_avx2(struct hit_tables tables, const uint32_t *probes, size_t *slots)
+{
+    size_t index;
+    __asm__ volatile(
+        "mov %[pair], %[first]\n\t"
+        "rorx $32, %[first], %[second]\n\t"
+        "andn %k[first], %k[above], %k[index]\n\t"
+        "xor (%[hints], %[index], 4), %k[first]\n\t"
+        "andn %k[second], %k[above], %k[index]\n\t"
+        "xor (%[hints], %[index], 4), %k[second]"
+        : [first] "=&r"(slots[0]), [second] "=&r"(slots[1]), [index] "=&r"(index)
+        : [pair] "m"(*probes), [hints] "r"(tables.hints), [above] "r"(tables.above_index)
+        : "memory");
+}
+
 /* What a variant fixes at compile time. */
 struct variant {
     probe_function *find_probes;
+    slots_function *find_slots;
     find_function *find;              /* In the data cache */
     replace_function *replace;        /* Likewise */
-    uint32_t data_stride;             /* If not 0, the data cache has the usual sets and hints */
+    uint32_t data_stride;             /* If not 0, the data cache has the usual sets */
     replace_function *replace_oldest; /* For instructions in sets of the same stride */
 };
-
-ALWAYS_INLINE unsigned hint_bits(const struct first_level *level, struct variant variant)
-{
-    return variant.data_stride ? USUAL_HINT_BITS : level->hint_bits;
-}
 
 static inline struct cache_set set_of(struct first_level *level, const struct first_cache *cache,
                                       uint32_t key)
@@ -96,11 +128,14 @@ static inline struct cache_set set_of(struct first_level *level, const struct fi
 
 ALWAYS_INLINE enum miss_class classify(struct first_level *level, uint32_t tag, stamp_t now)
 {
-    if (ghosts_recall(&level->ghosts, tag, now))
-        return MISS_CONFLICT;
-    uint64_t *touched = &level->touched[tag / 64], before = *touched;
-    *touched = before | 1ULL << tag % 64;
-    return MISS_COLD + (before >> tag % 64 & 1);
+    enum miss_class class = ghosts_recall(&level->ghosts, tag, now);
+    uint64_t *touched = &level->touched[tag / 64];
+    if (class != MISS_COLD)
+        return class;
+    if (likely(*touched >> tag % 64 & 1))
+        return MISS_CAPACITY;
+    *touched |= 1ULL << tag % 64;
+    return MISS_COLD;
 }
 
 ALWAYS_INLINE struct cache_set set_by_tag(struct first_level *level, struct variant variant,
@@ -111,7 +146,7 @@ ALWAYS_INLINE struct cache_set set_by_tag(struct first_level *level, struct vari
         return (struct cache_set){level->tags + first, level->stamps + first,
                                   .stride = variant.data_stride};
     }
-    uint32_t key = scramble(tag, hint_bits(level, variant)) ^ (is_fetch ? INSTRUCTION_PROBES : 0);
+    uint32_t key = scramble(tag) ^ (is_fetch ? INSTRUCTION_PROBES : 0);
     return set_of(level, is_fetch ? &level->instructions : &level->data, key);
 }
 
@@ -119,65 +154,47 @@ ALWAYS_INLINE struct cache_set set_by_tag(struct first_level *level, struct vari
 ALWAYS_INLINE enum miss_class look_up(struct first_level *level, struct variant variant,
                                       bool is_fetch, bool is_near, uint32_t tag, stamp_t now)
 {
-    uint32_t mask = (1U << hint_bits(level, variant)) - 1;
     struct cache_set set = set_by_tag(level, variant, is_fetch, tag);
     bool is_like_data = !is_fetch || set.stride == variant.data_stride;
     size_t first_slot = set.tags - level->tags;
     size_t way = is_like_data ? variant.find(set, tag) : find_portable(set, tag);
     if (unlikely(way != set.stride)) {
         set.stamps[way] = now;
-        level->hints[tag & mask] = is_near ? tag ^ (first_slot + way) : NO_HINT;
+        level->hints[tag % FIRST_LEVEL_SLOTS] = is_near ? tag ^ (first_slot + way) : NO_HINT;
         return NO_MISS;
     }
     struct victim victim = !is_fetch                      ? variant.replace(set, tag, now)
                            : is_like_data && !set.is_plru ? variant.replace_oldest(set, tag, now)
                                                           : replace_portable(set, tag, now);
-    level->hints[victim.tag & mask] = NO_HINT;
-    level->hints[tag & mask] = is_near ? tag ^ (first_slot + victim.way) : NO_HINT;
+    level->hints[victim.tag % FIRST_LEVEL_SLOTS] = NO_HINT;
+    level->hints[tag % FIRST_LEVEL_SLOTS] = is_near ? tag ^ (first_slot + victim.way) : NO_HINT;
     if (is_fetch)
         return MISS_CAPACITY;
     ghosts_add(&level->ghosts, victim.tag, victim.stamp, now);
     return classify(level, tag, now);
 }
 
-/* In registers, since long displacements and constants would halve the rate of decoding. */
-struct hit_tables {
-    const uint32_t *hints;
-    stamp_t *stamps;
-    size_t mask;
-};
-
-ALWAYS_INLINE struct hit_tables hit_tables(struct first_level *level, struct variant variant)
-{
-    return (struct hit_tables){level->hints, level->stamps, (1U << hint_bits(level, variant)) - 1};
-}
-
-/* Where the line is, or more than the mask if its hint does not know. */
-ALWAYS_INLINE size_t hinted_slot(struct hit_tables tables, uint32_t probe)
-{
-    return tables.hints[probe & (uint32_t)tables.mask] ^ probe;
-}
+typedef enum miss_class look_up_function(struct first_level *level, bool is_fetch, bool is_near,
+                                         uint32_t tag, stamp_t now);
 
 /* Any word at all. Each of its lines takes a time; gives the last. */
-ALWAYS_INLINE int32_t run_word(struct first_level *level, struct variant variant, uint64_t word,
-                               size_t index, int32_t now)
+ALWAYS_INLINE int32_t run_word(struct first_level *level, look_up_function *look_up_any,
+                               uint64_t word, size_t index, int32_t now)
 {
     bool is_fetch = word_is_fetch(word), missed = false;
     struct line_span lines = word_lines(&level->probe_rules, word);
-    unsigned bits = hint_bits(level, variant);
     for (uint64_t line = lines.first; line <= lines.last; line++, now++) {
         uint32_t key = !is_fetch ? line_key(&level->data.keys, line)
                        : line < NO_LINE_KEY - INSTRUCTION_PROBES
                            ? line
                            : line_keys_far(&level->instructions.keys, line);
-        uint32_t tag = scramble(key ^ (is_fetch ? INSTRUCTION_PROBES : 0), bits);
-        struct hit_tables tables = hit_tables(level, variant);
-        size_t slot = hinted_slot(tables, tag);
-        if (key < FAR_KEYS && slot <= tables.mask) {
-            tables.stamps[slot] = now;
+        uint32_t tag = scramble(key ^ (is_fetch ? INSTRUCTION_PROBES : 0));
+        uint32_t slot = hinted_slot(level->hints, tag);
+        if (likely(key < FAR_KEYS && slot < FIRST_LEVEL_SLOTS)) {
+            level->stamps[slot] = now;
             continue;
         }
-        enum miss_class class = look_up(level, variant, is_fetch, key < FAR_KEYS, tag, now);
+        enum miss_class class = look_up_any(level, is_fetch, key < FAR_KEYS, tag, now);
         if (class != NO_MISS && (is_fetch || !missed))
             *level->next_miss++ = (struct miss){index, class, is_fetch ? line - lines.first : 0};
         missed |= class != NO_MISS;
@@ -185,28 +202,20 @@ ALWAYS_INLINE int32_t run_word(struct first_level *level, struct variant variant
     return now - 1;
 }
 
-/*
- * Stamps lines until a hint does not know one; false then. Loads and stores bound this loop, and go
- * fastest in groups. The empty asms keep the compiler to that order.
+/* Stamps lines until a hint does not know one; false then. Loads and stores go fastest in groups.
  */
-ALWAYS_INLINE bool hit_group(struct hit_tables tables, const uint32_t *probes, size_t *now)
+ALWAYS_INLINE bool hit_group(struct hit_tables tables, struct variant variant,
+                             const uint32_t *probes, size_t *now)
 {
     size_t slots[HIT_GROUP];
-#pragma GCC unroll 2
-    for (unsigned i = 0; i < HIT_GROUP; i += 2) {
-        uint64_t pair;
-        memcpy(&pair, probes + i, sizeof(pair));
-        __asm__("" : "+r"(pair));
-        slots[i] = hinted_slot(tables, pair);
-        slots[i + 1] = hinted_slot(tables, pair >> 32);
-        __asm__ volatile("" : "+r"(slots[i]), "+r"(slots[i + 1]));
-    }
+    variant.find_slots(tables, probes, slots);
+    variant.find_slots(tables, probes + 2, slots + 2);
 #pragma GCC unroll 4
     for (unsigned i = 0; i < HIT_GROUP; i++) {
-        if (unlikely(slots[i] > tables.mask))
+        if (unlikely(slots[i] & tables.above_index))
             return false;
-        tables.stamps[slots[i]] = (*now)++;
-        __asm__ volatile("" : "+r"(*now) : : "memory");
+        tables.stamps[slots[i]] = *now;
+        __asm__ volatile("inc %0" : "+r"(*now) : : "memory"); /* Keeps it in one register */
     }
     return true;
 }
@@ -214,7 +223,6 @@ ALWAYS_INLINE bool hit_group(struct hit_tables tables, const uint32_t *probes, s
 /* Works out a strip's probes. Most are done between hits, which leave the vector units idle. */
 struct prober {
     struct probe_rules rules;
-    unsigned bits;
     uintptr_t origin; /* Plus twice a probe's address, its word's */
     uint32_t *next, *end;
 };
@@ -223,7 +231,7 @@ ALWAYS_INLINE void find_probes(struct prober *prober, struct variant variant, ui
 {
     const uint64_t *words = (const uint64_t *)(prober->origin + 2 * (uintptr_t)probes);
     __builtin_prefetch(words + PREFETCH_DISTANCE);
-    variant.find_probes(&prober->rules, words, prober->bits, probes);
+    variant.find_probes(&prober->rules, words, probes);
 }
 
 ALWAYS_INLINE void find_more_probes(struct prober *prober, struct variant variant)
@@ -238,9 +246,8 @@ ALWAYS_INLINE void find_more_probes(struct prober *prober, struct variant varian
 ALWAYS_INLINE struct prober start_probing(struct first_level *level, struct variant variant,
                                           const uint64_t *words, size_t count)
 {
-    struct prober prober = {level->probe_rules, hint_bits(level, variant),
-                            (uintptr_t)words - 2 * (uintptr_t)level->strip, level->strip,
-                            level->strip + (count - 1) / KEY_LANES * KEY_LANES};
+    struct prober prober = {level->probe_rules, (uintptr_t)words - 2 * (uintptr_t)level->strip,
+                            level->strip, level->strip + (count - 1) / KEY_LANES * KEY_LANES};
     while (prober.next < min(prober.end, level->strip + PROBES_AHEAD))
         find_more_probes(&prober, variant);
     find_probes(&prober, variant, prober.end);
@@ -248,73 +255,76 @@ ALWAYS_INLINE struct prober start_probing(struct first_level *level, struct vari
     return prober;
 }
 
-typedef int32_t word_function(struct first_level *level, uint64_t word, size_t index, int32_t now);
+/* In one store. Another core may have read the list's last contents. */
+ALWAYS_INLINE void add_data_miss(struct first_level *level, size_t index, enum miss_class class,
+                                 uint64_t probe)
+{
+    struct miss *miss = level->next_miss++;
+    prefetch_for_writing(miss + MISSES_AHEAD);
+    memcpy(miss, &(uint64_t){index | class << 16 | (probe | PART_IS_PROBE) << 32}, sizeof(*miss));
+}
 
-ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant, word_function *any,
-                             const uint64_t *words, size_t from, size_t count)
+ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant,
+                             look_up_function *look_up_any, const uint64_t *words, size_t from,
+                             size_t count)
 {
     struct prober prober = start_probing(level, variant, words + from, count);
-    unsigned data_shift = variant.data_stride ? USUAL_LINE_SHIFT : level->data.keys.shift;
     size_t now = level->now, start = now; /* Word i has the time start + i */
     for (;; now++) {
-        struct hit_tables tables = hit_tables(level, variant);
-        __asm__("" : "+r"(tables.hints), "+r"(tables.stamps), "+r"(tables.mask));
+        struct hit_tables tables = {level->hints, level->stamps, -(size_t)FIRST_LEVEL_SLOTS};
+        __asm__("" : "+r"(tables.hints), "+r"(tables.stamps), "+r"(tables.above_index));
         for (const uint32_t *probes = level->strip + (now - start);; probes += 2 * HIT_GROUP) {
             find_more_probes(&prober, variant);
-            if (!hit_group(tables, probes, &now) || !hit_group(tables, probes + HIT_GROUP, &now))
+            if (!hit_group(tables, variant, probes, &now) ||
+                !hit_group(tables, variant, probes + HIT_GROUP, &now))
                 break;
         }
         size_t i = now - start;
         uint32_t probe = level->strip[i];
         if (likely(probe < INSTRUCTION_PROBES)) {
             enum miss_class class = look_up(level, variant, false, true, probe, now);
-            /* Another core may have read the list's last contents. */
-            prefetch_for_writing(level->next_miss + MISSES_AHEAD);
-            uint64_t part = PART_IS_KEY | (uint32_t)(words[from + i] >> data_shift);
             if (likely(class != NO_MISS))
-                memcpy(level->next_miss++, &(uint64_t){(from + i) | class << 16 | part << 32},
-                       sizeof(struct miss));
+                add_data_miss(level, from + i, class, probe);
             continue;
         }
         if (i == count)
             break;
-        now = any(level, words[from + i], from + i, now);
+        now = run_word(level, look_up_any, words[from + i], from + i, now);
         start = now - i;
     }
     level->now = now;
 }
 
 #define DEFINE_VARIANT(name, attributes, ...)                                                      \
-    attributes NEVER_INLINE static int32_t name##_word(struct first_level *level, uint64_t word,   \
-                                                       size_t index, int32_t now)                  \
+    attributes NEVER_INLINE static enum miss_class name##_look_up(                                 \
+        struct first_level *level, bool is_fetch, bool is_near, uint32_t tag, stamp_t now)         \
     {                                                                                              \
-        return run_word(level, (struct variant){__VA_ARGS__}, word, index, now);                   \
+        return look_up(level, (struct variant){__VA_ARGS__}, is_fetch, is_near, tag, now);         \
     }                                                                                              \
     attributes static void name(struct first_level *level, const uint64_t *words, size_t from,     \
                                 size_t count)                                                      \
     {                                                                                              \
-        run_strip(level, (struct variant){__VA_ARGS__}, name##_word, words, from, count);          \
+        run_strip(level, (struct variant){__VA_ARGS__}, name##_look_up, words, from, count);       \
     }
 
 /* Nearly every real core has 64 sets of 8 to 16 lines of 64 bytes. */
-DEFINE_VARIANT(run_portable, PORTABLE_VARIANT, find_probes_portable, find_portable,
+DEFINE_VARIANT(run_portable, PORTABLE_VARIANT, find_probes_portable, find_slots_portable,
+               find_portable, replace_portable, 0, replace_portable)
+DEFINE_VARIANT(run_avx2, AVX2_VARIANT, find_probes_avx2, find_slots_avx2, find_portable,
                replace_portable, 0, replace_portable)
-DEFINE_VARIANT(run_avx2, AVX2_VARIANT, find_probes_avx2, find_portable, replace_portable, 0,
-               replace_portable)
-DEFINE_VARIANT(run_8_ways, AVX2_VARIANT, find_probes_avx2, find_avx2, replace_oldest_avx2, 8,
-               replace_oldest_avx2)
-DEFINE_VARIANT(run_8_in_tree, AVX2_VARIANT, find_probes_avx2, find_avx2, replace_in_tree_of_8, 8,
-               replace_oldest_avx2)
-DEFINE_VARIANT(run_16_ways, AVX2_VARIANT, find_probes_avx2, find_avx2, replace_oldest_avx2, 16,
-               replace_oldest_avx2)
+DEFINE_VARIANT(run_8_ways, AVX2_VARIANT, find_probes_avx2, find_slots_avx2, find_avx2,
+               replace_oldest_avx2, 8, replace_oldest_avx2)
+DEFINE_VARIANT(run_8_in_tree, AVX2_VARIANT, find_probes_avx2, find_slots_avx2, find_avx2,
+               replace_in_tree_of_8, 8, replace_oldest_avx2)
+DEFINE_VARIANT(run_16_ways, AVX2_VARIANT, find_probes_avx2, find_slots_avx2, find_avx2,
+               replace_oldest_avx2, 16, replace_oldest_avx2)
 
 static __typeof__(run_portable) *best_variant(const struct first_level *level)
 {
     if (!level->use_avx2 || level->data.keys.shift != USUAL_LINE_SHIFT ||
         level->instructions.keys.shift != USUAL_LINE_SHIFT)
         return run_portable;
-    if (level->hint_bits != USUAL_HINT_BITS || level->data.keys.sets != USUAL_SETS ||
-        level->data.set_stride > 16)
+    if (level->data.keys.sets != USUAL_SETS || level->data.set_stride > 16)
         return run_avx2;
     if (level->data.is_plru)
         return level->data.ways == 8 ? run_8_in_tree : run_avx2;
@@ -347,12 +357,12 @@ bool first_level_invalidate(struct first_level *level, uint64_t address)
 {
     if (unlikely(level->buffered))
         return buffered_cache_invalidate(level->buffered, address);
-    uint32_t key = data_key(level, address), tag = scramble(key, level->hint_bits);
+    uint32_t key = data_key(level, address), tag = scramble(key);
     struct cache_set set = set_of(level, &level->data, key);
     size_t way = find_portable(set, tag);
     if (way == set.stride)
         return false;
-    level->hints[tag % (1U << level->hint_bits)] = set.tags[way] = NO_HINT;
+    level->hints[tag % FIRST_LEVEL_SLOTS] = set.tags[way] = NO_HINT;
     set.stamps[way] = NO_STAMP;
     return true;
 }
@@ -360,5 +370,5 @@ bool first_level_invalidate(struct first_level *level, uint64_t address)
 bool first_level_has_been_near(struct first_level *level, uint64_t address)
 {
     uint32_t key = data_key(level, address);
-    return level->touched[scramble(key, level->hint_bits) / 64];
+    return level->touched[scramble(key) / 64];
 }

@@ -16,16 +16,18 @@
 struct miss {
     uint16_t word;
     outcome_t outcome; /* A fetch's class is always MISS_CAPACITY here */
-    /* Which of a fetch's lines, from 0. An access has 0, or the key of its one line. */
+    /* Which of a fetch's lines, from 0. An access has 0, or the probe of its one line. */
     uint32_t part;
 };
-#define PART_IS_KEY FAR_KEYS
+#define PART_IS_PROBE INSTRUCTION_PROBES
 
 enum {
     MAX_MISSES_PER_WORD = 4,
-    FIRST_LEVEL_SLOTS = 1 << 16,
+    FIRST_LEVEL_SLOTS = 1 << PROBE_INDEX_BITS,
     FIRST_LEVEL_STRIP = 2048, /* Words between checks of the stamps and ghosts */
 };
+
+_Static_assert(FIRST_LEVEL_SLOTS == 2 * FIRST_LEVEL_MAX_SLOTS, "a hint must hold any slot");
 
 struct first_cache {
     struct line_keys keys;
@@ -37,7 +39,6 @@ struct first_cache {
 struct first_level {
     struct probe_rules probe_rules;
     struct first_cache instructions, data;
-    unsigned hint_bits;
     stamp_t now;
     stamp_t last_stamp;   /* From here on it is time to restamp */
     uint32_t most_ghosts; /* Likewise */

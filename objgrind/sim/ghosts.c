@@ -23,21 +23,21 @@ void ghosts_deinit(struct ghosts *ghosts)
 void ghosts_compact(struct ghosts *ghosts)
 {
     uint32_t end = ghosts->count, first = end;
-    while (ghosts->list[first - 1].evicted_at > ghosts->forgotten)
+    while (ghosts->evicted_at[first - 1] > ghosts->forgotten)
         first--;
     memset(ghosts->buckets, 0, sizeof(ghosts->buckets));
     ghosts->count = 1;
     ghosts->last_forgotten = 0;
     for (uint32_t i = first; i < end; i++) {
         if (ghosts->stamps[i] > ghosts->forgotten)
-            ghosts_add(ghosts, ghosts->list[i].key, ghosts->stamps[i], ghosts->list[i].evicted_at);
+            ghosts_add(ghosts, ghosts->keys[i], ghosts->stamps[i], ghosts->evicted_at[i]);
     }
 }
 
 void ghosts_start_afresh(struct ghosts *ghosts, stamp_t now)
 {
     for (uint32_t i = 1; i < ghosts->count; i++)
-        ghosts->list[i].evicted_at = now - 1;
+        ghosts->evicted_at[i] = now - 1;
     ghosts->forgotten = ghosts->safe_until = NO_STAMP;
     memset(ghosts->recent_misses, 0, (ghosts->recent_mask + 1) * sizeof(stamp_t));
     ghosts_compact(ghosts);

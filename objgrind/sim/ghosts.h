@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #include "objgrind/base/attributes.h"
+#include "objgrind/sim/outcome.h"
 
 /* Half as wide would do, but a processor stores 16 bits at under half the rate of 32. */
 typedef int32_t stamp_t;
@@ -19,7 +20,7 @@ enum {
     NO_STAMP = 0,                  /* An empty way, or a ghost whose line has come back */
     PADDING_STAMP = (1 << 27) - 1, /* Fills a set to whole vectors */
     STAMP_LANES = 8,
-    GHOST_CAPACITY = 1 << 17,
+    GHOST_CAPACITY = (1 << 17) + 80, /* So that its arrays fall in different sets of the host */
     GHOST_BUCKET_BITS = 13
 };
 
@@ -38,12 +39,10 @@ struct ghosts {
     uint32_t count;
     uint32_t last_forgotten; /* No ghost up to this one matters */
     uint32_t buckets[1 << GHOST_BUCKET_BITS];
-    struct ghost {
-        uint32_t key;
-        uint32_t older; /* In its bucket */
-        stamp_t evicted_at;
-    } list[GHOST_CAPACITY];
-    stamp_t stamps[GHOST_CAPACITY + STAMP_LANES];
+    uint32_t keys[GHOST_CAPACITY];
+    uint32_t older[GHOST_CAPACITY]; /* In its bucket */
+    stamp_t evicted_at[GHOST_CAPACITY];
+    stamp_t stamps[GHOST_CAPACITY];
 };
 
 /* On zeroed memory. */
@@ -54,17 +53,19 @@ void ghosts_compact(struct ghosts *ghosts);
 /* Forgets the bounds, once the stamps have been renumbered to end before `now`. */
 void ghosts_start_afresh(struct ghosts *ghosts, stamp_t now);
 
-/* Neighbours stay neighbours, as a stream then keeps to a few of the host's lines. */
+/* Streams and column walks alike spread evenly, which a random hash would not. */
 static inline uint32_t *ghosts_bucket(struct ghosts *ghosts, uint32_t key)
 {
-    return &ghosts->buckets[(key + key / 128) % (1U << GHOST_BUCKET_BITS)];
+    return &ghosts->buckets[(key * 129 + key / 64) % (1U << GHOST_BUCKET_BITS)];
 }
 
 static inline void ghosts_add(struct ghosts *ghosts, uint32_t key, stamp_t stamp, stamp_t now)
 {
     uint32_t *bucket = ghosts_bucket(ghosts, key);
     uint32_t index = ghosts->count++;
-    ghosts->list[index] = (struct ghost){key, *bucket, now};
+    ghosts->keys[index] = key;
+    ghosts->older[index] = *bucket;
+    ghosts->evicted_at[index] = now;
     ghosts->stamps[index] = stamp;
     *bucket = index;
 }
@@ -80,7 +81,7 @@ static inline uint32_t ghosts_count_newer(struct ghosts *ghosts, stamp_t stamp)
     *(stamp_vector *)(ghosts->stamps + ghosts->count) = (stamp_vector){0} + NO_STAMP;
     /* A ghost that was evicted before the stamp is older than it. */
     for (uint32_t first = round_up(ghosts->count, STAMP_LANES);
-         first && (first >= ghosts->count || ghosts->list[first].evicted_at > stamp);) {
+         first && (first >= ghosts->count || ghosts->evicted_at[first] > stamp);) {
         first -= STAMP_LANES;
         newer -= *(const stamp_vector *)(ghosts->stamps + first) > stamp;
     }
@@ -105,7 +106,7 @@ static inline void ghosts_tidy(struct ghosts *ghosts)
     };
     ghosts_forget(ghosts);
     while (ghosts->last_forgotten + STEP < ghosts->count &&
-           ghosts->list[ghosts->last_forgotten + STEP].evicted_at <= ghosts->forgotten)
+           ghosts->evicted_at[ghosts->last_forgotten + STEP] <= ghosts->forgotten)
         ghosts->last_forgotten += STEP;
 }
 
@@ -127,19 +128,21 @@ static inline bool ghosts_holds_stamp(struct ghosts *ghosts, stamp_t stamp, stam
     return true;
 }
 
-/* For a line that has missed, once it is filled: would the fully associative cache have hit? */
-static inline bool ghosts_recall(struct ghosts *ghosts, uint32_t key, stamp_t now)
+/* The class of a line's miss, once it is filled. MISS_COLD says only that it has no ghost. */
+static inline enum miss_class ghosts_recall(struct ghosts *ghosts, uint32_t key, stamp_t now)
 {
+    enum miss_class class = MISS_COLD;
     size_t index = *ghosts_bucket(ghosts, key);
-    for (; unlikely(index > ghosts->last_forgotten); index = ghosts->list[index].older) {
-        if (ghosts->list[index].key != key)
+    for (; unlikely(index > ghosts->last_forgotten); index = ghosts->older[index]) {
+        if (ghosts->keys[index] != key)
             continue;
         bool held = ghosts_holds_stamp(ghosts, ghosts->stamps[index], now);
         ghosts->stamps[index] = NO_STAMP;
         if (held)
-            return true;
+            return MISS_CONFLICT;
+        class = MISS_CAPACITY;
         break;
     }
     ghosts->recent_misses[ghosts->misses++ & ghosts->recent_mask] = now;
-    return false;
+    return class;
 }

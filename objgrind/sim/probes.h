@@ -11,6 +11,7 @@
 #include "objgrind/sim/line_keys.h"
 
 enum {
+    PROBE_INDEX_BITS = 15, /* Its low bits choose its hint */
     USUAL_SETS = 64,
     USUAL_LINE_SHIFT = 6,
 };
@@ -22,20 +23,31 @@ enum {
  */
 #define ODD_PROBE UINT32_MAX
 
-#define SCRAMBLE_MULTIPLIER 0x9e3779b1U
-#define SCRAMBLE_BY(probe, bits, multiplier, above_set)                                            \
-    ((probe) ^ (((probe) >> (bits)) * (multiplier) >> (32 - (bits)) & (above_set)))
+enum {
+    SCRAMBLED_BITS = (1 << PROBE_INDEX_BITS) - USUAL_SETS,
+    /* One for each half of what lies above the index, since vectors multiply 16 bits fastest. */
+    SCRAMBLE_FACTORS = 0x2bd1 << 16 | 0x4f1b,
+};
 
 /* Keeps the usual set's bits, parts large powers of two, and twice is the identity. */
-static inline uint32_t scramble(uint32_t probe, unsigned bits)
+static inline uint32_t scramble(uint32_t probe)
 {
-    return SCRAMBLE_BY(probe, bits, SCRAMBLE_MULTIPLIER, -(uint32_t)USUAL_SETS);
+    uint32_t above = probe >> PROBE_INDEX_BITS;
+    return probe ^ ((above * SCRAMBLE_FACTORS + (above >> 16) * (SCRAMBLE_FACTORS >> 16)) &
+                    SCRAMBLED_BITS);
+}
+
+static inline __m128i scramble_four(__m128i probes)
+{
+    __m128i above = _mm_srli_epi32(probes, PROBE_INDEX_BITS);
+    return probes ^ (_mm_madd_epi16(above, _mm_set1_epi32(SCRAMBLE_FACTORS)) &
+                     _mm_set1_epi32(SCRAMBLED_BITS));
 }
 
 struct probe_rules {
     unsigned instruction_shift, data_shift;
     /* Constants, which GCC would otherwise build anew for every vector of words. */
-    key_vector kind, multiplier, above_set, turn, size_and_far, granules;
+    key_vector kind, factors, scrambled_bits, offset, turn, size_and_far, granules;
 };
 
 static inline void probe_rules_init(struct probe_rules *rules, unsigned instruction_shift,
@@ -45,8 +57,7 @@ static inline void probe_rules_init(struct probe_rules *rules, unsigned instruct
     *rules = (struct probe_rules){instruction_shift,
                                   data_shift,
                                   .kind = all + INSTRUCTION_PROBES,
-                                  .multiplier = all + SCRAMBLE_MULTIPLIER,
-                                  .above_set = all - USUAL_SETS,
+                                  .factors = all + SCRAMBLE_FACTORS, .scrambled_bits = all + SCRAMBLED_BITS, .offset = all + 63,
                                   .turn = lanes * 0x04040404 + 0x02010003,
                                   .size_and_far = all + 0xffffe01f,
                                   .granules = all + 0x18};
@@ -65,25 +76,23 @@ static inline struct line_span word_lines(const struct probe_rules *rules, uint6
                               data_last_address(word) >> rules->data_shift};
 }
 
-/* Turns KEY_LANES words into probes, whose low `bits` choose their hints. */
-typedef void probe_function(const struct probe_rules *rules, const uint64_t *words, unsigned bits,
-                            uint32_t *probes);
+/* Turns KEY_LANES words into probes. */
+typedef void probe_function(const struct probe_rules *rules, const uint64_t *words, uint32_t *probes);
 
 static inline void find_probes_portable(const struct probe_rules *rules, const uint64_t *words,
-                                        unsigned bits, uint32_t *probes)
+                                        uint32_t *probes)
 {
     for (size_t i = 0; i < KEY_LANES; i++) {
         struct line_span lines = word_lines(rules, words[i]);
         uint32_t probe = lines.first | (word_is_fetch(words[i]) ? INSTRUCTION_PROBES : 0);
         bool is_plain = lines.first % FAR_KEYS == lines.last && probe < NO_LINE_KEY;
-        probes[i] = is_plain ? scramble(probe, bits) : ODD_PROBE;
+        probes[i] = is_plain ? scramble(probe) : ODD_PROBE;
     }
 }
 
 /* For lines of the usual size. */
 AVX2_CODE static inline void find_probes_avx2(const struct probe_rules *rules,
-                                              const uint64_t *words, unsigned bits,
-                                              uint32_t *probes)
+                                              const uint64_t *words, uint32_t *probes)
 {
     const float *pairs = (const float *)words;
     __m256 a = _mm256_loadu2_m128(pairs + 8, pairs), b = _mm256_loadu2_m128(pairs + 12, pairs + 4);
@@ -91,11 +100,12 @@ AVX2_CODE static inline void find_probes_avx2(const struct probe_rules *rules,
                high = (key_vector)_mm256_shuffle_ps(a, b, 0xdd);
     key_vector probe = low >> 6 | high << 26 | (high & rules->kind);
     /* A data word's size is turned to the bottom, so that far bits count as a huge one. */
-    key_vector size =
-        (key_vector)_mm256_shuffle_epi8((__m256i)high, (__m256i)rules->turn) & rules->size_and_far;
+    key_vector size = (key_vector)_mm256_shuffle_epi8((__m256i)high, (__m256i)rules->turn) & rules->size_and_far;
     key_vector reach = (key_vector)_mm256_blendv_ps(
         (__m256)size, (__m256)((low & rules->granules) << 2), (__m256)high);
-    key_vector offset = ~rules->above_set;
-    *(key_vector *)probes = SCRAMBLE_BY(probe, bits, rules->multiplier, rules->above_set) |
-                            ((low & offset) + reach > offset);
+    probe ^= (key_vector)_mm256_madd_epi16((__m256i)(probe >> PROBE_INDEX_BITS),
+                                           (__m256i)rules->factors) &
+             rules->scrambled_bits;
+    key_vector last = (low & rules->offset) + reach;
+    *(key_vector *)probes = probe | (last > rules->offset);
 }

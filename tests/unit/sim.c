@@ -235,8 +235,8 @@ static void simulate(struct caches *caches, const uint64_t *words, size_t count,
             continue;
         }
         uint64_t line = data_address(words[miss->word]) >> caches->first->data.keys.shift;
-        if (miss->part && miss->part != (PART_IS_KEY | line))
-            ck_abort_msg("word %u has the key %#x", miss->word, miss->part);
+        if (miss->part && miss->part != (PART_IS_PROBE | scramble(line)))
+            ck_abort_msg("word %u has the probe %#x", miss->word, miss->part);
         results[miss->word] += miss->outcome;
         descent.accesses[miss_count] = words[miss->word];
         origins[miss_count++] = miss->word;

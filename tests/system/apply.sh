@@ -41,7 +41,7 @@ test_every_way_to_allocate_is_bound_and_the_kernel_agrees() {
     assert_equal "$(with_policy default)" "unplanned unplanned_wrapper child"
     assert_json applied.json '.planned >= 11 and .matched == .planned and .pages == .pages_as_planned'
     # Each has 256 KiB that were written, and perhaps a page in which they begin or end.
-    assert_json applied.json 'all(.objects[] | select(.bytes > 8);
+    assert_json applied.json '[.objects[] | select(.bytes > 8)] | any and all(
         .pages >= 64 and .pages <= 66 and .pages_by_node == [.pages])'
 }
 

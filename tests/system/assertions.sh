@@ -23,9 +23,12 @@ assert_contains() {
     grep -qF -- "$2" "$1" || fail "$1 lacks '$2':"$'\n'"$(head -40 "$1")"
 }
 
-# assert_json FILE FILTER: the jq filter must yield true.
+# assert_json FILE FILTER: the jq filter must yield true, and nothing else. `jq -e` would pass an
+# empty file, any number or list, and a false that is not the last answer.
 assert_json() {
-    jq -e "$2" "$1" >/dev/null || fail "$1 fails $2"
+    local answers
+    answers=$(jq "$2" "$1") || fail "$1 cannot be read by $2"
+    [[ $(uniq <<<"$answers") == true ]] || fail "$1 fails $2"
 }
 
 # assert_between ACTUAL LEAST MOST [WHAT]

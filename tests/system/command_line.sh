@@ -108,10 +108,10 @@ test_only_a_terminal_gets_colour_and_its_own_width() {
 
 test_only_a_terminal_is_shown_progress() {
     cp "$SOURCE_DIR/tests/fixtures/version1.profile" first
-    # The second profile comes late.
+    # The second profile comes late, in the second of four steps: each reads one and adds the last.
     local merge="objgrind merge first <(sleep 0.7; cat first) first -o sum"
     SHELL=/bin/bash on_terminal 80 "$merge" >shown
-    assert_equal "$(<shown)" $'\rMerging: 66%\e[K\r\e[K'
+    assert_equal "$(<shown)" $'\rMerging: 50%\e[K\r\e[K'
     SHELL=/bin/bash on_terminal 80 "$merge 2>&1 | cat" >shown
     assert_equal "$(<shown)" ""
 }
@@ -145,7 +145,7 @@ test_the_analyses_take_the_filters() {
     assert_equal "$(jq -c '.loops[0] | [.site, .conflict, .evictions]' part.json)" \
         "$(jq -c '.loops[0] | [.site, .conflict, .evictions]' whole.json)"
     objgrind conflicts profile --format=json --function=sweep_rows >part.json
-    assert_json part.json 'all(.loops[]; .conflict | not)'
+    assert_json part.json '.loops | any and all(.conflict | not)'
     objgrind advise ./*trace* --format=json --object=conductivity >advice.json
     assert_json advice.json 'all(.advice[]; .kind != "pad-rows")'
     objgrind advise ./*trace* --format=json --object=plate >advice.json

@@ -13,7 +13,7 @@ test_a_cyclic_walk_has_its_knee_where_it_fits() {
     objgrind curve "${CACHES[@]}" --format=json -o curve.json -- ./walk 3000 64
     local area='.objects[] | select(.name == "area")'
     assert_json curve.json "$area"' | .accesses == 30000 and .knees == [196608]'
-    assert_json curve.json '.knees | index(196608)'
+    assert_json curve.json 'any(.knees[]; . == 196608)'
     assert_equal "$(misses_at "$area" 163840 null) $(misses_at "$area" 196608 null)" "30000 3000"
     # Direct-mapped with 2048 sets: 952 sets hold two of the lines, and miss on both each time.
     assert_equal "$(misses_at "$area" 131072 1)" $((3000 + 9 * 2 * 952))

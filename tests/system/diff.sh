@@ -138,7 +138,7 @@ test_a_rebuild_with_moved_lines() {
     mv versions renamed
     profile -- ./renamed
     compare first profile
-    assert_json diff.json '[.objects[] | select(.name | startswith("renamed")) | .old] | all'
+    assert_json diff.json '[.objects[] | select(.name | startswith("renamed")) | .old] | any and all'
     # By rows one read in 8 misses L1, and by columns every one.
     assert_json diff.json '.objects[0] | [.name, .old.D1mr, .new.D1mr] == ["grid", 32768, 262144]'
     assert_json diff.json '.functions[0].name == "work"'

@@ -63,10 +63,10 @@ test_csv() {
 test_sorted_events_take_no_memory_and_others_give_the_same() {
     local rule='--assert=t(B[i]) - t(A[i]) < 2'
     awk 'BEGIN { print "tap,time"; for (i = 0; i < 300000; i++) printf "A,%d\nB,%d\n", 9 * i, 9 * i + i % 3 }' >sorted
-    capped 40 monitor --events=sorted "$rule" -o sorted.json || true
+    capped 40 monitor --events=sorted "$rule" -o sorted.json || assert_equal $? 1 "exit status"
     assert_json sorted.json '.assertions[0] | .checked == 300000 and .violations == 100000'
     { echo tap,time && grep ^A sorted && grep ^B sorted; } >grouped
-    objgrind monitor --events=grouped "$rule" -o grouped.json || true
+    objgrind monitor --events=grouped "$rule" -o grouped.json || assert_equal $? 1 "exit status"
     cmp sorted.json grouped.json
 }
 

@@ -27,6 +27,14 @@ cells() {
         --arg texts "$TEXT_COLUMNS" tables.json
 }
 
+# The order of objects is no part of the format, so this refers to them, and sorts rows, by name.
+by_object_names() {
+    jq '[.objects[].name] as $names | .objects |= (map(del(.id)) | sort_by(.name)) |
+        .[][] |= with_entries(if (.key | IN("object", "by", "writer_object")) and .value
+            then .value = $names[.value] else . end) |
+        .allocation_frames |= sort_by(.object) | .costs |= sort_by(.instruction, .object)'
+}
+
 # Merging one profile writes all that was read of it, and adds each object's identity.
 test_profiles_keep_every_cell() {
     local profile
@@ -44,8 +52,8 @@ test_traces_replay_to_every_cell_of_their_runs() {
     local trace
     for trace in "$FIXTURES"/release-*.trace; do
         objgrind replay "$trace" --objgrind-out-file=replayed >/dev/null
-        cells "${trace%.trace}.profile" >run.json
-        cells replayed >replayed.json
+        cells "${trace%.trace}.profile" | by_object_names >run.json
+        cells replayed | by_object_names >replayed.json
         assert_json run.json '.costs | length > 50'
         assert_within run.json replayed.json
         assert_equal "$(jq '.costs | length' replayed.json)" "$(jq '.costs | length' run.json)"

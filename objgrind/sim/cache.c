@@ -93,16 +93,17 @@ struct visits {
 ALWAYS_INLINE void find_sets(const struct cache *cache, const uint32_t *keys, size_t count,
                              uint32_t stride, struct visits *visits)
 {
-    const struct line_keys shape = cache->keys;
+    uint32_t set_count = cache->keys.sets;
+    uint64_t reciprocal = cache->keys.reciprocal;
     int page_bits = cache->page_bits;
     for (size_t i = 0; i < count; i += KEY_LANES) {
         key_vector lines = *(const key_vector *)&keys[i];
         *(key_vector *)&visits->tags[i] = lines + 1;
         if (page_bits)
             lines = PHYSICAL_LINE(lines, page_bits);
-        key_vector sets = lines & (shape.sets - 1);
-        for (unsigned lane = 0; unlikely(shape.reciprocal) && lane < KEY_LANES; lane++)
-            sets[lane] = key_set(lines[lane], shape.sets, shape.reciprocal);
+        key_vector sets = lines & (set_count - 1);
+        for (unsigned lane = 0; unlikely(reciprocal) && lane < KEY_LANES; lane++)
+            sets[lane] = key_set(lines[lane], set_count, reciprocal);
         *(key_vector *)&visits->sets[i] = SKEW(sets) * stride;
     }
     memset(visits->sets + count, 0, PREFETCH_DISTANCE * sizeof(*visits->sets));

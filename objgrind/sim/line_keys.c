@@ -20,9 +20,13 @@ void line_keys_deinit(struct line_keys *keys)
 /* Each far region gets keys of its own, in order of first use, for as long as they last. */
 uint32_t line_keys_far(struct line_keys *keys, uint64_t line)
 {
-    uint32_t sets = keys->sets, region_lines = round_up(REGION_LINES, sets);
-    uint32_t first = round_up(FAR_KEYS, sets), regions = (NO_LINE_KEY - first) / region_lines;
-    uint32_t region =
-        index_map_intern(&keys->far_regions, line / region_lines, keys->far_regions.count);
-    return first + region % regions * region_lines + line % region_lines;
+    struct far_region *recent = &keys->recent_regions[line / REGION_LINES % RECENT_REGIONS];
+    if (line - recent->first_line >= recent->lines) {
+        uint32_t sets = keys->sets, lines = round_up(REGION_LINES, sets);
+        uint32_t first = round_up(FAR_KEYS, sets), regions = (NO_LINE_KEY - first) / lines;
+        uint32_t region =
+            index_map_intern(&keys->far_regions, line / lines, keys->far_regions.count);
+        *recent = (struct far_region){line - line % lines, lines, first + region % regions * lines};
+    }
+    return recent->first_key + (line - recent->first_line);
 }

@@ -10,7 +10,8 @@
 
 typedef uint32_t key_vector __attribute__((vector_size(32), aligned(4), may_alias));
 enum {
-    KEY_LANES = sizeof(key_vector) / sizeof(uint32_t)
+    KEY_LANES = sizeof(key_vector) / sizeof(uint32_t),
+    RECENT_REGIONS = 16
 };
 
 struct line_keys {
@@ -18,6 +19,10 @@ struct line_keys {
     uint32_t sets;
     uint64_t reciprocal; /* Of `sets`; 0 for a power of two */
     struct index_map far_regions;
+    struct far_region {
+        uint64_t first_line;
+        uint32_t lines, first_key;
+    } recent_regions[RECENT_REGIONS];
 };
 
 void line_keys_init(struct line_keys *keys, const struct cache_geometry *geometry);

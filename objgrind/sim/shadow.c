@@ -34,7 +34,7 @@ void shadow_init(struct shadow *shadow, uint32_t lines, uint32_t most)
     *shadow = (struct shadow){.lines = lines,
                               .window = 4 * lines + max(most, 1U << 17),
                               .time_capacity = 1 << 20,
-                              .leaf_budget = max(3U << 14, lines / 2),
+                              .leaf_budget = max(1U << 15, lines / 2),
                               .epoch_limit = 1U << 30,
                               .use_avx2 = cpu_has_avx2()};
     shadow->dead = sparse_alloc(dead_bytes(shadow));

@@ -127,7 +127,8 @@ static size_t take_keys(struct descent *descent, const struct descent_route *rou
         four parts = (four)_mm_shuffle_ps(low, high, 0xdd);
         if (_mm_movemask_ps((__m128)(parts & (words - (int32_t)end_word))) != 0xf)
             break;
-        *(four *)&descent->keys[count] = (four)scramble_four((__m128i)(parts & (int32_t)~PART_IS_PROBE));
+        *(four *)&descent->keys[count] =
+            (four)scramble_four((__m128i)(parts & (int32_t)~PART_IS_PROBE));
     }
     if (count < FEWEST_KEYS)
         return 0;

@@ -118,7 +118,8 @@ static inline bool ghosts_holds_stamp(struct ghosts *ghosts, stamp_t stamp, stam
     if (now - stamp <= (int32_t)ghosts->lines ||
         (stamp >= ghosts->safe_from && now < ghosts->safe_until))
         return true;
-    int32_t room = ghosts->lines - (ghosts_count_newer(ghosts, stamp) - 1); /* Less its own new one */
+    int32_t room =
+        ghosts->lines - (ghosts_count_newer(ghosts, stamp) - 1); /* Less its own new one */
     if (room <= 0) {
         ghosts->forgotten = stamp;
         return false;

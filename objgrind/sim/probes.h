@@ -33,8 +33,8 @@ enum {
 static inline uint32_t scramble(uint32_t probe)
 {
     uint32_t above = probe >> PROBE_INDEX_BITS;
-    return probe ^ ((above * SCRAMBLE_FACTORS + (above >> 16) * (SCRAMBLE_FACTORS >> 16)) &
-                    SCRAMBLED_BITS);
+    return probe ^
+           ((above * SCRAMBLE_FACTORS + (above >> 16) * (SCRAMBLE_FACTORS >> 16)) & SCRAMBLED_BITS);
 }
 
 static inline __m128i scramble_four(__m128i probes)
@@ -57,7 +57,9 @@ static inline void probe_rules_init(struct probe_rules *rules, unsigned instruct
     *rules = (struct probe_rules){instruction_shift,
                                   data_shift,
                                   .kind = all + INSTRUCTION_PROBES,
-                                  .factors = all + SCRAMBLE_FACTORS, .scrambled_bits = all + SCRAMBLED_BITS, .offset = all + 63,
+                                  .factors = all + SCRAMBLE_FACTORS,
+                                  .scrambled_bits = all + SCRAMBLED_BITS,
+                                  .offset = all + 63,
                                   .turn = lanes * 0x04040404 + 0x02010003,
                                   .size_and_far = all + 0xffffe01f,
                                   .granules = all + 0x18};
@@ -77,7 +79,8 @@ static inline struct line_span word_lines(const struct probe_rules *rules, uint6
 }
 
 /* Turns KEY_LANES words into probes. */
-typedef void probe_function(const struct probe_rules *rules, const uint64_t *words, uint32_t *probes);
+typedef void probe_function(const struct probe_rules *rules, const uint64_t *words,
+                            uint32_t *probes);
 
 static inline void find_probes_portable(const struct probe_rules *rules, const uint64_t *words,
                                         uint32_t *probes)
@@ -100,7 +103,8 @@ AVX2_CODE static inline void find_probes_avx2(const struct probe_rules *rules,
                high = (key_vector)_mm256_shuffle_ps(a, b, 0xdd);
     key_vector probe = low >> 6 | high << 26 | (high & rules->kind);
     /* A data word's size is turned to the bottom, so that far bits count as a huge one. */
-    key_vector size = (key_vector)_mm256_shuffle_epi8((__m256i)high, (__m256i)rules->turn) & rules->size_and_far;
+    key_vector size =
+        (key_vector)_mm256_shuffle_epi8((__m256i)high, (__m256i)rules->turn) & rules->size_and_far;
     key_vector reach = (key_vector)_mm256_blendv_ps(
         (__m256)size, (__m256)((low & rules->granules) << 2), (__m256)high);
     probe ^= (key_vector)_mm256_madd_epi16((__m256i)(probe >> PROBE_INDEX_BITS),

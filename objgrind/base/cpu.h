@@ -18,5 +18,5 @@ static inline bool cpu_has_avx2(void)
 /* Takes the line from whichever core has it. A processor that cannot do so does nothing. */
 static inline __attribute__((always_inline)) void prefetch_for_writing(const void *address)
 {
-    __asm__ volatile("prefetchw %a0" : : "p"(address));
+    __asm__ volatile("prefetchw %0" : : "m"(*(const char *)address));
 }

@@ -47,6 +47,13 @@ static bool changes_soon(struct pipeline *pipeline)
     return pipeline->changes != seen;
 }
 
+static void release_chunk(struct pipeline *pipeline)
+{
+    pthread_mutex_unlock(&pipeline->lock);
+    pipeline->releaser.release(pipeline->releaser.context);
+    pthread_mutex_lock(&pipeline->lock);
+}
+
 static void run_stage(struct pipeline *pipeline, enum stage stage)
 {
     unsigned next = pipeline->reached[stage + 1];
@@ -61,9 +68,12 @@ static void run_stage(struct pipeline *pipeline, enum stage stage)
         simulate_lower_levels(pipeline->simulation, batch);
     } else {
         ledger_take(pipeline->ledger, &batch->chunk, batch->misses);
-        pipeline->releaser.release(pipeline->releaser.context);
     }
     pthread_mutex_lock(&pipeline->lock);
+    if (stage == STAGE_LEDGER && pipeline->feeder_helps)
+        pipeline->unreleased++;
+    else if (stage == STAGE_LEDGER)
+        release_chunk(pipeline);
     pipeline->is_busy[stage] = false;
     pipeline->reached[stage + 1]++;
     if (stage + 1 == STAGE_KEEP && !pipeline->releaser.keep)
@@ -121,10 +131,20 @@ static bool try_stage(struct pipeline *pipeline, preference_function *preference
     return highest;
 }
 
-static void help(struct pipeline *pipeline)
+/*
+ * Meanwhile only the feeder releases chunks, and between stages. The recorder wakes on the core of
+ * the thread that does, and must stop neither the worker nor a stage that the worker could take.
+ */
+static void help(struct pipeline *pipeline, unsigned most_backlog)
 {
-    if (!try_stage(pipeline, feeder_preference) && !changes_soon(pipeline))
-        pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+    pipeline->feeder_helps = true;
+    while (backlog(pipeline) > most_backlog) {
+        if (!try_stage(pipeline, feeder_preference) && !changes_soon(pipeline))
+            pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+        for (; pipeline->unreleased; pipeline->unreleased--)
+            release_chunk(pipeline);
+    }
+    pipeline->feeder_helps = false;
 }
 
 static void *work(void *argument)
@@ -147,8 +167,7 @@ void pipeline_feed(struct pipeline *pipeline, struct chunk chunk)
     pthread_mutex_lock(&pipeline->lock);
     pipeline->batches[pipeline->reached[0]++ % ENGINE_CHUNKS].chunk = chunk;
     note_change(pipeline);
-    while (backlog(pipeline) >= (pipeline->running ? ENGINE_CHUNKS : 1))
-        help(pipeline);
+    help(pipeline, pipeline->running ? ENGINE_CHUNKS - 1 : 0);
     pthread_mutex_unlock(&pipeline->lock);
 }
 
@@ -157,8 +176,7 @@ void pipeline_drain(struct pipeline *pipeline)
     if (!pipeline->running)
         return;
     pthread_mutex_lock(&pipeline->lock);
-    while (backlog(pipeline))
-        help(pipeline);
+    help(pipeline, 0);
     pipeline->stopping = true;
     note_change(pipeline);
     pthread_mutex_unlock(&pipeline->lock);

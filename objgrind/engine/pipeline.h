@@ -31,7 +31,8 @@ struct pipeline {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     _Atomic unsigned changes;
-    bool running, stopping, is_busy[STAGE_COUNT];
+    bool running, stopping, feeder_helps, is_busy[STAGE_COUNT];
+    unsigned unreleased;               /* Chunks that are done, and left to the feeder */
     unsigned reached[STAGE_COUNT + 1]; /* How many batches have come to each stage, and the end */
 };
 

@@ -5,11 +5,9 @@
 enum {
     FAIR_SCHEDULING = 1,
     GRACE_CHUNKS = 2,
-    /* A nap is this times the cube of the turns that a thread is late, up to the longest. */
+    /* A nap is this times the square of the turns that a thread is late, up to the longest. */
     NAP_NANOSECONDS = 25 * 1000,
-    LONGEST_NAP_NANOSECONDS = 20 * 1000 * 1000,
-    /* One that has only been woken may be asleep again, so its naps stop growing here. */
-    MOST_DOUBTFUL_TURNS = 3,
+    LONGEST_NAP_NANOSECONDS = 1000 * 1000,
     /* After so many turns in vain, a thread is no longer waited for. */
     MOST_LATE_TURNS = 40,
 };
@@ -96,11 +94,11 @@ static void pass_turn(void)
     ready_since[VG_(get_running_tid)()] = ++ended_turns;
     if (ended_turns - woken_since > live + MOST_LATE_TURNS)
         woken = 0;
-    ULong late = woken > 0 ? min(lateness(woken_since), MOST_DOUBTFUL_TURNS) : 0;
+    ULong late = woken > 0 ? lateness(woken_since) : 0;
     for (ThreadId tid = 1; tid <= highest_id; tid++)
         late = max(late, lateness(ready_since[tid]));
-    struct vki_timespec nap = {
-        0, (long)min(late * late * late * NAP_NANOSECONDS, LONGEST_NAP_NANOSECONDS)};
+    struct vki_timespec nap = {0,
+                               (long)min(late * late * NAP_NANOSECONDS, LONGEST_NAP_NANOSECONDS)};
     if (late)
         raw_syscall(__NR_nanosleep, (UWord)&nap, 0, 0, 0);
     turns_end();
@@ -117,8 +115,11 @@ void turns_note_running(ThreadId tid)
     ready_since[tid] = 0;
 }
 
+/* It may sleep there, even if its turn had just been ended. */
 void turns_note_system_call(void)
 {
+    if (is_threaded)
+        ready_since[VG_(get_running_tid)()] = 0;
     in_mid_code = VG_INVALID_THREADID;
 }
 

@@ -24,5 +24,6 @@ libobjgrind_a_SOURCES += \
 	%D%/string_table.c %D%/string_table.h \
 	%D%/text.h \
 	%D%/vector.h \
+	%D%/wide_vector.h \
 	%D%/x86.h
 unit_sources += tests/unit/base.c

@@ -7,6 +7,7 @@ libobjgrind_a_SOURCES += \
 	%D%/first_level.c %D%/first_level.h \
 	%D%/geometry.c %D%/geometry.h \
 	%D%/ghosts.c %D%/ghosts.h \
+	%D%/line_changes.h \
 	%D%/line_keys.c %D%/line_keys.h \
 	%D%/outcome.h \
 	%D%/lru.h \
@@ -20,7 +21,8 @@ libobjgrind_a_SOURCES += \
 	%D%/set_visits.h \
 	%D%/shadow.c %D%/shadow.h \
 	%D%/stack_distances.c %D%/stack_distances.h \
-	%D%/stamped_set.h
+	%D%/stamped_set.h \
+	%D%/wide_set.h
 unit_sources += tests/unit/sim.c tests/unit/stack_distances.c
 unit_sources += tests/unit/tlb.c
 system_tests += tests/system/model.sh

@@ -16,7 +16,7 @@ void cache_init(struct cache *cache, const struct cache_geometry *geometry)
 {
     *cache = (struct cache){.rules = {geometry->ways, geometry->replacement},
                             .set_stride = round_up(geometry->ways, KEY_LANES),
-                            .use_avx2 = cpu_has_avx2(),
+                            .vectors = cpu_vectors(),
                             .page_bits = cache_page_bits(geometry)};
     line_keys_init(&cache->keys, geometry);
     cache->tags = sparse_alloc(tag_bytes(cache));
@@ -175,11 +175,20 @@ AVX2_VARIANT static void run_avx2(struct cache *cache, unsigned level, struct de
                              2 * KEY_LANES});
 }
 
+AVX512_VARIANT static void run_avx512(struct cache *cache, unsigned level, struct descent *descent)
+{
+    run(cache, level, descent,
+        (struct variant){visit_lru_avx512, visit_plru_avx2, visit_rrip_avx512, sift_avx512,
+                         WIDE_LANES});
+}
+
 void cache_run(struct cache *cache, unsigned level, struct descent *descent)
 {
     if (!descent->pending_count)
         return;
-    if (cache->use_avx2 && cache->rules.ways <= 2 * KEY_LANES)
+    if (cache->vectors == VECTORS_AVX512 && cache->set_stride == WIDE_LANES)
+        run_avx512(cache, level, descent);
+    else if (cache->vectors != VECTORS_PORTABLE && cache->rules.ways <= 2 * KEY_LANES)
         run_avx2(cache, level, descent);
     else
         run_portable(cache, level, descent);

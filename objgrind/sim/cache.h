@@ -11,7 +11,7 @@ struct cache {
     uint32_t set_stride;
     uint32_t *tags; /* Each key plus one */
     union set_state *states;
-    bool use_avx2; /* Either way the results are the same, but it must not change */
+    enum vectors vectors; /* With any, the results are the same, but it must not change */
     struct shadow shadow;
     unsigned page_bits; /* See cache_page_bits */
 

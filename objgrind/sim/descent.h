@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "objgrind/base/access_word.h"
-#include "objgrind/base/cpu.h"
+#include "objgrind/base/wide_vector.h"
 #include "objgrind/sim/line_keys.h"
 #include "objgrind/sim/outcome.h"
 
@@ -16,14 +16,15 @@ enum {
 
 /* Each list has room for a vector past its end. */
 struct descent {
-    uint64_t accesses[DESCENT_CAPACITY + KEY_LANES]; /* Data words, even for instructions */
-    uint32_t outcomes[DESCENT_CAPACITY + KEY_LANES]; /* Below the first level */
-    uint32_t pending[DESCENT_CAPACITY + KEY_LANES];  /* Those that every level so far has missed */
+    _Alignas(64)
+        uint64_t accesses[DESCENT_CAPACITY + WIDE_LANES]; /* Data words, even for instructions */
+    uint32_t outcomes[DESCENT_CAPACITY + WIDE_LANES];     /* Below the first level */
+    uint32_t pending[DESCENT_CAPACITY + WIDE_LANES]; /* Those that every level so far has missed */
 
     /* For the level at hand, by line looked up: */
-    uint32_t keys[DESCENT_LINES + KEY_LANES];
-    uint32_t origins[DESCENT_LINES + KEY_LANES]; /* Not kept while `key_shift` is set */
-    uint32_t classes[DESCENT_LINES + KEY_LANES]; /* enum miss_class */
+    uint32_t keys[DESCENT_LINES + WIDE_LANES];
+    uint32_t origins[DESCENT_LINES + WIDE_LANES]; /* Not kept while `key_shift` is set */
+    uint32_t classes[DESCENT_LINES + WIDE_LANES]; /* enum miss_class */
 
     size_t pending_count;
     /* If not 0, each pending access has just one line of this size, which is in `keys`. */
@@ -127,12 +128,29 @@ AVX2_CODE static inline size_t sift_avx2(struct descent *descent, const uint32_t
     return kept;
 }
 
+AVX512_CODE static inline size_t sift_avx512(struct descent *descent, const uint32_t *origins,
+                                             size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i += WIDE_LANES) {
+        wide_vector classes = *(wide_vector *)&descent->classes[i];
+        __mmask16 missed = _mm512_test_epi32_mask((__m512i)classes, (__m512i)classes);
+        *(wide_vector *)&descent->keys[kept] =
+            keep_lanes(*(wide_vector *)&descent->keys[i], missed);
+        *(wide_vector *)&descent->pending[kept] =
+            keep_lanes(*(const wide_vector *)&origins[i], missed);
+        *(wide_vector *)&descent->classes[kept] = keep_lanes(classes, missed);
+        kept += __builtin_popcount(missed);
+    }
+    return kept;
+}
+
 /* Notes the classes of the `count` lines at `level`, and leaves its misses pending. */
 ALWAYS_INLINE void descent_pass(struct descent *descent, size_t count, unsigned level,
                                 sift_function *sift)
 {
     unsigned shift = level * OUTCOME_LEVEL_BITS;
-    *(key_vector *)&descent->classes[count] = (key_vector){NO_MISS};
+    *(wide_vector *)&descent->classes[count] = (wide_vector){NO_MISS};
     bool is_in_step = descent->key_shift && descent_is_whole(descent);
     for (size_t i = 0; is_in_step && i < count; i += KEY_LANES)
         *(key_vector *)&descent->outcomes[i] |= *(key_vector *)&descent->classes[i] << shift;

@@ -6,7 +6,7 @@
 #include "objgrind/base/memory.h"
 #include "objgrind/sim/buffered_cache.h"
 #include "objgrind/sim/restamp.h"
-#include "objgrind/sim/stamped_set.h"
+#include "objgrind/sim/wide_set.h"
 
 enum {
     HIT_GROUP = 4,
@@ -47,8 +47,8 @@ struct first_level *first_level_new(const struct machine *machine)
     probe_rules_init(&level->probe_rules, level->instructions.keys.shift, level->data.keys.shift);
     level->now = NO_STAMP + 1;
     level->last_stamp = PADDING_STAMP - MAX_MISSES_PER_WORD * FIRST_LEVEL_STRIP;
-    level->most_ghosts = 4 * level->data.slot_count + 2048;
-    level->use_avx2 = cpu_has_avx2();
+    level->most_ghosts = 4 * level->data.slot_count + 8192;
+    level->vectors = cpu_vectors();
     level->touched = sparse_alloc(TOUCHED_BYTES);
     ghosts_init(&level->ghosts, data->bytes / data->line, level->stamps, level->data.slot_count);
     level->buffered = data->is_buffered ? buffered_cache_new(data) : NULL;
@@ -114,6 +114,7 @@ struct variant {
     replace_function *replace;        /* Likewise */
     uint32_t data_stride;             /* If not 0, the data cache has the usual sets */
     replace_function *replace_oldest; /* For instructions in sets of the same stride */
+    list_function *list_changes;      /* If not NULL, it stands in for `find_probes` */
 };
 
 static inline struct cache_set set_of(struct first_level *level, const struct first_cache *cache,
@@ -122,8 +123,8 @@ static inline struct cache_set set_of(struct first_level *level, const struct fi
     size_t first =
         cache->first_slot +
         (size_t)key_set(key, cache->keys.sets, cache->keys.reciprocal) * cache->set_stride;
-    return (struct cache_set){level->tags + first, level->stamps + first, cache->ways,
-                              cache->set_stride, cache->is_plru};
+    return (struct cache_set){level->tags + first, level->stamps + first, &level->queue,
+                              cache->ways,         cache->set_stride,     cache->is_plru};
 }
 
 ALWAYS_INLINE enum miss_class classify(struct first_level *level, uint32_t tag, stamp_t now)
@@ -143,7 +144,7 @@ ALWAYS_INLINE struct cache_set set_by_tag(struct first_level *level, struct vari
 {
     if (!is_fetch && variant.data_stride) {
         size_t first = (size_t)(tag % USUAL_SETS) * variant.data_stride;
-        return (struct cache_set){level->tags + first, level->stamps + first,
+        return (struct cache_set){level->tags + first, level->stamps + first, &level->queue,
                                   .stride = variant.data_stride};
     }
     uint32_t key = scramble(tag) ^ (is_fetch ? INSTRUCTION_PROBES : 0);
@@ -236,7 +237,12 @@ ALWAYS_INLINE void find_probes(struct prober *prober, struct variant variant, ui
 
 ALWAYS_INLINE void find_more_probes(struct prober *prober, struct variant variant)
 {
-    if (likely(prober->next < prober->end)) {
+    if (variant.list_changes) {
+        /* All are known, so this brings the next strip's words from memory instead. */
+        __builtin_prefetch((const void *)prober->origin, 0, 2);
+        __builtin_prefetch((const void *)(prober->origin + 64), 0, 2);
+        prober->origin += 128;
+    } else if (likely(prober->next < prober->end)) {
         find_probes(prober, variant, prober->next);
         prober->next += KEY_LANES;
     }
@@ -246,12 +252,13 @@ ALWAYS_INLINE void find_more_probes(struct prober *prober, struct variant varian
 ALWAYS_INLINE struct prober start_probing(struct first_level *level, struct variant variant,
                                           const uint64_t *words, size_t count)
 {
-    struct prober prober = {level->probe_rules, (uintptr_t)words - 2 * (uintptr_t)level->strip,
-                            level->strip, level->strip + (count - 1) / KEY_LANES * KEY_LANES};
-    while (prober.next < min(prober.end, level->strip + PROBES_AHEAD))
+    struct prober prober = {
+        level->probe_rules, (uintptr_t)words - 2 * (uintptr_t)level->strip.probes,
+        level->strip.probes, level->strip.probes + (count - 1) / KEY_LANES * KEY_LANES};
+    while (prober.next < min(prober.end, level->strip.probes + PROBES_AHEAD))
         find_more_probes(&prober, variant);
     find_probes(&prober, variant, prober.end);
-    level->strip[count] = ODD_PROBE;
+    level->strip.probes[count] = ODD_PROBE;
     return prober;
 }
 
@@ -264,32 +271,43 @@ ALWAYS_INLINE void add_data_miss(struct first_level *level, size_t index, enum m
     memcpy(miss, &(uint64_t){index | class << 16 | (probe | PART_IS_PROBE) << 32}, sizeof(*miss));
 }
 
+ALWAYS_INLINE size_t place_of(const struct first_level *level, struct variant variant, size_t probe)
+{
+    return variant.list_changes ? level->strip.places[probe] : probe;
+}
+
 ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant,
                              look_up_function *look_up_any, const uint64_t *words, size_t from,
                              size_t count)
 {
-    struct prober prober = start_probing(level, variant, words + from, count);
-    size_t now = level->now, start = now; /* Word i has the time start + i */
+    struct prober prober = {.origin = (uintptr_t)(words + from + count)};
+    if (variant.list_changes)
+        count = variant.list_changes(&level->strip, words + from, count);
+    else
+        prober = start_probing(level, variant, words + from, count);
+    size_t now = level->now, start = now; /* Probe i has the time start + i */
     for (;; now++) {
         struct hit_tables tables = {level->hints, level->stamps, -(size_t)FIRST_LEVEL_SLOTS};
         __asm__("" : "+r"(tables.hints), "+r"(tables.stamps), "+r"(tables.above_index));
-        for (const uint32_t *probes = level->strip + (now - start);; probes += 2 * HIT_GROUP) {
+        for (const uint32_t *probes = level->strip.probes + (now - start);;
+             probes += 2 * HIT_GROUP) {
             find_more_probes(&prober, variant);
             if (!hit_group(tables, variant, probes, &now) ||
                 !hit_group(tables, variant, probes + HIT_GROUP, &now))
                 break;
         }
         size_t i = now - start;
-        uint32_t probe = level->strip[i];
+        uint32_t probe = level->strip.probes[i];
         if (likely(probe < INSTRUCTION_PROBES)) {
             enum miss_class class = look_up(level, variant, false, true, probe, now);
             if (likely(class != NO_MISS))
-                add_data_miss(level, from + i, class, probe);
+                add_data_miss(level, from + place_of(level, variant, i), class, probe);
             continue;
         }
         if (i == count)
             break;
-        now = run_word(level, look_up_any, words[from + i], from + i, now);
+        size_t word = from + place_of(level, variant, i);
+        now = run_word(level, look_up_any, words[word], word, now);
         start = now - i;
     }
     level->now = now;
@@ -309,26 +327,37 @@ ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant,
 
 /* Nearly every real core has 64 sets of 8 to 16 lines of 64 bytes. */
 DEFINE_VARIANT(run_portable, PORTABLE_VARIANT, find_probes_portable, find_slots_portable,
-               find_portable, replace_portable, 0, replace_portable)
+               find_portable, replace_portable, 0, replace_portable, NULL)
 DEFINE_VARIANT(run_avx2, AVX2_VARIANT, find_probes_avx2, find_slots_avx2, find_portable,
-               replace_portable, 0, replace_portable)
+               replace_portable, 0, replace_portable, NULL)
 DEFINE_VARIANT(run_8_ways, AVX2_VARIANT, find_probes_avx2, find_slots_avx2, find_avx2,
-               replace_oldest_avx2, 8, replace_oldest_avx2)
+               replace_oldest_avx2, 8, replace_oldest_avx2, NULL)
 DEFINE_VARIANT(run_8_in_tree, AVX2_VARIANT, find_probes_avx2, find_slots_avx2, find_avx2,
-               replace_in_tree_of_8, 8, replace_oldest_avx2)
+               replace_in_tree_of_8, 8, replace_oldest_avx2, NULL)
 DEFINE_VARIANT(run_16_ways, AVX2_VARIANT, find_probes_avx2, find_slots_avx2, find_avx2,
-               replace_oldest_avx2, 16, replace_oldest_avx2)
+               replace_oldest_avx2, 16, replace_oldest_avx2, NULL)
+DEFINE_VARIANT(run_8_ways_avx512, AVX512_VARIANT, NULL, find_slots_avx2, find_avx2,
+               replace_oldest_avx2, 8, replace_oldest_avx2, list_line_changes)
+DEFINE_VARIANT(run_8_in_tree_avx512, AVX512_VARIANT, NULL, find_slots_avx2, find_avx2,
+               replace_in_tree_of_8, 8, replace_oldest_avx2, list_line_changes)
+DEFINE_VARIANT(run_16_ways_avx512, AVX512_VARIANT, NULL, find_slots_avx2, find_avx512,
+               replace_oldest_avx512, 16, replace_oldest_avx512, list_line_changes)
 
 static __typeof__(run_portable) *best_variant(const struct first_level *level)
 {
-    if (!level->use_avx2 || level->data.keys.shift != USUAL_LINE_SHIFT ||
+    if (level->vectors == VECTORS_PORTABLE || level->data.keys.shift != USUAL_LINE_SHIFT ||
         level->instructions.keys.shift != USUAL_LINE_SHIFT)
         return run_portable;
     if (level->data.keys.sets != USUAL_SETS || level->data.set_stride > 16)
         return run_avx2;
+    bool is_wide = level->vectors == VECTORS_AVX512;
+    if (level->data.is_plru && level->data.ways != 8)
+        return run_avx2;
     if (level->data.is_plru)
-        return level->data.ways == 8 ? run_8_in_tree : run_avx2;
-    return level->data.set_stride == 8 ? run_8_ways : run_16_ways;
+        return is_wide ? run_8_in_tree_avx512 : run_8_in_tree;
+    if (level->data.set_stride == 8)
+        return is_wide ? run_8_ways_avx512 : run_8_ways;
+    return is_wide ? run_16_ways_avx512 : run_16_ways;
 }
 
 struct miss *first_level_run(struct first_level *level, const uint64_t *words, size_t from,
@@ -341,6 +370,7 @@ struct miss *first_level_run(struct first_level *level, const uint64_t *words, s
         ghosts_tidy(&level->ghosts);
         if (level->now >= level->last_stamp || level->ghosts.count >= level->most_ghosts)
             first_level_restamp(level);
+        level->queue.set = NULL; /* Its stamps may have been lowered */
         run(level, words, from, min(to - from, FIRST_LEVEL_STRIP));
     }
     if (unlikely(level->buffered))

@@ -8,9 +8,9 @@
 #pragma once
 
 #include "objgrind/base/access_word.h"
-#include "objgrind/sim/ghosts.h"
+#include "objgrind/sim/line_changes.h"
 #include "objgrind/sim/outcome.h"
-#include "objgrind/sim/probes.h"
+#include "objgrind/sim/stamped_set.h"
 
 /* A word that missed. A fetch word has one of these for each of its lines that did. */
 struct miss {
@@ -24,7 +24,6 @@ struct miss {
 enum {
     MAX_MISSES_PER_WORD = 4,
     FIRST_LEVEL_SLOTS = 1 << PROBE_INDEX_BITS,
-    FIRST_LEVEL_STRIP = 2048, /* Words between checks of the stamps and ghosts */
 };
 
 _Static_assert(FIRST_LEVEL_SLOTS == 2 * FIRST_LEVEL_MAX_SLOTS, "a hint must hold any slot");
@@ -42,13 +41,14 @@ struct first_level {
     stamp_t now;
     stamp_t last_stamp;   /* From here on it is time to restamp */
     uint32_t most_ghosts; /* Likewise */
-    bool use_avx2;        /* Either way the results are the same */
+    enum vectors vectors; /* With any, the results are the same */
     uint64_t *touched;    /* A bit for each key of the data cache */
     struct miss *next_miss;
     struct buffered_cache *buffered; /* If not NULL, it has the last word on data */
 
-    _Alignas(64) uint32_t strip[FIRST_LEVEL_STRIP + 16]; /* Probes */
-    uint32_t hints[FIRST_LEVEL_SLOTS];                   /* A probe ^ its line's slot */
+    struct way_queue queue;
+    struct strip strip;
+    uint32_t hints[FIRST_LEVEL_SLOTS]; /* A probe ^ its line's slot */
     _Alignas(64) uint32_t tags[FIRST_LEVEL_SLOTS];
     stamp_t stamps[FIRST_LEVEL_SLOTS];
     struct ghosts ghosts;
@@ -64,7 +64,7 @@ bool first_level_invalidate(struct first_level *level, uint64_t address);
 bool first_level_has_been_near(struct first_level *level, uint64_t address);
 
 /*
- * Runs words[from] up to words[to], reading up to 7 more. Appends the misses in order, and gives
+ * Runs words[from] up to words[to], reading up to 15 more. Appends the misses in order, and gives
  * the end of the list.
  */
 struct miss *first_level_run(struct first_level *level, const uint64_t *words, size_t from,

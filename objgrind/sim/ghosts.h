@@ -21,7 +21,7 @@ enum {
     PADDING_STAMP = (1 << 27) - 1, /* Fills a set to whole vectors */
     STAMP_LANES = 8,
     GHOST_CAPACITY = (1 << 17) + 80, /* So that its arrays fall in different sets of the host */
-    GHOST_BUCKET_BITS = 13
+    GHOST_BUCKET_BITS = 15
 };
 
 struct ghosts {
@@ -53,10 +53,10 @@ void ghosts_compact(struct ghosts *ghosts);
 /* Forgets the bounds, once the stamps have been renumbered to end before `now`. */
 void ghosts_start_afresh(struct ghosts *ghosts, stamp_t now);
 
-/* Streams and column walks alike spread evenly, which a random hash would not. */
+/* Keys are scrambled already, and those of a stream lie side by side. */
 static inline uint32_t *ghosts_bucket(struct ghosts *ghosts, uint32_t key)
 {
-    return &ghosts->buckets[(key * 129 + key / 64) % (1U << GHOST_BUCKET_BITS)];
+    return &ghosts->buckets[key % (1U << GHOST_BUCKET_BITS)];
 }
 
 static inline void ghosts_add(struct ghosts *ghosts, uint32_t key, stamp_t stamp, stamp_t now)

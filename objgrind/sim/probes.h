@@ -7,7 +7,7 @@
 #include <immintrin.h>
 
 #include "objgrind/base/access_word.h"
-#include "objgrind/base/cpu.h"
+#include "objgrind/base/wide_vector.h"
 #include "objgrind/sim/line_keys.h"
 
 enum {
@@ -44,6 +44,15 @@ static inline __m128i scramble_four(__m128i probes)
                      _mm_set1_epi32(SCRAMBLED_BITS));
 }
 
+/* In the vector forms: */
+enum {
+    LINE_OFFSET = (1 << USUAL_LINE_SHIFT) - 1,
+    FURTHER_GRANULES = 0x18, /* Of a fetch word's low half */
+};
+/* Of a data word's high half, once its size is turned to the bottom: far bits count as a huge one.
+ */
+#define SIZE_AND_FAR_BITS 0xffffe01f
+
 struct probe_rules {
     unsigned instruction_shift, data_shift;
     /* Constants, which GCC would otherwise build anew for every vector of words. */
@@ -59,10 +68,10 @@ static inline void probe_rules_init(struct probe_rules *rules, unsigned instruct
                                   .kind = all + INSTRUCTION_PROBES,
                                   .factors = all + SCRAMBLE_FACTORS,
                                   .scrambled_bits = all + SCRAMBLED_BITS,
-                                  .offset = all + 63,
+                                  .offset = all + LINE_OFFSET,
                                   .turn = lanes * 0x04040404 + 0x02010003,
-                                  .size_and_far = all + 0xffffe01f,
-                                  .granules = all + 0x18};
+                                  .size_and_far = all + SIZE_AND_FAR_BITS,
+                                  .granules = all + FURTHER_GRANULES};
 }
 
 struct line_span {
@@ -102,7 +111,6 @@ AVX2_CODE static inline void find_probes_avx2(const struct probe_rules *rules,
     key_vector low = (key_vector)_mm256_shuffle_ps(a, b, 0x88),
                high = (key_vector)_mm256_shuffle_ps(a, b, 0xdd);
     key_vector probe = low >> 6 | high << 26 | (high & rules->kind);
-    /* A data word's size is turned to the bottom, so that far bits count as a huge one. */
     key_vector size =
         (key_vector)_mm256_shuffle_epi8((__m256i)high, (__m256i)rules->turn) & rules->size_and_far;
     key_vector reach = (key_vector)_mm256_blendv_ps(
@@ -112,4 +120,24 @@ AVX2_CODE static inline void find_probes_avx2(const struct probe_rules *rules,
              rules->scrambled_bits;
     key_vector last = (low & rules->offset) + reach;
     *(key_vector *)probes = probe | (last > rules->offset);
+}
+
+/* Likewise, for WIDE_LANES words. Gives a bit for each fetch. */
+AVX512_CODE static inline __mmask16 find_probes_avx512(const uint64_t *words, uint32_t *probes)
+{
+    struct word_halves halves = split_words(words);
+    wide_vector low = halves.low, high = halves.high;
+    __mmask16 fetches = _mm512_movepi32_mask((__m512i)high);
+    wide_vector probe = (wide_vector)_mm512_shrdi_epi32((__m512i)low, (__m512i)high, 6) |
+                        (high & INSTRUCTION_PROBES);
+    wide_vector size = (high << 8 | high >> 24) & SIZE_AND_FAR_BITS;
+    __m512i reach =
+        _mm512_mask_slli_epi32((__m512i)size, fetches, (__m512i)(low & FURTHER_GRANULES), 2);
+    probe ^= (wide_vector)_mm512_madd_epi16((__m512i)(probe >> PROBE_INDEX_BITS),
+                                            _mm512_set1_epi32(SCRAMBLE_FACTORS)) &
+             SCRAMBLED_BITS;
+    __mmask16 plain = _mm512_cmple_epu32_mask(reach, (__m512i)(~low & LINE_OFFSET));
+    _mm512_storeu_si512(probes,
+                        _mm512_mask_mov_epi32(_mm512_set1_epi32(ODD_PROBE), plain, (__m512i)probe));
+    return fetches;
 }

@@ -3,7 +3,7 @@
 
 #include <immintrin.h>
 
-#include "objgrind/base/cpu.h"
+#include "objgrind/base/wide_vector.h"
 #include "objgrind/sim/line_keys.h"
 #include "objgrind/sim/replacement.h"
 
@@ -18,7 +18,7 @@ struct set_rules {
 /* Under any other policy than LRU, lines stay in their ways, and each set has one of these. */
 union set_state {
     set_history history;
-    uint8_t lives[2 * KEY_LANES]; /* Times 16: how RRIP keeps it with AVX2 */
+    uint8_t lives[2 * KEY_LANES]; /* Times 16: how RRIP keeps it in vectors */
 };
 
 struct lower_set {
@@ -106,6 +106,17 @@ AVX2_CODE static inline uint32_t visit_plru_avx2(const struct set_rules *rules,
     return equal;
 }
 
+AVX2_CODE static inline __m128i lowest_byte(__m128i bytes)
+{
+    return _mm_broadcastb_epi8(_mm_minpos_epu16(_mm_min_epu8(bytes, _mm_srli_epi16(bytes, 8))));
+}
+
+/* Every way loses as many as the one of the lowest rank has. */
+static inline __m128i aged_lives(__m128i lives, __m128i lowest)
+{
+    return _mm_subs_epu8(lives, _mm_subs_epu8(lowest & _mm_set1_epi8(-16), _mm_set1_epi8(16)));
+}
+
 /*
  * Each way gets a rank: its lives plus one, or 0 if it has the tag, above its number. The lowest
  * is the way to use. No store's address depends on it, since that would hold up the next loads.
@@ -127,14 +138,40 @@ AVX2_CODE static inline uint32_t visit_rrip_avx2(const struct set_rules *rules,
     __m128i *lives = (__m128i *)set.state->lives;
     __m128i ranks = _mm_andnot_si128(equal, _mm_add_epi8(*lives, life)) |
                     _mm_loadu_si128((const __m128i *)rules->way_numbers);
-    __m128i lowest =
-        _mm_broadcastb_epi8(_mm_minpos_epu16(_mm_min_epu8(ranks, _mm_srli_epi16(ranks, 8))));
+    __m128i lowest = lowest_byte(ranks);
     __m128i chosen = _mm_cmpeq_epi8(ranks, lowest);
-    __m128i aged = _mm_subs_epu8(*lives, _mm_subs_epu8(lowest & _mm_set1_epi8(-16), life));
-    *lives = aged | (chosen & life) | (equal & _mm_set1_epi8(32));
+    *lives = aged_lives(*lives, lowest) | (chosen & life) | (equal & _mm_set1_epi8(32));
     vectors[0] = _mm256_blendv_epi8(vectors[0], wanted, _mm256_cvtepi8_epi32(chosen));
     if (set.stride > KEY_LANES)
         vectors[1] =
             _mm256_blendv_epi8(vectors[1], wanted, _mm256_cvtepi8_epi32(_mm_srli_si128(chosen, 8)));
     return _mm_movemask_epi8(equal);
+}
+
+/* These two are for sets of one wide vector, and work as those above. */
+AVX512_CODE static inline uint32_t visit_lru_avx512(const struct set_rules *rules,
+                                                    struct lower_set set, uint32_t tag)
+{
+    __m512i tags = _mm512_loadu_si512(set.tags), wanted = _mm512_set1_epi32(tag);
+    uint32_t equal = _mm512_cmpeq_epi32_mask(tags, wanted);
+    __mmask16 moving = _blsmsk_u32(equal | 1U << (rules->ways - 1));
+    _mm512_storeu_si512(set.tags, _mm512_mask_alignr_epi32(tags, moving, tags, wanted, 15));
+    return equal;
+}
+
+AVX512_CODE static inline uint32_t visit_rrip_avx512(const struct set_rules *rules,
+                                                     struct lower_set set, uint32_t tag)
+{
+    const __m128i life = _mm_set1_epi8(16);
+    __m512i tags = _mm512_loadu_si512(set.tags), wanted = _mm512_set1_epi32(tag);
+    __mmask16 equal = _mm512_cmpeq_epi32_mask(tags, wanted);
+    __m128i *lives = (__m128i *)set.state->lives;
+    __m128i numbers = _mm_loadu_si128((const __m128i *)rules->way_numbers);
+    __m128i ranks = _mm_mask_mov_epi8(_mm_add_epi8(*lives, life) | numbers, equal, numbers);
+    __m128i lowest = lowest_byte(ranks);
+    __mmask16 chosen = _mm_cmpeq_epi8_mask(ranks, lowest);
+    *lives = _mm_mask_mov_epi8(_mm_mask_mov_epi8(aged_lives(*lives, lowest), chosen, life), equal,
+                               _mm_set1_epi8(48));
+    _mm512_storeu_si512(set.tags, _mm512_mask_mov_epi32(tags, chosen, wanted));
+    return equal;
 }

@@ -6,9 +6,18 @@
 #include "objgrind/base/cpu.h"
 #include "objgrind/sim/ghosts.h"
 
+/* Of the set that missed last: see wide_set.h. */
+struct way_queue {
+    const stamp_t *set;
+    uint32_t misses; /* In a row, after its first */
+    stamp_t sorted_at;
+    uint64_t ways;
+};
+
 struct cache_set {
     uint32_t *tags;
     stamp_t *stamps;
+    struct way_queue *queue;
     uint32_t ways, stride; /* It is padded to whole vectors */
     bool is_plru;
 };

@@ -17,7 +17,7 @@ enum {
     CHUNK_MAX_WORDS = 32 * 1024,
     CHUNK_MAX_RECORD_WORDS = 8 * 1024,
     /* Readers load whole vectors, and may read this far beyond either end of the words. */
-    CHUNK_MARGIN_WORDS = 8,
+    CHUNK_MARGIN_WORDS = 16,
 };
 
 struct chunk {

@@ -129,11 +129,13 @@ test_masked_moves_count_only_their_lanes_however_many_there_are() {
 
 test_every_variant_of_the_engine_counts_alike() {
     profile --trace=yes -- sqlite3 :memory: 'select count(*) from generate_series(1, 2000) group by value % 7'
-    mkdir portable
-    (cd portable && GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2 taskset -c "$(first_cpu)" objgrind replay ../*trace* >/dev/null)
-    objgrind report --format=json portable/objgrind.out.* >portable.json
-    cmp <(jq '.totals, .objects, .loops' report.json) <(jq '.totals, .objects, .loops' portable.json)
-    cmp <(grep -A1 '^calls=' callgrind.out.profile.code) <(grep -A1 '^calls=' portable/*.code)
+    for without in AVX512F AVX2; do
+        mkdir "$without"
+        (cd "$without" && GLIBC_TUNABLES=glibc.cpu.hwcaps=-$without taskset -c "$(first_cpu)" objgrind replay ../*trace* >/dev/null)
+        objgrind report --format=json "$without"/objgrind.out.* >narrow.json
+        cmp <(jq '.totals, .objects, .loops' report.json) <(jq '.totals, .objects, .loops' narrow.json)
+        cmp <(grep -A1 '^calls=' callgrind.out.profile.code) <(grep -A1 '^calls=' "$without"/*.code)
+    done
 }
 
 run_tests "$@"

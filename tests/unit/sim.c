@@ -165,11 +165,10 @@ struct walk {
     uint64_t base, bytes, stride, offset;
 };
 
-static uint64_t next_address(uint64_t *seed, struct walk walks[4])
+static uint64_t next_address(uint64_t *seed, struct walk *walk)
 {
     static const uint64_t bases[] = {0, 1 << 20, NEAR_ADDRESS_LIMIT - 4096, 0x7ffd12340000};
     static const uint64_t strides[] = {0, 4, 8, 24, 64, 512, 4096};
-    struct walk *walk = &walks[random_below(seed, 4)];
     if (!walk->bytes || !random_below(seed, 3000))
         *walk = (struct walk){bases[random_below(seed, 4)], 64ULL << random_below(seed, 14),
                               strides[random_below(seed, ARRAY_SIZE(strides))], 0};
@@ -187,13 +186,14 @@ struct caches {
     struct naive_cache naive[CACHE_NAME_COUNT];
 };
 
-static void caches_init(struct caches *caches, const struct machine *machine, bool use_avx2)
+static void caches_init(struct caches *caches, const struct machine *machine, enum vectors vectors)
 {
     *caches = (struct caches){.first = first_level_new(machine)};
-    caches->first->use_avx2 = use_avx2;
+    caches->first->vectors = vectors;
     for (unsigned i = 0; i < 2; i++) {
         cache_init(&caches->lower[i], &machine->caches[CACHE_L2 + i]);
-        caches->lower[i].use_avx2 = caches->lower[i].shadow.use_avx2 = use_avx2;
+        caches->lower[i].vectors = vectors;
+        caches->lower[i].shadow.use_avx2 = vectors != VECTORS_PORTABLE;
     }
     for (unsigned name = 0; name < CACHE_NAME_COUNT; name++) {
         size_t lines = machine->caches[name].bytes / machine->caches[name].line;
@@ -258,11 +258,14 @@ static unsigned naive_fetch(struct naive_cache *cache, uint64_t start, uint64_t 
 
 static void compare_list(struct caches *caches, uint64_t *seed, struct walk *walks)
 {
-    static uint64_t words[MOST_WORDS + 8];
+    static uint64_t words[MOST_WORDS + WIDE_LANES];
     static unsigned wanted[MOST_WORDS], found[MOST_WORDS];
     size_t count = random_below(seed, MOST_WORDS);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t address = next_address(seed, walks);
+    /* Some lists keep to one walk for long, which repeats a line or misses in one set. */
+    unsigned patience = count % 3 ? 1 : 60;
+    for (size_t i = 0, walk = 0; i < count; i++) {
+        walk = random_below(seed, patience) ? walk : random_below(seed, 4);
+        uint64_t address = next_address(seed, &walks[walk]);
         if (!random_below(seed, 5)) {
             address %= NEAR_ADDRESS_LIMIT / 2;
             uint64_t end = address + 1 + random_below(seed, 70);
@@ -282,18 +285,18 @@ static void compare_list(struct caches *caches, uint64_t *seed, struct walk *wal
     }
 }
 
-/* Each seed runs in both variants, for long enough that times are renumbered many times. */
-TEST_ROUNDS(caches_agree_with_naive_ones, 96)
+/* Each seed runs in each variant, for long enough that times are renumbered many times. */
+TEST_ROUNDS(caches_agree_with_naive_ones, 144)
 {
-    uint64_t seed = _i / 2;
+    uint64_t seed = _i / 3;
     struct machine machine;
     for (unsigned name = 0; name < CACHE_NAME_COUNT; name++) {
         machine.caches[name] = random_geometry(&seed, name > CACHE_D1 ? 12 * name : 16);
-        if (_i >= 40)
+        if (_i >= 60)
             add_random_traits(&seed, name, &machine.caches[name]);
     }
     /* The usual first levels have variants of their own. */
-    if (_i % 8 < 4) {
+    if (_i % 12 < 6) {
         struct cache_geometry *data = &machine.caches[CACHE_D1];
         data->line = machine.caches[CACHE_I1].line = 64;
         data->ways = (unsigned[]){8, 8, 4, 12, 16}[random_below(&seed, 5)];
@@ -302,13 +305,13 @@ TEST_ROUNDS(caches_agree_with_naive_ones, 96)
     }
     bool drop_leaves_often = random_below(&seed, 2);
     CLEANUP(caches_deinit) struct caches caches;
-    caches_init(&caches, &machine, _i % 2 && cpu_has_avx2());
+    caches_init(&caches, &machine, min((enum vectors)(_i % 3), cpu_vectors()));
     caches.first->last_stamp = 20000;
     struct walk walks[4] = {0};
     for (unsigned list = 0; list < 1000; list++) {
         if (drop_leaves_often && list % 37 == 0)
             caches.lower[0].shadow.leaf_budget = caches.lower[1].shadow.leaf_budget = 0;
-        if (list == 900 - _i * 9U)
+        if (list == 900 - _i * 6U)
             caches.lower[0].shadow.epoch_limit = caches.lower[1].shadow.epoch_limit = 0;
         compare_list(&caches, &seed, walks);
     }
@@ -319,8 +322,8 @@ static void walk_columns(uint64_t row, uint64_t by_class[])
 {
     const struct cache_geometry shape = {32768, 8, .line = 64};
     CLEANUP(caches_deinit) struct caches caches;
-    caches_init(&caches, &(struct machine){.caches = {shape, shape, shape, shape}}, cpu_has_avx2());
-    uint64_t words[256];
+    caches_init(&caches, &(struct machine){.caches = {shape, shape, shape, shape}}, cpu_vectors());
+    uint64_t words[256 + WIDE_LANES] = {0};
     unsigned outcomes[256];
     for (uint64_t column = 0; column < 128; column++) {
         for (uint64_t i = 0; i < 256; i++)
@@ -338,6 +341,23 @@ TEST(a_column_walk_conflicts_until_its_rows_are_padded)
     walk_columns(136, padded);
     ck_assert_mem_eq(plain, ((uint64_t[]){0, 4096, 0, 28672}), sizeof(plain));
     ck_assert_mem_eq(padded, ((uint64_t[]){28672, 4096, 0, 0}), sizeof(padded));
+}
+
+TEST(a_column_walk_fills_the_way_that_another_core_has_emptied)
+{
+    const struct cache_geometry shape = {64 * 12 * 64, 12, .line = 64};
+    CLEANUP(caches_deinit) struct caches caches;
+    caches_init(&caches, &(struct machine){.caches = {shape, shape, shape, shape}}, cpu_vectors());
+    uint64_t words[30 + WIDE_LANES] = {0};
+    unsigned outcomes[30];
+    for (uint64_t i = 0; i < 30; i++)
+        words[i] = data_word(i * 4096, 8, 0);
+    simulate(&caches, words, 30, outcomes);
+    ck_assert(first_level_invalidate(caches.first, 29 * 4096));
+    words[1] = words[18]; /* The oldest of the twelve */
+    simulate(&caches, words, 2, outcomes);
+    ck_assert_uint_ne(outcomes[0], NO_MISS);
+    ck_assert_uint_eq(outcomes[1], NO_MISS);
 }
 
 TEST(impossible_caches_are_refused)

@@ -32,7 +32,7 @@ static struct cache *cache_numbered(struct lower_caches *caches, enum cache_name
             continue;
         cache_init(vector_last(list), geometry);
         if (name == CACHE_L2)
-            shadow_save_memory(&vector_last(list)->shadow);
+            shadow_save_memory(&vector_last(list)->shadow, DESCENT_LINES);
     }
     return &list->items[number];
 }

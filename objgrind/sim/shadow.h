@@ -46,8 +46,8 @@ struct shadow {
 /* `most` bounds the keys given to shadow_run. */
 void shadow_init(struct shadow *shadow, uint32_t lines, uint32_t most);
 void shadow_deinit(struct shadow *shadow);
-/* For one of many: it is a little slower, and far smaller. The verdicts are the same. */
-void shadow_save_memory(struct shadow *shadow);
+/* For a new one among many: it is a little slower, and far smaller. The verdicts are the same. */
+void shadow_save_memory(struct shadow *shadow, uint32_t most);
 
 /* Gives the key's index in `times`, which may move. */
 __attribute__((cold)) uint32_t shadow_add_leaf(struct shadow *shadow, uint32_t key);

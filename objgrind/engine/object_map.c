@@ -64,12 +64,16 @@ struct span object_map_find_stable(struct object_map *map, uint64_t address)
 
 uint32_t object_map_touch(struct object_map *map, uint64_t address)
 {
+    if (address >= map->last_far.low && address < map->last_far.high)
+        return map->last_far.object;
     struct span span;
     const struct range *range = search(map, 0, address, &span);
     struct object *object = &map->objects->all.items[span.object];
     /* A stack is as large as the pages that it has reached, whatever was set aside for it. */
     if (object->is_thread_stack)
         object->peak_bytes = max(object->peak_bytes, range->end - (address & ~PAGE_OFFSET_MASK));
+    else if (span.low >= NEAR_ADDRESS_LIMIT)
+        map->last_far = span;
     bool byte_granules = object->module != NO_INDEX && object->kind != OBJECT_STACK;
     object_cache_learn(&map->cache, address, span, byte_granules);
     return span.object;
@@ -79,6 +83,7 @@ static void change_hands(struct object_map *map, struct span span)
 {
     if (map->watcher.changed)
         map->watcher.changed(map->watcher.context, span.low, span.high);
+    map->last_far.high = 0;
     object_cache_update(&map->cache, span);
 }
 

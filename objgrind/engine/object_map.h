@@ -27,7 +27,8 @@ struct object_map {
     struct statics statics;
     struct range_set layers[LAYER_COUNT];
     struct object_cache cache;
-    uint64_t heap_bytes; /* In live blocks */
+    struct span last_far; /* Of the last touch beyond the cache's reach */
+    uint64_t heap_bytes;  /* In live blocks */
 };
 
 void object_map_init(struct object_map *map, struct objects *objects, struct modules *modules);

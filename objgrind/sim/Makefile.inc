@@ -22,6 +22,7 @@ libobjgrind_a_SOURCES += \
 	%D%/shadow.c %D%/shadow.h \
 	%D%/stack_distances.c %D%/stack_distances.h \
 	%D%/stamped_set.h \
+	%D%/strip_runs.c %D%/strip_runs.h \
 	%D%/wide_set.h
 unit_sources += tests/unit/sim.c tests/unit/stack_distances.c
 unit_sources += tests/unit/tlb.c

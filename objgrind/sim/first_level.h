@@ -51,6 +51,7 @@ struct first_level {
     uint32_t hints[FIRST_LEVEL_SLOTS]; /* A probe ^ its line's slot */
     _Alignas(64) uint32_t tags[FIRST_LEVEL_SLOTS];
     stamp_t stamps[FIRST_LEVEL_SLOTS];
+    uint16_t far_hints[FIRST_LEVEL_SLOTS]; /* Slots to try: far data has the same tags as code */
     struct ghosts ghosts;
 };
 

@@ -1,9 +1,5 @@
 #include "objgrind/sim/line_keys.h"
 
-enum {
-    REGION_LINES = 1 << 18
-};
-
 void line_keys_init(struct line_keys *keys, const struct cache_geometry *geometry)
 {
     uint32_t sets = cache_geometry_sets(geometry);
@@ -20,7 +16,7 @@ void line_keys_deinit(struct line_keys *keys)
 /* Each far region gets keys of its own, in order of first use, for as long as they last. */
 uint32_t line_keys_far(struct line_keys *keys, uint64_t line)
 {
-    struct far_region *recent = &keys->recent_regions[line / REGION_LINES % RECENT_REGIONS];
+    struct far_region *recent = recent_region(keys, line);
     if (line - recent->first_line >= recent->lines) {
         uint32_t sets = keys->sets, lines = round_up(REGION_LINES, sets);
         uint32_t first = round_up(FAR_KEYS, sets), regions = (NO_LINE_KEY - first) / lines;

@@ -11,6 +11,7 @@
 typedef uint32_t key_vector __attribute__((vector_size(32), aligned(4), may_alias));
 enum {
     KEY_LANES = sizeof(key_vector) / sizeof(uint32_t),
+    REGION_LINES = 1 << 18,
     RECENT_REGIONS = 16
 };
 
@@ -27,6 +28,12 @@ struct line_keys {
 
 void line_keys_init(struct line_keys *keys, const struct cache_geometry *geometry);
 void line_keys_deinit(struct line_keys *keys);
+
+/* If any of them holds the line, this does. */
+static inline struct far_region *recent_region(struct line_keys *keys, uint64_t line)
+{
+    return &keys->recent_regions[line / REGION_LINES % RECENT_REGIONS];
+}
 
 uint32_t line_keys_far(struct line_keys *keys, uint64_t line);
 

@@ -102,24 +102,56 @@ static inline void find_probes_portable(const struct probe_rules *rules, const u
     }
 }
 
+AVX2_CODE static inline void split_eight_words(const uint64_t *words, key_vector *low,
+                                               key_vector *high)
+{
+    const float *pairs = (const float *)words;
+    __m256 a = _mm256_loadu2_m128(pairs + 8, pairs), b = _mm256_loadu2_m128(pairs + 12, pairs + 4);
+    *low = (key_vector)_mm256_shuffle_ps(a, b, 0x88);
+    *high = (key_vector)_mm256_shuffle_ps(a, b, 0xdd);
+}
+
+AVX2_CODE static inline key_vector scramble_eight(const struct probe_rules *rules,
+                                                  key_vector probes)
+{
+    __m256i above = (__m256i)(probes >> PROBE_INDEX_BITS);
+    return probes ^
+           ((key_vector)_mm256_madd_epi16(above, (__m256i)rules->factors) & rules->scrambled_bits);
+}
+
+AVX2_CODE static inline key_vector by_kind(key_vector high, key_vector data, key_vector fetch)
+{
+    return (key_vector)_mm256_blendv_ps((__m256)data, (__m256)fetch, (__m256)high);
+}
+
+AVX2_CODE static inline void find_any_probes_avx2(const struct probe_rules *rules,
+                                                  const uint64_t *words, uint32_t *probes)
+{
+    const key_vector all = {0};
+    key_vector low, high;
+    split_eight_words(words, &low, &high);
+    key_vector shift = by_kind(high, all + rules->data_shift, all + rules->instruction_shift);
+    key_vector top = high & by_kind(high, all + (uint32_t)(data_address(~0ULL) >> 32),
+                                    all + (uint32_t)(fetch_address(~0ULL) >> 32));
+    key_vector start = by_kind(high, low, low & -FETCH_GRANULE);
+    key_vector reach = by_kind(high, (high >> 24) % ACCESS_MAX_BYTES, (low & rules->granules) << 2);
+    key_vector probe = start >> shift | top << (32 - shift) | (high & rules->kind);
+    key_vector beyond = (start ^ (start + reach)) >> shift | top >> (shift - 1);
+    *(key_vector *)probes = scramble_eight(rules, probe) | (beyond != 0) | (probe >= NO_LINE_KEY);
+}
+
 /* For lines of the usual size. */
 AVX2_CODE static inline void find_probes_avx2(const struct probe_rules *rules,
                                               const uint64_t *words, uint32_t *probes)
 {
-    const float *pairs = (const float *)words;
-    __m256 a = _mm256_loadu2_m128(pairs + 8, pairs), b = _mm256_loadu2_m128(pairs + 12, pairs + 4);
-    key_vector low = (key_vector)_mm256_shuffle_ps(a, b, 0x88),
-               high = (key_vector)_mm256_shuffle_ps(a, b, 0xdd);
+    key_vector low, high;
+    split_eight_words(words, &low, &high);
     key_vector probe = low >> 6 | high << 26 | (high & rules->kind);
     key_vector size =
         (key_vector)_mm256_shuffle_epi8((__m256i)high, (__m256i)rules->turn) & rules->size_and_far;
-    key_vector reach = (key_vector)_mm256_blendv_ps(
-        (__m256)size, (__m256)((low & rules->granules) << 2), (__m256)high);
-    probe ^= (key_vector)_mm256_madd_epi16((__m256i)(probe >> PROBE_INDEX_BITS),
-                                           (__m256i)rules->factors) &
-             rules->scrambled_bits;
+    key_vector reach = by_kind(high, size, (low & rules->granules) << 2);
     key_vector last = (low & rules->offset) + reach;
-    *(key_vector *)probes = probe | (last > rules->offset);
+    *(key_vector *)probes = scramble_eight(rules, probe) | (last > rules->offset);
 }
 
 /* Likewise, for WIDE_LANES words. Gives a bit for each fetch. */

@@ -337,6 +337,23 @@ TEST_ROUNDS(the_ledger_counts_as_the_reference_does, 4 * ARRAY_SIZE(styles))
     engine_options_deinit(&options);
 }
 
+TEST(far_memory_changes_hands_like_any_other)
+{
+    const uint64_t start = 1ULL << 45;
+    struct address_space space;
+    address_space_init(&space, &(pattern_list){0});
+    uint32_t mapping = objects_add(&space.objects, OBJECT_MAPPING);
+    uint32_t block = objects_add(&space.objects, OBJECT_HEAP);
+    object_map_add(&space.map, LAYER_MAPPING, (struct range){start, start + 8192, mapping, 0});
+    ck_assert_uint_eq(object_map_touch(&space.map, start), mapping);
+    ck_assert_uint_eq(object_map_touch(&space.map, start + 8192), OTHER_OBJECT);
+    ck_assert_uint_eq(object_map_touch(&space.map, start + 8191), mapping);
+    object_map_add(&space.map, LAYER_HEAP, (struct range){start + 64, start + 128, block, 0});
+    ck_assert_uint_eq(object_map_touch(&space.map, start + 64), block);
+    ck_assert_uint_eq(object_map_touch(&space.map, start + 63), mapping);
+    address_space_deinit(&space);
+}
+
 TEST(pages_that_share_a_leaf_still_change_apart)
 {
     enum {

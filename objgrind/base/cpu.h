@@ -13,7 +13,7 @@
 #define AVX512_VARIANT AVX512_CODE __attribute__((flatten))
 #define PORTABLE_VARIANT __attribute__((flatten))
 
-/* Asks glibc, so that GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2 picks the portable variants. */
+/* These ask glibc, so that GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2 or -AVX512F picks a variant. */
 static inline bool cpu_has_avx2(void)
 {
     return CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI2) && CPU_FEATURE_ACTIVE(LZCNT);

@@ -1,6 +1,7 @@
 /* Runs made-up programs through the ledger, and through a reference that takes no short cuts. */
 #include "objgrind/engine/ledger.h"
 
+#include "objgrind/engine/windows.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -335,6 +336,17 @@ TEST_ROUNDS(the_ledger_counts_as_the_reference_does, 4 * ARRAY_SIZE(styles))
     segment_store_deinit(&trial->segments);
     sparse_free(trial, sizeof(*trial));
     engine_options_deinit(&options);
+}
+
+TEST(the_windows_of_a_tight_loop_do_not_vary_and_those_of_branchy_code_do)
+{
+    static struct stretch stretch = {.window_count = 64};
+    for (uint32_t i = 0; i < stretch.window_count; i++)
+        stretch.windows[i].hash = i % 8 * 0x9e3779b1U;
+    ck_assert(!windows_vary(&stretch));
+    for (uint32_t i = 0; i < stretch.window_count; i++)
+        stretch.windows[i].hash = i * 0x9e3779b1U;
+    ck_assert(windows_vary(&stretch));
 }
 
 TEST(far_memory_changes_hands_like_any_other)

@@ -16,13 +16,14 @@ struct word_halves {
     wide_vector low, high;
 };
 
-/* Of sixteen 64-bit words. */
-AVX512_CODE static inline struct word_halves split_words(const void *words)
+/* Of WIDE_LANES words. */
+AVX512_CODE static inline struct word_halves split_words(const uint64_t *words)
 {
-    wide_vector first = ((const wide_vector *)words)[0], second = ((const wide_vector *)words)[1];
+    __m512i first = _mm512_loadu_si512(words), second = _mm512_loadu_si512(words + WIDE_LANES / 2);
     __asm__("" : "+v"(first), "+v"(second)); /* Or GCC loads them for each shuffle */
-    return (struct word_halves){__builtin_shuffle(first, second, 2 * LANE_NUMBERS),
-                                __builtin_shuffle(first, second, 2 * LANE_NUMBERS + 1)};
+    return (struct word_halves){
+        (wide_vector)_mm512_permutex2var_epi32(first, (__m512i)(2 * LANE_NUMBERS), second),
+        (wide_vector)_mm512_permutex2var_epi32(first, (__m512i)(2 * LANE_NUMBERS + 1), second)};
 }
 
 AVX512_CODE static inline __mmask16 first_lanes(size_t count)
@@ -30,7 +31,7 @@ AVX512_CODE static inline __mmask16 first_lanes(size_t count)
     return _bzhi_u32(UINT16_MAX, count);
 }
 
-/* Moves them to the front. The form that zeroes the rest waits for its target on Zen 4 and 5. */
+/* Moves them to the front. The other lanes stay as they were. */
 AVX512_CODE static inline wide_vector keep_lanes(wide_vector values, __mmask16 kept)
 {
     return (wide_vector)_mm512_mask_compress_epi32((__m512i)values, kept, (__m512i)values);

@@ -30,7 +30,7 @@ struct simulation {
     struct first_level *first_level;
 
     _Alignas(64) struct cache lower[OUTCOME_LEVELS - 1];
-    struct descent descent;
+    _Alignas(64) struct descent descent;
     bool lower_simulating;
 };
 

@@ -16,10 +16,9 @@ enum {
 
 /* Each list has room for a vector past its end. */
 struct descent {
-    _Alignas(64)
-        uint64_t accesses[DESCENT_CAPACITY + WIDE_LANES]; /* Data words, even for instructions */
-    uint32_t outcomes[DESCENT_CAPACITY + WIDE_LANES];     /* Below the first level */
-    uint32_t pending[DESCENT_CAPACITY + WIDE_LANES]; /* Those that every level so far has missed */
+    uint64_t accesses[DESCENT_CAPACITY + WIDE_LANES]; /* Data words, even for instructions */
+    uint32_t outcomes[DESCENT_CAPACITY + WIDE_LANES]; /* Below the first level */
+    uint32_t pending[DESCENT_CAPACITY + WIDE_LANES];  /* Those that each level so far has missed */
 
     /* For the level at hand, by line looked up: */
     uint32_t keys[DESCENT_LINES + WIDE_LANES];

@@ -49,8 +49,7 @@ enum {
     LINE_OFFSET = (1 << USUAL_LINE_SHIFT) - 1,
     FURTHER_GRANULES = 0x18, /* Of a fetch word's low half */
 };
-/* Of a data word's high half, once its size is turned to the bottom: far bits count as a huge one.
- */
+/* Of a data word's high half, with its size turned to the bottom: far bits make it a huge one. */
 #define SIZE_AND_FAR_BITS 0xffffe01f
 
 struct probe_rules {

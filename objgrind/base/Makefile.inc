@@ -25,5 +25,6 @@ libobjgrind_a_SOURCES += \
 	%D%/text.h \
 	%D%/vector.h \
 	%D%/wide_vector.h \
+	%D%/word_halves.h \
 	%D%/x86.h
 unit_sources += tests/unit/base.c

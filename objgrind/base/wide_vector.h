@@ -12,20 +12,6 @@ enum {
 };
 #define LANE_NUMBERS ((wide_vector){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})
 
-struct word_halves {
-    wide_vector low, high;
-};
-
-/* Of WIDE_LANES words. */
-AVX512_CODE static inline struct word_halves split_words(const uint64_t *words)
-{
-    __m512i first = _mm512_loadu_si512(words), second = _mm512_loadu_si512(words + WIDE_LANES / 2);
-    __asm__("" : "+v"(first), "+v"(second)); /* Or GCC loads them for each shuffle */
-    return (struct word_halves){
-        (wide_vector)_mm512_permutex2var_epi32(first, (__m512i)(2 * LANE_NUMBERS), second),
-        (wide_vector)_mm512_permutex2var_epi32(first, (__m512i)(2 * LANE_NUMBERS + 1), second)};
-}
-
 AVX512_CODE static inline __mmask16 first_lanes(size_t count)
 {
     return _bzhi_u32(UINT16_MAX, count);

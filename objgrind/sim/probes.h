@@ -7,7 +7,7 @@
 #include <immintrin.h>
 
 #include "objgrind/base/access_word.h"
-#include "objgrind/base/wide_vector.h"
+#include "objgrind/base/word_halves.h"
 #include "objgrind/sim/line_keys.h"
 
 enum {
@@ -101,15 +101,6 @@ static inline void find_probes_portable(const struct probe_rules *rules, const u
     }
 }
 
-AVX2_CODE static inline void split_eight_words(const uint64_t *words, key_vector *low,
-                                               key_vector *high)
-{
-    const float *pairs = (const float *)words;
-    __m256 a = _mm256_loadu2_m128(pairs + 8, pairs), b = _mm256_loadu2_m128(pairs + 12, pairs + 4);
-    *low = (key_vector)_mm256_shuffle_ps(a, b, 0x88);
-    *high = (key_vector)_mm256_shuffle_ps(a, b, 0xdd);
-}
-
 AVX2_CODE static inline key_vector scramble_eight(const struct probe_rules *rules,
                                                   key_vector probes)
 {
@@ -127,8 +118,8 @@ AVX2_CODE static inline void find_any_probes_avx2(const struct probe_rules *rule
                                                   const uint64_t *words, uint32_t *probes)
 {
     const key_vector all = {0};
-    key_vector low, high;
-    split_eight_words(words, &low, &high);
+    struct eight_halves halves = split_eight_words(words);
+    key_vector low = (key_vector)halves.low, high = (key_vector)halves.high;
     key_vector shift = by_kind(high, all + rules->data_shift, all + rules->instruction_shift);
     key_vector top = high & by_kind(high, all + (uint32_t)(data_address(~0ULL) >> 32),
                                     all + (uint32_t)(fetch_address(~0ULL) >> 32));
@@ -143,8 +134,8 @@ AVX2_CODE static inline void find_any_probes_avx2(const struct probe_rules *rule
 AVX2_CODE static inline void find_probes_avx2(const struct probe_rules *rules,
                                               const uint64_t *words, uint32_t *probes)
 {
-    key_vector low, high;
-    split_eight_words(words, &low, &high);
+    struct eight_halves halves = split_eight_words(words);
+    key_vector low = (key_vector)halves.low, high = (key_vector)halves.high;
     key_vector probe = low >> 6 | high << 26 | (high & rules->kind);
     key_vector size =
         (key_vector)_mm256_shuffle_epi8((__m256i)high, (__m256i)rules->turn) & rules->size_and_far;

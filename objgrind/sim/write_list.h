@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "objgrind/base/access_word.h"
-#include "objgrind/base/cpu.h"
+#include "objgrind/base/word_halves.h"
 
 enum {
     WRITE_LIST_WORDS = 256
@@ -32,9 +32,7 @@ AVX2_CODE static inline size_t write_list_fill(struct write_list *list, const ui
     uint64_t bases = 0;
     unsigned writes = 0;
     for (size_t i = 0; i < count; i += 8, bases += 0x0808080808080808) {
-        const float *pairs = (const float *)(words + i);
-        __m256i high = (__m256i)_mm256_shuffle_ps(_mm256_loadu2_m128(pairs + 8, pairs),
-                                                  _mm256_loadu2_m128(pairs + 12, pairs + 4), 0xdd);
+        __m256i high = split_eight_words(words + i).high;
         writes =
             _mm256_movemask_ps((__m256)_mm256_andnot_si256(high, _mm256_slli_epi32(high, to_sign)));
         uint64_t numbers = list->bit_numbers[writes] + bases;

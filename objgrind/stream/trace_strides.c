@@ -1,7 +1,7 @@
 /* New strides as a trace holds them: a column for their widths, and others for their bytes. */
 #include <immintrin.h>
 
-#include "objgrind/base/cpu.h"
+#include "objgrind/base/word_halves.h"
 #include "objgrind/stream/trace_codec.h"
 
 enum {
@@ -86,10 +86,8 @@ AVX2_CODE static inline __m128i shuffled(const void *bytes, const uint8_t *shuff
 /* `*before` holds the halves of the last group's strides, each moved up by a lane. */
 AVX2_CODE static inline void put_group(uint8_t **at, const uint64_t *strides, group_lanes before[2])
 {
-    const float *pairs = (const float *)strides;
-    __m256 a = _mm256_loadu2_m128(pairs + 8, pairs), b = _mm256_loadu2_m128(pairs + 12, pairs + 4);
-    group_lanes halves[] = {(group_lanes)_mm256_shuffle_ps(a, b, 0x88),
-                            (group_lanes)_mm256_shuffle_ps(a, b, 0xdd)};
+    struct eight_halves split = split_eight_words(strides);
+    group_lanes halves[] = {(group_lanes)split.low, (group_lanes)split.high};
     group_lanes low = halves[0], high = halves[1], repeats = (low | high) != 0;
 #pragma GCC unroll 2
     for (unsigned i = 0; i < 2; i++) {

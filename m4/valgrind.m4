@@ -35,7 +35,8 @@ for symbol in vgModuleLocal_read_debuginfo_dwarf3 vgPlain_DebugInfo_syms_getidx 
     vgPlain_am_mmap_anon_fixed_client vgPlain_am_shared_mmap_file_float_valgrind \
     vgPlain_brk_base vgPlain_brk_limit vgPlain_safe_fd vgPlain_am_mmap_anon_float_valgrind \
     vgPlain_di_notify_mmap vgPlain_am_notify_mprotect vgPlain_sigaction \
-    vgPlain_discard_translations vgPlain_clo_sanity_level vgPlain_clo_fair_sched; do
+    vgPlain_discard_translations vgPlain_clo_sanity_level vgPlain_clo_fair_sched \
+    vgModuleLocal_linux_ticket_lock_ops; do
   AS_IF([grep -q " $symbol\$" conftest.nm], [], [AC_MSG_ERROR([libcoregrind lacks $symbol])])
 done
 rm -f conftest.nm

@@ -34,6 +34,7 @@ libexec_objgrind_objgrind_amd64_linux_SOURCES = \
 	%D%/mappings.c %D%/mappings.h \
 	%D%/name_list.h \
 	%D%/requests.c %D%/requests.h \
+	%D%/run_queue.c %D%/run_queue.h \
 	%D%/sender.c %D%/sender.h \
 	%D%/syscalls.c %D%/syscalls.h \
 	%D%/threads.c %D%/threads.h \

@@ -1,9 +1,9 @@
 #include "objgrind/tool/syscalls.h"
 
 #include "objgrind/tool/requests.h"
+#include "objgrind/tool/run_queue.h"
 #include "objgrind/tool/sender.h"
 #include "objgrind/tool/threads.h"
-#include "objgrind/tool/turns.h"
 #include "objgrind/tool/waits.h"
 
 enum {
@@ -30,7 +30,7 @@ static void note_signal_action(Int signal, Addr action)
 /* Valgrind does not call the tool again after an exec that works. */
 static void before_syscall(ThreadId tid, UInt number, UWord *arguments, UInt argument_count)
 {
-    turns_note_system_call();
+    run_queue_set_parting(PARTING_LEAVES);
     waits_before_syscall(number, arguments);
     /* A search along PATH tries many files that are not there. */
     if (number == __NR_execveat ||
@@ -43,6 +43,7 @@ static void after_syscall(ThreadId tid, UInt number, UWord *arguments, UInt argu
                           SysRes result)
 {
     threads_switch_to(tid);
+    run_queue_set_parting(PARTING_REJOINS);
     waits_after_syscall(number, arguments, result);
     if (number == __NR_arch_prctl && arguments[0] == VKI_ARCH_SET_FS)
         threads_send_pointer(tid);

@@ -2,6 +2,7 @@
 
 #include "objgrind/tool/allocators.h"
 #include "objgrind/tool/locks.h"
+#include "objgrind/tool/run_queue.h"
 #include "objgrind/tool/sender.h"
 #include "objgrind/tool/turns.h"
 
@@ -40,14 +41,18 @@ static void on_create(ThreadId parent, ThreadId child)
     locks_forget_thread(child);
     numbers[child] = created++;
     SEND(RECORD_THREAD_CREATE, thread_record, numbers[child]);
-    if (numbers[child])
-        turns_note_creation(parent, child);
+    if (numbers[child] == 0)
+        return;
+    turns_note_creation();
+    run_queue_expect(1);
 }
 
 static void on_first_instruction(ThreadId tid)
 {
     if (numbers[tid] == 0)
         sender_await_engine();
+    else
+        run_queue_expect(-1);
     threads_switch_to(tid);
     SizeT bytes = VG_(thread_get_stack_size)(tid);
     SEND(RECORD_THREAD_STACK, range_record, VG_(thread_get_stack_max)(tid) + 1 - bytes, bytes);
@@ -57,13 +62,17 @@ static void on_first_instruction(ThreadId tid)
 static void on_exit(ThreadId tid)
 {
     SEND(RECORD_THREAD_EXIT, thread_record, numbers[tid]);
-    turns_note_exit(tid);
+    turns_note_exit();
+    if (tid == VG_(get_running_tid)())
+        run_queue_set_parting(PARTING_LEAVES);
+    else
+        run_queue_expect(-1); /* Its clone has failed */
 }
 
 static void on_turn(ThreadId tid, ULong blocks_so_far)
 {
     threads_switch_to(tid);
-    turns_note_running(tid);
+    run_queue_set_parting(PARTING_REJOINS);
 }
 
 static void on_signal(ThreadId tid, Int signal, Bool on_alternate_stack)

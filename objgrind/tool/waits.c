@@ -2,6 +2,7 @@
 
 #include "objgrind/tool/ir.h"
 #include "objgrind/tool/locks.h"
+#include "objgrind/tool/run_queue.h"
 #include "objgrind/tool/sender.h"
 #include "objgrind/tool/turns.h"
 
@@ -9,7 +10,8 @@ enum {
     LONGEST_ITERATION = SENDER_KEPT_WORDS - 8, /* In words */
     MOST_POLLS = 20,
     FUTEX_COMMAND_MASK = 127,
-    ERROR_TIMED_OUT = 110,
+    POLL_WRITABLE = 4,
+    WRITABLE_BYTES = 4096, /* That much then fits in a pipe */
 };
 
 /* A spin-wait's latest iteration. */
@@ -159,11 +161,19 @@ static Bool futex_wakes(const UWord *arguments)
     return command == VKI_FUTEX_WAKE || command == VKI_FUTEX_WAKE_BITSET;
 }
 
+/* An eventfd and its like have no type, and let a seek pass. */
+static Bool is_stream(Int file)
+{
+    struct vg_stat status;
+    return raw_syscall(__NR_lseek, file, 0, VKI_SEEK_CUR, 0) == -VKI_ESPIPE ||
+           (VG_(fstat)(file, &status) == 0 && !(status.mode & VKI_S_IFMT));
+}
+
 static Bool sleeps(UInt number, const UWord *arguments)
 {
     switch (number) {
     case __NR_read:
-        return raw_syscall(__NR_lseek, arguments[0], 0, VKI_SEEK_CUR, 0) == -VKI_ESPIPE;
+        return is_stream(arguments[0]);
     case __NR_nanosleep:
     case __NR_clock_nanosleep:
     case __NR_poll:
@@ -183,20 +193,57 @@ static Bool sleeps(UInt number, const UWord *arguments)
     }
 }
 
+static Bool has_room(Int stream, SizeT bytes)
+{
+    struct vki_pollfd question = {stream, POLL_WRITABLE, 0};
+    return bytes <= WRITABLE_BYTES && raw_syscall(__NR_poll, (UWord)&question, 1, 0, 0) == 1;
+}
+
+/* Valgrind would end a turn at each of these, so a thread that makes many would fall far behind. */
+static Bool is_likely_quick(UInt number, const UWord *arguments)
+{
+    switch (number) {
+    case __NR_write:
+    case __NR_sendto:
+        return has_room(arguments[0], arguments[2]) || !is_stream(arguments[0]);
+    case __NR_writev:
+        return !is_stream(arguments[0]);
+    case __NR_read:
+    case __NR_pread64:
+    case __NR_preadv:
+    case __NR_pwrite64:
+    case __NR_pwritev:
+    case __NR_open:
+    case __NR_openat:
+    case __NR_getdents64:
+    case __NR_madvise:
+        return True;
+    default:
+        return False;
+    }
+}
+
 void waits_before_syscall(UInt number, const UWord *arguments)
 {
     if (!turns_are_taken())
         return;
-    if (number == __NR_sched_yield)
+    if (number == __NR_sched_yield) {
         note_yield();
+        run_queue_set_parting(PARTING_REJOINS);
+    }
     if (sleeps(number, arguments))
         SEND(RECORD_SYNC, sync_record, SYNC_WAIT, 0, 0);
+    else if (is_likely_quick(number, arguments))
+        run_queue_set_parting(PARTING_LINGERS);
     if (number != __NR_futex)
         return;
     if (futex_waits(arguments) && locks_awaited(arguments[0]))
         SEND(RECORD_SYNC, sync_record, SYNC_WAIT, locks_awaited(arguments[0]), 0);
-    if (futex_wakes(arguments))
+    if (futex_wakes(arguments)) {
         SEND(RECORD_SYNC, sync_record, SYNC_WAKE, arguments[0], (UInt)arguments[2]);
+        /* It cannot sleep, and must count those that it wakes before one of them runs. */
+        run_queue_set_parting(PARTING_STAYS);
+    }
 }
 
 void waits_after_syscall(UInt number, const UWord *arguments, SysRes result)
@@ -209,6 +256,7 @@ void waits_after_syscall(UInt number, const UWord *arguments, SysRes result)
     }
     if (sleeps(number, arguments) || (sr_isError(result) && sr_Err(result) == ERROR_TIMED_OUT))
         SEND(RECORD_SYNC, sync_record, SYNC_AWAKE, 0, 0);
-    if (number == __NR_futex && !sr_isError(result))
-        turns_note_woken(futex_wakes(arguments) ? (Int)sr_Res(result) : -futex_waits(arguments));
+    /* A futex that is not private may wake another process. */
+    if (number == __NR_futex && !sr_isError(result) && (arguments[1] & VKI_FUTEX_PRIVATE_FLAG))
+        run_queue_expect(futex_wakes(arguments) ? (Int)sr_Res(result) : -futex_waits(arguments));
 }

@@ -41,6 +41,35 @@ test_false_and_true_sharing_of_posix_threads() {
     assert_sharing "use_neighbouring_locks::locks false" ./sharing locks 2 20000
 }
 
+# The kernel gives the processor to any other thread as soon as one can run.
+test_a_thread_that_the_kernel_puts_last_misses_no_turn() {
+    compile threads/sharing.c -pthread
+    threads -- ./sharing atomic
+    local misses
+    misses=$(count total D1coh)
+    taskset -pc "$(first_cpu)" $BASHPID >/dev/null
+    threads -- ./sharing humble
+    assert_near "$(count total D1coh)" "$misses" 1
+    assert_json threads.json '[.matrix[] | select(.lines > 100) | [.writer, .reader]] | sort ==
+        [[2, 3], [3, 4], [4, 5], [5, 2]]'
+}
+
+test_a_thread_that_logs_keeps_up_with_one_that_does_not() {
+    compile threads/sharing.c -pthread
+    profile -- ./sharing sums 2 2000000
+    local misses
+    misses=$(count sums D1coh)
+    profile -- ./sharing logging 2 2000000
+    assert_near "$(count sums D1coh)" "$misses" 2
+}
+
+test_threads_that_block_each_other_all_finish() {
+    compile threads/blocking.c -pthread
+    for way in pipe fifo eventfd yield barrier fork exit exec; do
+        assert_equal "$(objgrind run -q -- ./blocking "$way" 300)" 600 "$way"
+    done
+}
+
 test_padded_read_only_and_ordered_threads_share_nothing() {
     compile threads/sharing.c -pthread
     for way in padded reading joined locked barriers semaphores; do

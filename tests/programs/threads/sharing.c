@@ -1,10 +1,13 @@
 /* `sharing CASE [THREADS [ROUNDS]]`: ways in which POSIX threads do, and do not, share lines. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 enum {
     MOST_THREADS = 128,
@@ -35,7 +38,10 @@ static _Alignas(64) pthread_barrier_t barrier;
 static _Alignas(64) sem_t batons[MOST_THREADS];
 static _Alignas(64) atomic_long turn;
 
-static __attribute__((noinline)) void count_in(volatile long *counter, long times)
+/* A loop that crossed a line would take one more word, and so have more slices. */
+#define WITHIN_ONE_LINE __attribute__((noinline, aligned(64)))
+
+static WITHIN_ONE_LINE void count_in(volatile long *counter, long times)
 {
     for (long i = 0; i < times; i++)
         *counter += 1;
@@ -66,10 +72,17 @@ static void use_blocks(long self)
     count_in(blocks[self], rounds);
 }
 
-static void use_atomic(long self)
+static WITHIN_ONE_LINE void use_atomic(long self)
 {
     for (long i = 0; i < rounds; i++)
         total += self;
+}
+
+/* Linux has a priority for each thread. */
+static void use_atomic_humbly(long self)
+{
+    setpriority(PRIO_PROCESS, 0, self == 1 ? 19 : 0);
+    use_atomic(self);
 }
 
 static void read_sums(long self)
@@ -94,6 +107,16 @@ static void use_sums_beside_lock(long self)
         pthread_mutex_lock(&mutex);
         pthread_mutex_unlock(&mutex);
         count_in(&sums[self], BATCH);
+    }
+}
+
+static void use_sums_while_one_logs(long self)
+{
+    int log = self == 0 ? open("/dev/null", O_WRONLY) : -1;
+    for (long i = 0; i < rounds; i += BATCH) {
+        count_in(&sums[self], BATCH);
+        if (self == 0 && write(log, ".", 1) != 1)
+            abort();
     }
 }
 
@@ -174,10 +197,12 @@ static const struct way {
             {"padded", use_padded},
             {"blocks", use_blocks},
             {"atomic", use_atomic},
+            {"humble", use_atomic_humbly},
             {"reading", read_sums},
             {"joined", use_sums},
             {"locked", use_sums_locked},
             {"beside-lock", use_sums_beside_lock},
+            {"logging", use_sums_while_one_logs},
             {"barriers", use_sums_between_barriers},
             {"semaphores", use_sums_by_semaphore},
             {"spinning", use_sums_after_spinning},

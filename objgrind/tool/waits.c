@@ -10,6 +10,7 @@ enum {
     LONGEST_ITERATION = SENDER_KEPT_WORDS - 8, /* In words */
     MOST_POLLS = 20,
     FUTEX_COMMAND_MASK = 127,
+    CALL_FUTEX_WAITV = 449, /* Older Valgrinds have no name for it */
     POLL_WRITABLE = 4,
     WRITABLE_BYTES = 4096, /* That much then fits in a pipe */
 };
@@ -256,6 +257,8 @@ void waits_after_syscall(UInt number, const UWord *arguments, SysRes result)
     }
     if (sleeps(number, arguments) || (sr_isError(result) && sr_Err(result) == ERROR_TIMED_OUT))
         SEND(RECORD_SYNC, sync_record, SYNC_AWAKE, 0, 0);
+    if (number == CALL_FUTEX_WAITV && !sr_isError(result))
+        run_queue_expect(-1);
     /* A futex that is not private may wake another process. */
     if (number == __NR_futex && !sr_isError(result) && (arguments[1] & VKI_FUTEX_PRIVATE_FLAG))
         run_queue_expect(futex_wakes(arguments) ? (Int)sr_Res(result) : -futex_waits(arguments));

@@ -3,6 +3,7 @@
 #   BUILD_DIR=$PWD/build tests/bench/commands.sh [KIND=N]...
 # rows: a profile with N cost rows, each of a different loop and object, and N/10 objects.
 # sites: a program with N allocation sites, and 5 KB of debug information for each.
+# threads: a stencil on N threads.
 # events: N samples in perf's text, and N events of taps in CSV.
 # lines: a C file with N lines of xfor nests.
 # host: N is ignored; calibrate has no input.
@@ -15,7 +16,8 @@ export LC_ALL=C
 # shellcheck source=tests/bench/workloads.sh
 . "$(dirname "$0")/workloads.sh"
 read -ra formats <<<"${FORMATS:-text json csv xml html markdown}"
-(($#)) || set -- rows={10K,1M} sites={10K,100K} events={100K,1M} lines={1K,10K} host=1 accesses={100M,10G}
+(($#)) || set -- rows={10K,1M} sites={10K,100K} threads={32,320} events={100K,1M} \
+    lines={1K,10K} host=1 accesses={100M,10G}
 enter_scratch_folder
 wrap_engine
 cat >memories.xml <<END
@@ -61,6 +63,13 @@ measure_formats() {
     done
 }
 
+measure_plots() {
+    local format
+    for format in svg png pdf text; do
+        measure "plot $1 --format=$format" -o picture "${@:2}"
+    done
+}
+
 # measure_run PROFILE OPTIONS PROGRAM...
 measure_run() {
     local options
@@ -85,10 +94,10 @@ measure_profile() {
         measure "export --format=$format" "$1"
     done
     measure merge "$1" "$1" -o merged
-    for format in svg png pdf text; do
-        measure "plot objects --format=$format" "$1" -o picture
-    done
-    measure "plot heatmap --format=svg" "$1"
+    measure_plots objects "$1"
+    measure_plots heatmap "$1"
+    measure_plots placement --memories=memories.xml "$1"
+    measure_plots sweep --memories=memories.xml --sweep=fast "$1"
 }
 
 measure_rows() {
@@ -110,7 +119,7 @@ build_sites() {
 }
 
 measure_sites() {
-    local command
+    local command kind
     build_sites "$1"
     measure_run plain "" ./sites
     measure_profile plain plain
@@ -118,15 +127,29 @@ measure_sites() {
     for command in conflicts split branches values threads; do
         measure_formats "$command" full
     done
+    for kind in sets distances fields; do
+        measure_plots "$kind" --top=3 full
+    done
     measure_run traced --trace=yes ./sites
     measure_formats replay objgrind.trace.traced --objgrind-out-file=replayed
     for command in advise curve order; do
         measure_formats "$command" objgrind.trace.traced
     done
+    measure_plots curves objgrind.trace.traced
+    measure_plots time -- ./sites
     measure "place --plan=plan" --memories=memories.xml plain
     [[ ! -e plan ]] || measure_formats apply plan -o applied -- ./sites
     measure_formats sample --source=page-faults --objgrind-out-file=sampled -o report -- ./sites
     [[ ! -e sampled ]] || measure_formats validate plain sampled
+    [[ ! -e sampled ]] || measure_plots validation plain sampled
+}
+
+measure_threads() {
+    gcc -g -O2 -fopenmp "$BENCH_DIR/../programs/threads/parallel.c" -o parallel
+    OMP_NUM_THREADS=$1 OMP_SCHEDULE=static measure_run shared --trace=yes ./parallel stencil $((50 * $1))
+    measure_formats threads shared
+    measure_plots ranges shared
+    measure "threads --smt=2" objgrind.trace.shared
 }
 
 # A thousand places in the code read a thousand mapped files.
@@ -149,6 +172,7 @@ measure_events() {
         for (i = 0; i < pairs; i++) printf "In,%d\nOut,%d\n", 100 * i, 100 * i + 10 + i % 50
     }' >events.csv
     measure_formats monitor --events=events.csv --assert='t(Out[i]) - t(In[i]) <= 1000s'
+    measure_plots frames --events=events.csv --assert='t(Out[i]) - t(In[i]) <= 1000s'
 }
 
 measure_lines() {

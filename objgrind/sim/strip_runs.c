@@ -185,6 +185,7 @@ struct prober {
     struct probe_rules rules;
     uintptr_t origin; /* Plus twice a probe's address, its word's */
     uint32_t *next, *end;
+    const uint64_t *coming_words; /* Used in place of the rest where changes are listed */
 };
 
 ALWAYS_INLINE void find_probes(struct prober *prober, struct variant variant, uint32_t *probes)
@@ -198,9 +199,9 @@ ALWAYS_INLINE void find_more_probes(struct prober *prober, struct variant varian
 {
     if (variant.list_changes) {
         /* All are known, so this brings the next strip's words from memory instead. */
-        __builtin_prefetch((const void *)prober->origin, 0, 2);
-        __builtin_prefetch((const void *)(prober->origin + 64), 0, 2);
-        prober->origin += 128;
+        __builtin_prefetch(prober->coming_words, 0, 2);
+        __builtin_prefetch(prober->coming_words + 8, 0, 2);
+        prober->coming_words += 16;
     } else if (likely(prober->next < prober->end)) {
         find_probes(prober, variant, prober->next);
         prober->next += KEY_LANES;
@@ -211,9 +212,10 @@ ALWAYS_INLINE void find_more_probes(struct prober *prober, struct variant varian
 ALWAYS_INLINE struct prober start_probing(struct first_level *level, struct variant variant,
                                           const uint64_t *words, size_t count)
 {
-    struct prober prober = {
-        level->probe_rules, (uintptr_t)words - 2 * (uintptr_t)level->strip.probes,
-        level->strip.probes, level->strip.probes + (count - 1) / KEY_LANES * KEY_LANES};
+    struct prober prober = {.rules = level->probe_rules,
+                            .origin = (uintptr_t)words - 2 * (uintptr_t)level->strip.probes,
+                            .next = level->strip.probes,
+                            .end = level->strip.probes + (count - 1) / KEY_LANES * KEY_LANES};
     while (prober.next < min(prober.end, level->strip.probes + PROBES_AHEAD))
         find_more_probes(&prober, variant);
     find_probes(&prober, variant, prober.end);
@@ -239,7 +241,7 @@ ALWAYS_INLINE void run_strip(struct first_level *level, struct variant variant,
                              look_up_function *look_up_any, const uint64_t *words, size_t from,
                              size_t count)
 {
-    struct prober prober = {.origin = (uintptr_t)(words + from + count)};
+    struct prober prober = {.coming_words = words + from + count};
     if (variant.list_changes)
         count = variant.list_changes(&level->strip, words + from, count);
     else

@@ -8,7 +8,7 @@ enum {
     SLOTS = 256,
     /* An expected thread may never come, as when it was an io_uring that waited. */
     PATIENCE_NANOSECONDS = 500 * 1000 * 1000,
-    /* An absence that spans such a nap ends a turn. */
+    /* An absence that spans such a nap is looked into. */
     NAP_NANOSECONDS = 200 * 1000,
 };
 
@@ -67,15 +67,42 @@ static Bool end_absence(ULong absence)
     return absence && atomic_compare_exchange_strong(&queue.absence, &absence, 0);
 }
 
+static Bool is_runnable(Int thread)
+{
+    HChar path[48], status[64] = "";
+    VG_(sprintf)(path, "/proc/self/task/%d/stat", thread);
+    Int file = VG_(fd_open)(path, VKI_O_RDONLY, 0);
+    if (file < 0)
+        return False;
+    VG_(read)(file, status, sizeof(status) - 1);
+    VG_(close)(file);
+    const HChar *end_of_name = VG_(strrchr)(status, ')');
+    return end_of_name && end_of_name[2] == 'R';
+}
+
+/*
+ * An owner that only lacks a processor keeps its turn. It is shut out while the file is open, whose
+ * number the program could clash with. If it comes back just then it queues, and the next look ends
+ * its absence.
+ */
+static void take_over_if_asleep(ULong absence)
+{
+    if (!end_absence(absence))
+        return;
+    if (is_runnable((Int)absence))
+        queue.absence = absence;
+    else
+        pass_on();
+}
+
 static void await_turn(UInt ticket, Int thread)
 {
     static const struct vki_timespec nap = {0, NAP_NANOSECONDS};
     atomic_uint *slot = &queue.granted[ticket % SLOTS];
     for (UInt granted; (granted = *slot) != ticket;) {
         ULong absence = queue.absence;
-        if (!sleep_while(slot, granted, granted == ticket - 1 ? &nap : NULL) &&
-            end_absence(absence))
-            pass_on();
+        if (!sleep_while(slot, granted, granted == ticket - 1 ? &nap : NULL))
+            take_over_if_asleep(absence);
     }
     queue.owner = thread;
 }

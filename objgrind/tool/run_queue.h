@@ -12,7 +12,7 @@ enum parting {
     PARTING_LEAVES,  /* It asks again later, if at all */
     PARTING_REJOINS, /* It goes to the back of the queue, and lets go by waiting there */
     PARTING_STAYS,   /* It runs on */
-    PARTING_LINGERS, /* It runs on, unless it is away for so long that the next takes over */
+    PARTING_LINGERS, /* It runs on, unless it falls asleep and the next takes over */
 };
 
 /* Call before Valgrind's scheduler starts. */

@@ -28,11 +28,9 @@ static struct cache *cache_numbered(struct lower_caches *caches, enum cache_name
     cache_list *list = name == CACHE_L2 ? &caches->second : &caches->last;
     while (unlikely(list->count <= number)) {
         vector_resize(list, list->count + 1);
-        if (!geometry->bytes)
-            continue;
-        cache_init(vector_last(list), geometry);
-        if (name == CACHE_L2)
-            shadow_save_memory(&vector_last(list)->shadow, DESCENT_LINES);
+        if (geometry->bytes)
+            cache_init(vector_last(list), geometry,
+                       name == CACHE_L2 ? FOOTPRINT_LEAN : FOOTPRINT_ROOMY);
     }
     return &list->items[number];
 }

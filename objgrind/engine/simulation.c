@@ -11,7 +11,8 @@ static void empty_lower_levels(struct simulation *simulation)
     for (unsigned i = 0; i < ARRAY_SIZE(simulation->lower); i++) {
         cache_deinit(&simulation->lower[i]);
         if (simulation->machine->caches[CACHE_L2 + i].bytes)
-            cache_init(&simulation->lower[i], &simulation->machine->caches[CACHE_L2 + i]);
+            cache_init(&simulation->lower[i], &simulation->machine->caches[CACHE_L2 + i],
+                       FOOTPRINT_ROOMY);
     }
 }
 

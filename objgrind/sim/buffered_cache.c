@@ -38,7 +38,7 @@ struct buffered_cache *buffered_cache_new(const struct cache_geometry *geometry)
     cache->tags = xcalloc(geometry->bytes / geometry->line, sizeof(*cache->tags));
     cache->histories = xcalloc(cache->keys.sets, sizeof(*cache->histories));
     way_tree_init(&cache->tree, cache->ways);
-    shadow_init(&cache->shadow, geometry->bytes / geometry->line, 2 * STRIP_WORDS);
+    shadow_init(&cache->shadow, geometry->bytes / geometry->line, 2 * STRIP_WORDS, FOOTPRINT_ROOMY);
     return cache;
 }
 

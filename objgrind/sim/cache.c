@@ -12,7 +12,8 @@ static size_t tag_bytes(const struct cache *cache)
     return (size_t)SKEW(cache->keys.sets) * cache->set_stride * sizeof(*cache->tags);
 }
 
-void cache_init(struct cache *cache, const struct cache_geometry *geometry)
+void cache_init(struct cache *cache, const struct cache_geometry *geometry,
+                enum footprint footprint)
 {
     *cache = (struct cache){.rules = {geometry->ways, geometry->replacement},
                             .set_stride = round_up(geometry->ways, KEY_LANES),
@@ -21,7 +22,7 @@ void cache_init(struct cache *cache, const struct cache_geometry *geometry)
     line_keys_init(&cache->keys, geometry);
     cache->tags = sparse_alloc(tag_bytes(cache));
     sparse_use_huge_pages(cache->tags, tag_bytes(cache));
-    shadow_init(&cache->shadow, geometry->bytes / geometry->line, DESCENT_LINES);
+    shadow_init(&cache->shadow, geometry->bytes / geometry->line, DESCENT_LINES, footprint);
     way_tree_init(&cache->rules.tree, geometry->ways);
     for (unsigned way = 0; way < ARRAY_SIZE(cache->rules.way_numbers); way++)
         cache->rules.way_numbers[way] = way < geometry->ways ? way : UINT8_MAX;

@@ -23,7 +23,8 @@ struct cache {
     uint16_t *leaves_by_group;
 };
 
-void cache_init(struct cache *cache, const struct cache_geometry *geometry);
+void cache_init(struct cache *cache, const struct cache_geometry *geometry,
+                enum footprint footprint);
 /* Safe on a zeroed one. */
 void cache_deinit(struct cache *cache);
 

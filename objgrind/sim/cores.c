@@ -6,6 +6,7 @@
 enum {
     /* Their tables of losses lie together, so that huge pages can hold them. */
     SLAB_CORES = 8,
+    HUGE_SLABS = 2, /* Later tables take only the pages that they use */
     FEW_MISSES = 3, /* Too few to gain from prefetching */
 };
 
@@ -83,10 +84,9 @@ static void add_core(struct cores *cores, struct first_level *first_level)
 {
     struct core *core = xcalloc(1, sizeof(*core));
     size_t place = vector_push(&cores->all, core) % SLAB_CORES;
-    if (!place) {
-        vector_push(&cores->loss_slabs, sparse_alloc(loss_slab_bytes(cores)));
+    if (!place &&
+        vector_push(&cores->loss_slabs, sparse_alloc(loss_slab_bytes(cores))) < HUGE_SLABS)
         sparse_use_huge_pages(*vector_last(&cores->loss_slabs), loss_slab_bytes(cores));
-    }
     core->first_level = first_level;
     core->losses = *vector_last(&cores->loss_slabs) + (place << cores->loss_bits);
 }
@@ -201,12 +201,12 @@ static NEVER_INLINE void follow_miss(struct cores *cores, const struct slice *sl
         share_line(cores, slice, miss, line, handovers, told == handovers->count);
 }
 
-/* The core's own if it has lost the line, and those that a write would make. */
+/* The core's own if it may have lost the line, and those that a write would make. */
 ALWAYS_INLINE void prefetch_losses(const struct cores *cores, uint32_t core, uint64_t word)
 {
     uint64_t line = data_address(word) >> cores->line_shift;
     const struct line_entry *entry = directory_peek(&cores->directory, line);
-    core_set own = core_bit(core);
+    core_set own = entry->writer == NO_INDEX ? 0 : core_bit(core);
     for_each_core(number, cores, data_is_write(word) ? entry->sharers | entry->losers | own : own)
         __builtin_prefetch(loss_at(cores, cores->all.items[number], line));
 }

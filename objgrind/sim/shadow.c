@@ -29,30 +29,21 @@ static void start_window(struct shadow *shadow, uint32_t epoch)
     shadow->now = epoch + shadow->lines;
 }
 
-static void allocate_times(struct shadow *shadow)
+void shadow_init(struct shadow *shadow, uint32_t lines, uint32_t most, enum footprint footprint)
 {
+    bool is_lean = footprint == FOOTPRINT_LEAN;
+    *shadow = (struct shadow){.lines = lines,
+                              .window = 4 * lines + (is_lean ? most : max(most, 1U << 17)),
+                              .time_capacity = 1 << 20,
+                              .leaf_budget =
+                                  is_lean ? max(1U << 11, lines / 16) : max(1U << 15, lines / 2),
+                              .epoch_limit = 1U << 30,
+                              .use_avx2 = cpu_has_avx2()};
     shadow->dead = sparse_alloc(dead_bytes(shadow));
     shadow->owners = sparse_alloc(shadow->window * sizeof(*shadow->owners));
     shadow->times = sparse_alloc(shadow->time_capacity * sizeof(uint32_t));
-}
-
-static void free_times(struct shadow *shadow)
-{
-    sparse_free(shadow->dead, dead_bytes(shadow));
-    sparse_free(shadow->owners, shadow->window * sizeof(*shadow->owners));
-    sparse_free(shadow->times, shadow->time_capacity * sizeof(uint32_t));
-}
-
-void shadow_init(struct shadow *shadow, uint32_t lines, uint32_t most)
-{
-    *shadow = (struct shadow){.lines = lines,
-                              .window = 4 * lines + max(most, 1U << 17),
-                              .time_capacity = 1 << 20,
-                              .leaf_budget = max(1U << 15, lines / 2),
-                              .epoch_limit = 1U << 30,
-                              .use_avx2 = cpu_has_avx2()};
-    allocate_times(shadow);
-    sparse_use_huge_pages(shadow->times, shadow->time_capacity * sizeof(uint32_t));
+    if (!is_lean)
+        sparse_use_huge_pages(shadow->times, shadow->time_capacity * sizeof(uint32_t));
     shadow->directory = sparse_alloc(DIRECTORY_SIZE * sizeof(*shadow->directory));
     shadow->used = sparse_alloc(DIRECTORY_SIZE * sizeof(*shadow->used));
     vector_push(&shadow->leaves, 0);
@@ -61,18 +52,12 @@ void shadow_init(struct shadow *shadow, uint32_t lines, uint32_t most)
 
 void shadow_deinit(struct shadow *shadow)
 {
-    free_times(shadow);
+    sparse_free(shadow->dead, dead_bytes(shadow));
+    sparse_free(shadow->owners, shadow->window * sizeof(*shadow->owners));
+    sparse_free(shadow->times, shadow->time_capacity * sizeof(uint32_t));
     sparse_free(shadow->directory, DIRECTORY_SIZE * sizeof(*shadow->directory));
     sparse_free(shadow->used, DIRECTORY_SIZE * sizeof(*shadow->used));
     vector_free(&shadow->leaves);
-}
-
-void shadow_save_memory(struct shadow *shadow, uint32_t most)
-{
-    free_times(shadow);
-    shadow->window = 4 * shadow->lines + most;
-    shadow->leaf_budget = max(1U << 11, shadow->lines / 4);
-    allocate_times(shadow);
 }
 
 NEVER_INLINE uint32_t shadow_add_leaf(struct shadow *shadow, uint32_t key)

@@ -43,11 +43,15 @@ struct shadow {
     uint32_t leaf_budget, epoch_limit; /* Past either, leaves without a live time are dropped */
 };
 
+/* The verdicts are the same with either. */
+enum footprint {
+    FOOTPRINT_ROOMY,
+    FOOTPRINT_LEAN, /* For one among many: a little slower, and far smaller */
+};
+
 /* `most` bounds the keys given to shadow_run. */
-void shadow_init(struct shadow *shadow, uint32_t lines, uint32_t most);
+void shadow_init(struct shadow *shadow, uint32_t lines, uint32_t most, enum footprint footprint);
 void shadow_deinit(struct shadow *shadow);
-/* For a new one among many: it is a little slower, and far smaller. The verdicts are the same. */
-void shadow_save_memory(struct shadow *shadow, uint32_t most);
 
 /* Gives the key's index in `times`, which may move. */
 __attribute__((cold)) uint32_t shadow_add_leaf(struct shadow *shadow, uint32_t key);

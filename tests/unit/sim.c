@@ -191,7 +191,8 @@ static void caches_init(struct caches *caches, const struct machine *machine, en
     *caches = (struct caches){.first = first_level_new(machine)};
     caches->first->vectors = vectors;
     for (unsigned i = 0; i < 2; i++) {
-        cache_init(&caches->lower[i], &machine->caches[CACHE_L2 + i]);
+        cache_init(&caches->lower[i], &machine->caches[CACHE_L2 + i],
+                   i ? FOOTPRINT_ROOMY : FOOTPRINT_LEAN);
         caches->lower[i].vectors = vectors;
         caches->lower[i].shadow.use_avx2 = vectors != VECTORS_PORTABLE;
     }
